@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the core needs from its surroundings. The module (../kernel) and the userspace runtime
+ * (../user) each provide it.
+ *
+ * platform.h brings the kernel's own vocabulary: integer types, lists, spinlocks, atomics, bit
+ * operations, xxh64, errno values and string functions, and also struct gc_event and gc_trace().
+ */
+#ifndef GC_ENV_H
+#define GC_ENV_H
+
+#include "platform.h"
+
+#define GC_SECTOR_SIZE 512u
+#define GC_BLOCK_SIZE 4096u
+#define GC_BLOCK_SECTORS 8u
+
+enum gc_dev {
+	GC_SSD,
+	GC_ORIGIN,
+	GC_DEV_COUNT,
+};
+
+enum gc_op {
+	GC_READ,
+	GC_WRITE,
+	GC_FLUSH,
+	GC_DISCARD,
+	GC_OP_COUNT,
+};
+
+struct gc_traffic {
+	atomic64_t transfers;
+	atomic64_t sectors;
+	atomic64_t errors;
+};
+
+/* The two devices. The environment embeds this, zeroed, and fills in all but the traffic. */
+struct gc_disks {
+	u64 ssd_sectors;
+	u64 origin_sectors; /* the length of the volume; 0 when there is no origin at hand */
+	u32 ssd_sector_size;
+	u32 origin_sector_size;
+	u32 stripe_blocks; /* the origin's full RAID stripe, or 0 */
+	bool ssd_volatile; /* it has a write cache, so a flush takes time */
+	bool origin_discards;
+	struct gc_traffic traffic[GC_DEV_COUNT][GC_OP_COUNT];
+};
+
+struct gc_request;
+
+/* One I/O to one device. Reads and writes are at most 1 MiB. */
+struct gc_transfer {
+	enum gc_dev dev;
+	enum gc_op op;
+	u64 sector;
+	u32 sectors;
+	bool fua;
+	bool may_block; /* the calling thread can afford to wait while the origin takes it */
+	bool background; /* nobody waits for it */
+	/* The data is in these 4 KiB blocks or, if that is NULL, in the request's own buffer. */
+	void **blocks;
+	struct gc_request *request;
+	u32 offset; /* sectors into the data */
+};
+
+struct gc_completion;
+
+/* Starts a transfer, from a thread that holds no lock. @transfer is not used after the return. */
+void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
+		     struct gc_completion *completion);
+/* The environment's answer, once for each transfer, from any context. @error is 0 or -errno. */
+void gc_transfer_done(struct gc_completion *completion, enum gc_dev dev, enum gc_op op, int error);
+
+/*
+ * Only from within gc_submit(): the request now ends after @sectors, and the environment submits
+ * the rest as a request of its own. Must not sleep.
+ */
+void gc_env_shorten(struct gc_request *request, u32 sectors);
+/* Copy between a request's buffer and contiguous memory. @offset counts sectors. */
+void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors);
+void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors);
+/* Ends a request that the core took. Called with no lock held. */
+void gc_env_complete(struct gc_request *request, int error);
+
+/* Zeroed memory of any size, or NULL. Not for the I/O path. */
+void *gc_env_alloc(size_t bytes);
+/* A little zeroed memory, or NULL, without sleeping. */
+void *gc_env_alloc_nowait(size_t bytes);
+/* Frees either kind, or nothing. Called with no lock held. */
+void gc_env_free(void *memory);
+/* An aligned 4 KiB block that transfers can use, or NULL. Starts no I/O to get it. */
+void *gc_env_block_alloc(void);
+void gc_env_block_free(void *block);
+
+/* An event stays signalled until one wait consumes it. It has one waiter at a time. */
+void gc_event_init(struct gc_event *event);
+void gc_event_signal(struct gc_event *event); /* from any context, locks held or not */
+void gc_event_wait(struct gc_event *event);
+void gc_event_wait_ms(struct gc_event *event, u32 timeout_ms); /* idle, and may end early */
+
+struct gc_thread;
+
+struct gc_thread *gc_env_thread_start(const char *name, void (*run)(void *arg), void *arg);
+void gc_env_thread_join(struct gc_thread *thread);
+/* Lets others run during a long loop. */
+void gc_env_yield(void);
+/* A monotonic clock. */
+u64 gc_env_now_ms(void);
+
+/* Logs a fault, rate-limited, from any context. */
+__printf(2, 3) void gc_env_warn(struct gc_disks *disks, const char *format, ...);
+/* Something in the status that a monitor should see has changed. From any context. */
+void gc_env_state_changed(struct gc_disks *disks);
+
+/* For gc_trace(event, origin sector, sectors); a commit gives its log sequence and its pages. */
+enum gc_trace_event {
+	GC_TRACE_HIT,
+	GC_TRACE_MISS,
+	GC_TRACE_FILL,
+	GC_TRACE_EVICT,
+	GC_TRACE_COMMIT,
+	GC_TRACE_WRITEBACK,
+};
+
+#endif

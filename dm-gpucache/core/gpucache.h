@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The cache's logic, shared by the module, the offline tools and the simulator. docs/design.md
+ * explains it.
+ *
+ *	gc_open() -> [ gc_start() -> requests, messages -> gc_stop() ]... -> gc_close()
+ *
+ * Requests may come from any number of threads at once, and gc_get_status() at any time. The
+ * caller makes sure that all other calls come one at a time. Those may block.
+ */
+#ifndef GC_GPUCACHE_H
+#define GC_GPUCACHE_H
+
+#include "layout.h"
+#include "request.h"
+#include "status.h"
+#include "super.h"
+
+/* No read or write may cross a multiple of this. */
+#define GC_ZONE_BLOCKS 256u
+#define GC_ZONE_SECTORS (GC_ZONE_BLOCKS * GC_BLOCK_SECTORS)
+
+/* What gc_open() saw, whether or not it succeeded. */
+struct gc_report {
+	struct gc_super super;
+	struct gc_super_copies copies;
+	u64 log_pages; /* replayed */
+	u64 damaged_pages; /* durable, and whole in only one mirror */
+	u64 refused_at; /* the sequence number of the page behind a GC_LOG_* refusal */
+};
+
+/* The RAM that an open cache takes, without the buffers of I/O in flight. */
+u64 gc_memory_needed(const struct gc_layout *layout);
+
+/* Reads the metadata. Writes nothing, and does not touch the origin. */
+enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report *report,
+			struct gc_cache **cache);
+/* Rewrites damaged log pages and superblocks from their mirrors. Not while started. */
+enum gc_refusal gc_repair(struct gc_cache *cache);
+/* Whether a volume of this length would hold all cached data. */
+bool gc_fits(struct gc_cache *cache, u64 origin_sectors);
+/*
+ * Checks the origin's length and fingerprint, repairs, begins an epoch and starts the threads.
+ * The fields of the disks may have changed since the last stop.
+ */
+enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin);
+/* Commits and stops the threads, without draining. No request may be in flight. */
+void gc_stop(struct gc_cache *cache);
+/* Frees a cache that is not started. Writes nothing. */
+void gc_close(struct gc_cache *cache);
+
+enum gc_verdict {
+	GC_TAKEN, /* the core will call gc_env_complete(), or has */
+	GC_REMAP, /* send it to request->dev, without FUA, then call gc_remap_done() */
+};
+
+/* Never sleeps. */
+enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request);
+/* From any context. True if the request is over, with @error; else it is now as if GC_TAKEN. */
+bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error);
+
+/* Runs a message of docs/target.md. Returns 0 or -errno; @reply holds the answer or the reason. */
+int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *reply, size_t size);
+/* Holds back writeback, as before a reboot. */
+void gc_pause_writeback(struct gc_cache *cache, bool paused);
+
+void gc_get_status(struct gc_cache *cache, struct gc_status *status);
+
+struct gc_mapping {
+	u64 origin_block;
+	u64 ssd_block; /* from the start of the device */
+	u32 blocks;
+	u32 flags; /* enum gc_extent_flag */
+};
+
+/* Lists the extents in no order: start with *@cursor at 0, and call until it returns false. */
+bool gc_next_mapping(struct gc_cache *cache, u32 *cursor, struct gc_mapping *mapping);
+
+#endif
