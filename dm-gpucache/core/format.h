@@ -14,7 +14,7 @@
 
 #define GC_COPIES 2
 /* The second superblock is out of reach of tools that clear a device's first MiB. */
-#define GC_SUPER_BLOCK(copy) ((copy) * 256u)
+#define GC_SUPER_BLOCK(copy) ((copy)*256u)
 /* Other programs look for signatures at both ends of a device, so no data goes there. */
 #define GC_GUARD_BLOCKS 32u
 

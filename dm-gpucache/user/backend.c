@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Passes the core's transfers, requests and notices on to the program that embeds it. */
+#include "internal.h"
+
+static struct gc_backend *backend_of(struct gc_disks *disks)
+{
+	return container_of(disks, struct gc_backend, disks);
+}
+
+static struct gc_user_request *user_request(struct gc_request *request)
+{
+	return container_of(request, struct gc_user_request, core);
+}
+
+static void *request_sector(struct gc_request *request, u32 index)
+{
+	char *data = user_request(request)->data;
+
+	return data ? data + (size_t)index * GC_SECTOR_SIZE : NULL;
+}
+
+void *gc_transfer_sector(const struct gc_transfer *transfer, u32 index)
+{
+	index += transfer->offset;
+	if (!transfer->blocks)
+		return request_sector(transfer->request, index);
+	return (char *)transfer->blocks[index / GC_BLOCK_SECTORS] +
+	       index % GC_BLOCK_SECTORS * GC_SECTOR_SIZE;
+}
+
+void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
+		     struct gc_completion *completion)
+{
+	gc_might_sleep(__func__);
+	gc_preemption_point();
+	backend_of(disks)->transfer(backend_of(disks), transfer, completion);
+}
+
+void gc_env_shorten(struct gc_request *request, u32 sectors)
+{
+	user_request(request)->accepted = sectors;
+}
+
+void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors)
+{
+	const void *from = request_sector(request, offset);
+
+	if (from)
+		memcpy(to, from, (size_t)sectors * GC_SECTOR_SIZE);
+}
+
+void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors)
+{
+	void *to = request_sector(request, offset);
+
+	if (to)
+		memcpy(to, from, (size_t)sectors * GC_SECTOR_SIZE);
+}
+
+void gc_env_complete(struct gc_request *request, int error)
+{
+	gc_might_sleep(__func__);
+	user_request(request)->done(user_request(request), error);
+}
+
+void gc_env_warn(struct gc_disks *disks, const char *format, ...)
+{
+	struct gc_backend *backend = backend_of(disks);
+	char message[256];
+	va_list arguments;
+
+	if (!backend->warn)
+		return;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	backend->warn(backend, message);
+}
+
+void gc_env_state_changed(struct gc_disks *disks)
+{
+	struct gc_backend *backend = backend_of(disks);
+
+	if (backend->state_changed)
+		backend->state_changed(backend);
+}
+
+void gc_trace(unsigned int event, u64 sector, u32 sectors)
+{
+	if (gc_runtime_hooks.trace)
+		gc_runtime_hooks.trace(event, sector, sectors);
+}
