@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0
+# The suite as a whole, and the part of it that runs in QEMU guests. See docs/testing.md.
+KERNELS ?= 6.1 6.12
+GUESTS ?= 2
+CASES ?=
+SEED ?= 1
+JOBS ?= $(shell nproc)
+
+GUEST := $(BUILD)/guest
+GUEST_PROGRAMS := $(addprefix $(GUEST)/bin/,$(basename $(notdir $(filter-out %/common.c, \
+	$(wildcard tests/guest/programs/*.c)))))
+SUBMAKE = $(MAKE) --no-print-directory
+RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(KERNELS:%=-k %)
+
+.PHONY: deps test-deps guest-build test test-guest test-harness test-debug-kernel soak soak-guest \
+	demo lint
+
+deps:
+	@tests/rig/install-packages --headers tests/packages/build.list
+
+test-deps:
+	@tests/rig/install-packages tests/packages/*.list
+
+# Static, because loading libraries is much of a short program's time in a guest.
+$(GUEST)/bin/%: tests/guest/programs/%.c $(wildcard tests/guest/programs/common.*)
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(CFLAGS) $(WARNINGS) -Werror -static -pthread -o $@ $(filter %.c,$^)
+
+guest-modules-%:
+	@tests/guest/build-modules $* $(GUEST)/$*
+
+# A make of its own, which finds the libraries that test-deps has just installed.
+guest-build: test-deps
+	@$(SUBMAKE) -s -j$(JOBS) tools $(GUEST_PROGRAMS) $(KERNELS:%=guest-modules-%)
+
+test: test-deps
+	@tests/rig/total $(foreach target,$(sort test-host test-tools $(HOST_TESTS)) test-guest, \
+		'$(SUBMAKE) $(target)')
+
+test-guest: guest-build
+	@$(RUN_GUESTS) $(CASES)
+
+test-debug-kernel:
+	@$(SUBMAKE) test-guest KERNELS=debug
+
+soak: test-deps
+	@tests/rig/total '$(SUBMAKE) soak-host' '$(SUBMAKE) soak-guest'
+
+soak-guest: guest-build
+	@$(RUN_GUESTS) -s $(CASES)
+
+demo: KERNELS = 6.12
+demo: guest-build
+	@BUILD=$(BUILD) tests/demo/run $(firstword $(KERNELS))
+
+lint: test-deps
+	@BUILD=$(BUILD) tests/lint

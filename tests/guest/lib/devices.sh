@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Devices to put a cache on. The harness removes them after the case.
+
+# loop_disk SIZE [SECTOR-SIZE]: prints the path of a new, sparse, partitionable disk in RAM.
+loop_disk() {
+	local image=/run/case/disk$SRANDOM.img
+	truncate -s "$1" "$image"
+	losetup --find --show --partscan --sector-size "${2:-512}" "$image"
+}
+
+# raid5 NAME MEMBER...: builds /dev/md/NAME on members that are all zeroes, so with no resync.
+raid5() {
+	local name=$1
+	shift
+	mdadm --create "/dev/md/$name" --run --quiet --assume-clean --bitmap=none --level=5 \
+		--chunk=128 --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} "$@"
+}
+
+# real_devices [MIB]: blanks QEMU's NVMe SSD and builds a RAID5 on that much of each of its three
+# disks. Sets $ssd and $origin.
+real_devices() {
+	local disk
+	ssd=/dev/nvme0n1 origin=/dev/md/raid
+	for disk in $ssd /dev/vd[abc]; do blkdiscard --force "$disk" 2>/dev/null; done
+	MEMBER_SIZE=${1:-128}M raid5 raid /dev/vd[abc]
+}
+
+# test_disk NAME SIZE [SECTOR-SIZE]: makes /dev/mapper/NAME, a sparse disk in RAM that loses
+# unflushed writes and fails on command (see ../module/target.c). SIZE is in bytes, or ends in K to T.
+test_disk() {
+	local bytes=${2/%K/<<10}
+	bytes=${bytes/%M/<<20} bytes=${bytes/%G/<<30} bytes=${bytes/%T/<<40}
+	dmsetup create "$1" --uuid "TESTDISK-$1" --table "0 $(((bytes) / 512)) testdisk ${3:-512}"
+}
+
+# tell NAME MESSAGE...: sends a message to a dm device.
+tell() { dmsetup message "$1" 0 "${@:2}"; }
+
+# status_of NAME KEY: prints one value of a dm device's key=value status.
+status_of() {
+	local line
+	line=$(dmsetup status --noflush "$1")
+	[[ $line =~ \ $2=([^ ]*) ]] || fail "no $2 in the status of $1: $line"
+	echo "${BASH_REMATCH[1]}"
+}

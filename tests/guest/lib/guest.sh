@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The guest itself, and what a case can ask of the host.
+export TOP=${TOP:-$PWD}
+export MODULE=$BUILD/guest/$KERNEL/product/dm-gpucache.ko
+export PATH=$BUILD/bin:$BUILD/guest/bin:/usr/sbin:/usr/bin:/sbin:/bin
+
+tell_host() { echo "rig: $*" >/dev/kmsg; }
+
+load_test_module() { insmod "$BUILD/guest/$KERNEL/testdisk/dm-testdisk.ko"; }
+
+# time_limit SECONDS: gives the case this long from now on.
+time_limit() { tell_host "limit $1"; }
+
+# note TEXT: a figure to show beside the verdict.
+note() { echo "note: $*"; }
+
+# kill_guest FUNCTION: has QEMU killed. The case goes on with FUNCTION in a new guest, which has
+# the same /dev/nvme0n1, /dev/vd[abc] and /out.
+kill_guest() {
+	tell_host "next stage $1"
+	tell_host kill
+	sleep infinity
+}
