@@ -7,8 +7,8 @@ SEED ?= 1
 JOBS ?= $(shell nproc)
 
 GUEST := $(BUILD)/guest
-GUEST_PROGRAMS := $(addprefix $(GUEST)/bin/,$(basename $(notdir $(filter-out %/common.c, \
-	$(wildcard tests/guest/programs/*.c)))))
+GUEST_PROGRAMS := $(patsubst tests/guest/programs/%/main.c,$(GUEST)/bin/%, \
+	$(wildcard tests/guest/programs/*/main.c))
 SUBMAKE = $(MAKE) --no-print-directory
 RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(KERNELS:%=-k %)
 
@@ -22,9 +22,10 @@ test-deps:
 	@tests/rig/install-packages tests/packages/*.list
 
 # Static, because loading libraries is much of a short program's time in a guest.
-$(GUEST)/bin/%: tests/guest/programs/%.c $(wildcard tests/guest/programs/common.*)
+$(GUEST)/bin/%: $(wildcard tests/guest/programs/*.[ch] tests/guest/programs/*/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE $(CFLAGS) $(WARNINGS) -Werror -static -pthread -o $@ $(filter %.c,$^)
+	$(CC) -D_GNU_SOURCE $(CFLAGS) $(WARNINGS) -Werror -static -pthread -o $@ \
+		tests/guest/programs/$*/*.c tests/guest/programs/common.c
 
 guest-modules-%:
 	@tests/guest/build-modules $* $(GUEST)/$*
