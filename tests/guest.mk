@@ -13,7 +13,7 @@ SUBMAKE = $(MAKE) --no-print-directory
 RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(KERNELS:%=-k %)
 
 .PHONY: deps test-deps guest-build test test-guest test-harness test-debug-kernel soak soak-guest \
-	demo lint
+	test-allocation-faults demo lint
 
 deps:
 	@tests/rig/install-packages --headers tests/packages/build.list
@@ -42,13 +42,21 @@ test-guest: guest-build
 	@$(RUN_GUESTS) $(CASES)
 
 test-debug-kernel:
-	@$(SUBMAKE) test-guest KERNELS=debug
+	@tests/rig/total '$(SUBMAKE) test-guest KERNELS=debug' '$(SUBMAKE) test-allocation-faults'
+
+test-allocation-faults: KERNELS = debug
+test-allocation-faults:
+	@$(SUBMAKE) guest-build KERNELS=debug
+	@$(RUN_GUESTS) -t debug
+
+test-harness: guest-build
+	@BUILD=$(BUILD) tests/guest/selftest/run $(firstword $(KERNELS))
 
 soak: test-deps
-	@tests/rig/total '$(SUBMAKE) soak-host' '$(SUBMAKE) soak-guest'
+	@tests/rig/total $(foreach target,soak-host test-harness soak-guest,'$(SUBMAKE) $(target)')
 
 soak-guest: guest-build
-	@$(RUN_GUESTS) -s $(CASES)
+	@$(RUN_GUESTS) -t soak $(CASES)
 
 demo: KERNELS = 6.12
 demo: guest-build

@@ -19,6 +19,7 @@ raid5() {
 
 # real_devices [MIB]: blanks QEMU's NVMe SSD and builds a RAID5 on that much of each of its three
 # disks. Sets $ssd and $origin.
+# shellcheck disable=SC2034 # The cases use them.
 real_devices() {
 	local disk
 	ssd=/dev/nvme0n1 origin=/dev/md/raid
@@ -26,12 +27,17 @@ real_devices() {
 	MEMBER_SIZE=${1:-128}M raid5 raid /dev/vd[abc]
 }
 
+# bytes SIZE: spells out a size that may end in K, M, G or T.
+bytes() {
+	local size=${1/%K/<<10}
+	size=${size/%M/<<20} size=${size/%G/<<30} size=${size/%T/<<40}
+	echo $((size))
+}
+
 # test_disk NAME SIZE [SECTOR-SIZE]: makes /dev/mapper/NAME, a sparse disk in RAM that loses
-# unflushed writes and fails on command (see ../module/target.c). SIZE is in bytes, or ends in K to T.
+# unflushed writes and fails on command (see ../module/target.c).
 test_disk() {
-	local bytes=${2/%K/<<10}
-	bytes=${bytes/%M/<<20} bytes=${bytes/%G/<<30} bytes=${bytes/%T/<<40}
-	dmsetup create "$1" --uuid "TESTDISK-$1" --table "0 $(((bytes) / 512)) testdisk ${3:-512}"
+	dmsetup create "$1" --uuid "TESTDISK-$1" --table "0 $(($(bytes "$2") / 512)) testdisk ${3:-512}"
 }
 
 # tell NAME MESSAGE...: sends a message to a dm device.

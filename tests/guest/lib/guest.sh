@@ -22,3 +22,20 @@ kill_guest() {
 	tell_host kill
 	sleep infinity
 }
+
+# reboot_guest FUNCTION: the same by reboot(2), which only the runner can call.
+reboot_guest() {
+	tell_host "next stage $1"
+	echo >/rig/reboot
+	sleep infinity
+}
+
+# kernel_log: prints what the kernel has logged since the last call.
+kernel_log() { dmesg --read-clear --notime; }
+
+# kernel_refuses REGEX COMMAND...: the command fails, and the kernel's log says why.
+kernel_refuses() {
+	kernel_log >/dev/null
+	refused . "${@:2}"
+	expect_match "$(kernel_log)" "$1"
+}

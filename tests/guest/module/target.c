@@ -38,6 +38,8 @@ struct disk {
 	unsigned int delay_ms, rate_kb, ignore_flushes;
 	u64 busy_until_ns;
 	u64 requests[KINDS], bytes[KINDS], errors;
+	sector_t last_write;
+	u64 backward_writes;
 };
 
 struct disk_io {
@@ -196,6 +198,10 @@ static int disk_map(struct dm_target *ti, struct bio *bio)
 	mutex_lock(&lock);
 	if (kind_of(bio) == FLUSHES && !disk->ignore_flushes)
 		io->flush_begun = medium_begin_flush(&disk->medium);
+	if (bio_op(bio) == REQ_OP_WRITE && bio_sectors(bio)) {
+		disk->backward_writes += bio->bi_iter.bi_sector < disk->last_write;
+		disk->last_write = bio->bi_iter.bi_sector;
+	}
 	lag = lag_jiffies(disk, bio);
 	mutex_unlock(&lock);
 	INIT_DELAYED_WORK(&io->work, serve);
@@ -260,10 +266,10 @@ static void disk_status(struct dm_target *ti, status_type_t type, unsigned int f
 	}
 	scnprintf(
 		result, maxlen,
-		"reads=%llu read_bytes=%llu writes=%llu write_bytes=%llu flushes=%llu errors=%llu dropped_sectors=%llu",
+		"reads=%llu read_bytes=%llu writes=%llu write_bytes=%llu flushes=%llu errors=%llu dropped_sectors=%llu backward_writes=%llu",
 		disk->requests[READS], disk->bytes[READS], disk->requests[WRITES],
 		disk->bytes[WRITES], disk->requests[FLUSHES], disk->errors,
-		disk->medium.dropped_sectors);
+		disk->medium.dropped_sectors, disk->backward_writes);
 }
 
 static int disk_ctr(struct dm_target *ti, unsigned int argc, char **argv)

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# Too little memory. The guest has 2 GiB.
+
+test_oversized_cache_is_refused_before_any_write() {
+	test_disks 8T 64T
+	refused '[0-9.]+ ?GiB' create_cache back
+	expect "$(status_of ssd writes)" = 0
+}
+
+# A tmpfs file is pushed out to swap, and compared after it has come back. The disks are QEMU's,
+# which need no memory of the guest's.
+swaps() {
+	local available sum i
+	real_devices 256
+	create_cache back -s 32m
+	mkswap --quiet "$vol"
+	swapon "$vol"
+	mount -t tmpfs -o size=1g tmpfs mnt
+	mkdir ballast
+	mount -t ramfs ramfs ballast
+	echo 3 >/proc/sys/vm/drop_caches
+	available=$(awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo)
+	dd if=/dev/zero of=ballast/file bs=1M count=$((available - 48)) status=none
+
+	head -c 1M /dev/urandom >piece
+	sum=$(for ((i = 0; i < ${1%M}; i++)); do echo piece; done | xargs cat | tee mnt/file | cksum)
+	expect_status write_bytes -gt $((32 << 20))
+	expect "$(cksum <mnt/file)" = "$sum"
+	expect_status read_bytes -gt $((32 << 20))
+	umount ballast mnt
+	swapoff "$vol"
+}
+
+test_swap_on_the_volume_under_pressure() { swaps 200M; }
+soak_swap_on_the_volume_under_pressure() { time_limit 900 && swaps 450M; }
+
+# fail_allocations PERCENT: of those that may fail and have the module on their stack.
+fail_allocations() {
+	local injector start size
+	read -r _ size _ _ _ start _ < <(grep '^dm_gpucache ' /proc/modules)
+	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+	for injector in /sys/kernel/debug/{failslab,fail_page_alloc}; do
+		echo 0 >"$injector/verbose"
+		echo N >"$injector/ignore-gfp-wait"
+		echo 32 >"$injector/stacktrace-depth"
+		echo "$start" >"$injector/require-start"
+		printf '0x%x\n' $((start + size)) >"$injector/require-end"
+		echo 1000000 >"$injector/times"
+		echo "$1" >"$injector/probability"
+	done
+}
+
+injected_faults() { echo $((2000000 - $(</sys/kernel/debug/failslab/times) - $(</sys/kernel/debug/fail_page_alloc/times))); }
+
+debug_io_needs_no_free_memory() {
+	local percent
+	test_disks 6M 12M 4096 512
+	create_cache back
+	for percent in 10 100; do
+		fail_allocations $percent
+		stress 1000 discards=1
+		drain_cache
+		note "$(injected_faults) allocations failed at $percent%"
+		expect "$(injected_faults)" -gt 0
+		fail_allocations 0
+	done
+	expect_whole
+}
+
+debug_loads_without_memory_fail_cleanly() {
+	local attempt refusals=0 table
+	test_disks 6M 4M
+	dirty_cache 1M
+	stop_cache
+	table=$(cache_table)
+	for attempt in {1..120}; do
+		time_limit 120
+		fail_allocations $((1 + attempt % 4 * 3))
+		dmsetup create vol --table "$table" 2>/dev/null || refusals=$((refusals + 1))
+		[ ! -e "$vol" ] || stop_cache
+	done
+	fail_allocations 0
+	note "$refusals of $attempt loads were refused"
+	expect $refusals -gt 0
+	load_cache
+	expect_whole
+}

@@ -1,0 +1,261 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# Power cuts that drop unflushed writes under both devices, each in its own way.
+
+dropped() { status_of "$1" dropped_sectors; }
+
+# Sometimes a second cut falls into the recovery from the first.
+recover_cache() {
+	cut_power_in 0
+	stop_cache
+	power_on_array
+	if ((RANDOM % 4 == 0)); then
+		cut_power_in $((1 + RANDOM % 6))
+		load_cache
+		cut_power_in 0
+		stop_cache
+		power_on_array
+	fi
+	load_cache
+}
+
+# An array is put together again from what its members kept, and resyncs while the case goes on.
+power_on_array() {
+	[ "$origin" = /dev/md/raid ] || { power_on && return; }
+	mdadm --stop --quiet "$origin"
+	power_on
+	mdadm --assemble --quiet "$origin" /dev/mapper/hdd[012]
+}
+
+cut_blocks() {
+	cut_power_in $((1 + RANDOM % 500))
+	stress 1000 discards=1 flushes=$((1 + RANDOM % 20)) bs=$((8 << RANDOM % 6))K
+	recover_cache
+	blockio recover "$vol"
+}
+
+# With nothing dirty, the origin alone must be the volume, also right after a cut.
+expect_origin_agrees() {
+	is mode = back || { expect_status dirty_bytes = 0 && blockio check "$origin"; }
+}
+
+# block_cuts MODE COUNT [SSD-SECTOR ORIGIN-SECTOR]
+block_cuts() {
+	local cut
+	test_disks 4M 6M "${@:3}"
+	create_cache "$1" --no-watch
+	tell origin delay 8
+	for ((cut = 0; cut < $2; cut++)); do
+		time_limit 120
+		cut_blocks
+		expect_origin_agrees
+	done
+	report_cuts "$2" origin
+	expect_whole
+}
+
+report_cuts() {
+	note "$1 cuts dropped $(dropped ssd) sectors on the SSD and $(dropped "$2") on $2"
+	expect $(($(dropped ssd) + $(dropped "$2"))) -gt 0
+}
+
+test_blocks_back() { block_cuts back 10; }
+test_blocks_thru() { block_cuts thru 5; }
+test_blocks_around() { block_cuts around 5; }
+soak_blocks_back() { block_cuts back 100; }
+soak_blocks_back_4096() { block_cuts back 40 4096 512; }
+soak_blocks_thru() { block_cuts thru 40; }
+soak_blocks_around() { block_cuts around 40; }
+
+# cut_files ext4|xfs: the cut may fall into the mount, the work or the unmount.
+cut_files() {
+	cut_power_in $((1 + RANDOM % 400))
+	churn_files 15
+	recover_cache
+	expect_files "$1" "$vol"
+}
+
+# file_cuts ext4|xfs MODE COUNT [raid]
+file_cuts() {
+	local cut disk=origin
+	if [ "${4-}" = raid ]; then
+		test_array 6M 24M
+		disk=hdd0
+	else
+		test_disks 6M 320M
+	fi
+	make_fs "$1" "$origin"
+	create_cache "$2" --no-watch
+	churn_files 5
+	for ((cut = 0; cut < $3; cut++)); do
+		time_limit 120
+		cut_files "$1"
+	done
+	report_cuts "$3" $disk
+	gcache_remove --drain vol
+	expect_files "$1" "$origin"
+}
+
+test_ext4() { file_cuts ext4 back 5; }
+test_ext4_on_raid5() { file_cuts ext4 back 4 raid; }
+test_xfs() { file_cuts xfs back 4; }
+soak_ext4() { file_cuts ext4 back 60; }
+soak_ext4_thru() { file_cuts ext4 thru 15; }
+soak_ext4_around() { file_cuts ext4 around 15; }
+soak_ext4_on_raid5() { file_cuts ext4 back 30 raid; }
+soak_xfs() { file_cuts xfs back 60; }
+soak_xfs_thru() { file_cuts xfs thru 15; }
+soak_xfs_around() { file_cuts xfs around 15; }
+
+# A disk that ignores flushes and FUA is the same as a cache that sends it none.
+# notices_lost_flushes DISK CUT-FUNCTION [ARGUMENT]
+notices_lost_flushes() {
+	local cut status=0
+	tell "$1" ignore_flushes 1
+	for cut in {1..20}; do
+		in_background "${@:2}" >cut.out 2>&1
+		wait $! || status=$?
+		[ $status = 0 ] || break
+	done
+	note "cut $cut: $(grep -m 1 . cut.out)"
+	expect $status != 0
+	expect_match "$(<cut.out)" 'wrong data|is damaged|ioctl on vol.* failed'
+}
+
+test_missing_ssd_flushes_are_noticed() {
+	test_disks 4M 6M
+	create_cache back --no-watch
+	notices_lost_flushes ssd cut_blocks
+}
+
+test_missing_origin_flushes_are_noticed() {
+	test_disks 4M 6M
+	create_cache back --no-watch
+	notices_lost_flushes origin cut_blocks
+}
+
+test_only_dirty_data_is_dirty_after_a_cut() {
+	test_disks 16M 16M
+	blockio write "$origin" flush=1
+	dirty_cache 1M
+	warm_cache at=4M length=4M
+	crash_and_load
+	expect_status dirty_bytes = $((1 << 20))
+	expect_hits at=4M length=4M
+}
+
+test_write_through_stays_warm_and_clean() {
+	test_disks 16M 16M
+	create_cache thru
+	blockio write "$vol" length=4M flush=1
+	tell vol commit
+	crash_and_load
+	expect_status dirty_bytes = 0
+	expect_hits length=4M
+}
+
+test_fua_needs_no_flush() {
+	local mode
+	test_disks 16M 1M
+	create_cache back
+	for mode in back thru around; do
+		tell vol mode $mode
+		blockio write "$vol" fua=1 bs=$((63 * 512))
+		expect_status flushes = 0
+		crash_and_load
+		blockio recover "$vol"
+	done
+}
+
+# at_each_write PREPARE ACT JUDGE: cuts before each write or flush of ACT in turn, until one run
+# of it is left whole.
+at_each_write() {
+	local point whole=false
+	for ((point = 1; ; point++)); do
+		time_limit 120
+		$1
+		cut_power_in $point
+		$2
+		has_power && whole=true
+		cut_power_in 0
+		[ ! -e "$vol" ] || stop_cache
+		power_on
+		$3
+		$whole && break
+	done
+	note "$((point - 1)) cut points"
+	expect $point -gt 2
+}
+
+write_unflushed() { stress 60 flushes=1; }
+
+load_and_recover() {
+	load_cache
+	blockio recover "$vol"
+}
+
+test_cut_at_each_write_of_a_stop() {
+	test_disks 8M 4M
+	dirty_cache 1M
+	at_each_write write_unflushed stop_cache load_and_recover
+	expect_whole
+}
+
+crash() {
+	write_unflushed
+	cut_power_in 0
+	stop_cache
+	power_on
+}
+
+test_cut_at_each_write_of_a_recovery() {
+	test_disks 8M 4M
+	dirty_cache 1M
+	at_each_write crash load_cache load_and_recover
+	expect_whole
+}
+
+dirty_a_little() { blockio write "$vol" length=512K flush=1; }
+
+test_cut_at_each_write_of_a_drain() {
+	test_disks 8M 4M
+	dirty_cache 1M
+	drain_cache
+	at_each_write dirty_a_little drain_cache load_and_recover
+	expect_whole
+}
+
+create_anew() { create_cache thru --wipe --discard-dirty-data --no-watch; }
+
+restore_old_cache() {
+	dd if=old.img of="$ssd" bs=1M oflag=direct conv=fsync status=none
+	rm -f /etc/gpucache/origins
+}
+
+# The old cache has all its dirty data; the new one has none of it.
+old_none_or_new() {
+	if ! load_cache 2>/dev/null; then
+		outcomes+=' none'
+		return
+	elif is uuid = "$old_uuid"; then
+		outcomes+=' old'
+		blockio check "$vol"
+	else
+		outcomes+=' new'
+		expect_status mode = thru
+		blockio check "$vol" model=blank
+	fi
+	stop_cache
+}
+
+test_cut_at_each_write_of_a_create_over_an_older_cache() {
+	local outcomes=''
+	test_disks 4M 2M
+	dirty_cache 512K
+	old_uuid=$(status_of vol uuid)
+	stop_cache
+	dd if="$ssd" of=old.img bs=1M iflag=direct status=none
+	at_each_write restore_old_cache create_anew old_none_or_new
+	note "found:$outcomes"
+	expect_match "$outcomes" 'old.* new$'
+}

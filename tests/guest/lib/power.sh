@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# The test disks' power supply; see ../module/target.c.
+power=/sys/module/dm_testdisk/parameters
+
+# cut_power_in N: before the Nth write or flush that reaches any test disk, or at once with 0.
+cut_power_in() {
+	echo $RANDOM >$power/seed
+	echo "$1" >$power/cut_in
+}
+
+has_power() { [ "$(<$power/powered)" = 1 ]; }
+
+# Nothing may be using the disks.
+power_on() { echo 1 >$power/powered; }
+
+# Cuts the power unless it is cut already, and loads the cache from what survived.
+crash_and_load() {
+	cut_power_in 0
+	stop_cache
+	power_on
+	load_cache
+}
