@@ -99,13 +99,6 @@ static const char *parse_option(struct origin_record *record, char *option)
 	return strcmp(option, "-") ? "an option is unknown" : NULL;
 }
 
-static bool is_identity(const char *text)
-{
-	size_t kind = strspn(text, "abcdefghijklmnopqrstuvwxyz");
-
-	return !strcmp(text, "none") || (kind && text[kind] == ':' && !strpbrk(text, "\",'"));
-}
-
 static const char *parse_record(struct origin_record *record, char *line)
 {
 	const char *name = strtok_r(line, BLANKS, &line);
@@ -122,7 +115,7 @@ static const char *parse_record(struct origin_record *record, char *line)
 	TEXT_COPY(record->name, name);
 	if (!text_parse_uuid(uuid, record->uuid))
 		return "the cache's UUID is not 32 hex digits";
-	if (!is_identity(identity) || !TEXT_COPY(record->identity, identity))
+	if (!text_is_identity(identity) || !TEXT_COPY(record->identity, identity))
 		return "the origin's identity is not of the form kind:value";
 	for (; option && *option != '#' && !problem; option = strtok_r(NULL, BLANKS ",", &line))
 		problem = parse_option(record, option);
@@ -259,12 +252,9 @@ static int cannot_write(void)
 int origins_edit(struct origins *origins)
 {
 	int lock = lock_directory();
-	int result;
+	int result = lock < 0 ? cannot_write() : 0;
 
-	*origins = (struct origins){ .lock = -1 };
-	if (lock < 0)
-		return cannot_write();
-	result = origins_read(origins);
+	result |= origins_read(origins);
 	origins->lock = lock;
 	if (!origins->bad_lines)
 		return result;

@@ -22,6 +22,7 @@ enum origin_flag {
 	ORIGIN_DETACHED = 1 << 3,
 	/* The cache has no claim on the origin or the name. The line only keeps its SSD out. */
 	ORIGIN_RELEASED = 1 << 4,
+	ORIGIN_WITHOUT_SSD = ORIGIN_RETIRED | ORIGIN_DETACHED,
 };
 
 #define ORIGIN_TEXT_SIZE 256

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define UNESCAPED ALPHANUMERIC "_-.+:@/"
 #define MAX_NAME_LENGTH 127
 
 bool text_copy(char *to, size_t size, const char *from)
@@ -155,13 +156,51 @@ const char *text_name_problem(const char *name)
 	return NULL;
 }
 
+bool text_is_identity(const char *text)
+{
+	size_t kind = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+
+	return !strcmp(text, "none") ||
+	       (kind && text[kind] == ':' && !text[strspn(text, UNESCAPED "%")]);
+}
+
+/* The length of the character at @text, or 0 if it is malformed. */
+static size_t utf8_length(const unsigned char *text)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	size_t length = *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+	uint32_t code = *text & 0xff >> length;
+
+	if (!length)
+		return *text < 0x80;
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0;
+	return length;
+}
+
+void text_make_utf8(char *text)
+{
+	while (*text) {
+		size_t length = utf8_length((const unsigned char *)text);
+
+		if (!length)
+			*text = '?';
+		text += length ?: 1;
+	}
+}
+
 bool text_escape(char *to, size_t size, const char *from)
 {
 	size_t used = 0;
 
 	to[0] = '\0';
 	for (; *from; from++) {
-		bool plain = strchr(ALPHANUMERIC "_-.+:@/", *from);
+		bool plain = strchr(UNESCAPED, *from);
 
 		if (used + (plain ? 1 : 3) >= size)
 			return false;

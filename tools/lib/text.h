@@ -35,7 +35,11 @@ struct short_text text_uuid(const uint8_t *uuid);
 
 /* NULL if @name can name a cache, or else the rule that it breaks. */
 const char *text_name_problem(const char *name);
+/* Whether it has the form that identity_of() gives. */
+bool text_is_identity(const char *text);
 
+/* Replaces each byte that is not part of valid UTF-8 with '?'. */
+void text_make_utf8(char *text);
 /* Makes one word without commas or quotes, with %XX for other bytes. False if it does not fit. */
 bool text_escape(char *to, size_t size, const char *from);
 /* False if it does not fit, or if a % is not followed by the code of a character. */

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "activate.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "records.h"
+#include "volume.h"
+
+#define WATCHER "gcache_watch"
+
+static enum gc_refusal refusal_of(int error)
+{
+	for (enum gc_refusal refusal = GC_OK + 1; refusal < GC_REFUSAL_COUNT; refusal++)
+		if (gc_refusal_errno(refusal) == error)
+			return refusal;
+	return GC_OK;
+}
+
+static enum gc_refusal diagnose(struct device *ssd, struct device *origin)
+{
+	enum gc_refusal refusal = GC_OK;
+
+	if (!device_open(ssd, DEVICE_EXCLUSIVE) && !device_open(origin, DEVICE_QUIET))
+		refusal = ssd_try_origin(ssd, origin);
+	device_close(origin);
+	/* The kernel has its own errno for this, and does not refuse a clean cache for it. */
+	return refusal == GC_ORIGIN_CHANGED ? GC_OK : refusal;
+}
+
+int activate_explain(const struct gc_super *super, struct device *ssd, struct device *origin,
+		     int error)
+{
+	enum gc_refusal refusal = refusal_of(error) ?: diagnose(ssd, origin);
+
+	if (refusal == GC_ORIGIN_UNREADABLE || refusal == GC_ORIGIN_TOO_SMALL)
+		cli_error("%s: %s", origin->path, gc_refusal_text(refusal));
+	else if (refusal)
+		ssd_explain(ssd, super, refusal);
+	else
+		cli_error("the kernel refused the cache: %s; its log (dmesg) says why",
+			  strerror(-error));
+	device_close(ssd);
+	return -1;
+}
+
+int activate_cache(const char *name, const struct gc_super *super, struct device *ssd,
+		   struct device *origin, bool accept_changed_origin)
+{
+	struct volume_table table = volume_cache_table(ssd->number, origin->number, origin->sectors,
+						       super->uuid, accept_changed_origin);
+	int error;
+
+	cli_detail("table: 0 %llu %s %s", table.sectors, table.type, table.parameters);
+	error = volume_create(name, super->uuid, &table, super->flags & GC_SUPER_READ_ONLY_ORIGIN);
+	return error ? activate_explain(super, ssd, origin, error) : 0;
+}
+
+static bool find_watcher(char *path)
+{
+	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof(WATCHER));
+	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
+
+	if (slash)
+		strcpy(slash + 1, WATCHER);
+	return slash && !access(path, X_OK);
+}
+
+/* It keeps no terminal, pipe, lock or directory, so that nothing ever waits for it. */
+static _Noreturn void become_watcher(const char *path, const char *name)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	closefrom(STDERR_FILENO + 1);
+	if (setsid() >= 0 && !chdir("/") && !fork())
+		execl(path, WATCHER, "--kernel-log", name, NULL);
+	_exit(0);
+}
+
+void activate_watcher(const char *name)
+{
+	char path[PATH_MAX];
+	pid_t child = -1;
+
+	if (!access("/run/systemd/system", F_OK) || records_lie_in_ram())
+		return;
+	if (find_watcher(path))
+		child = fork();
+	if (!child)
+		become_watcher(path, name);
+	if (child < 0)
+		cli_warn("cannot start " WATCHER
+			 "; if the SSD fails, writes fail until 'gcache_ctl %s retire'",
+			 name);
+	else
+		waitpid(child, NULL, 0);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Handing a cache to the kernel. */
+#ifndef GCACHE_ACTIVATE_H
+#define GCACHE_ACTIVATE_H
+
+#include "ssd.h"
+
+/* Makes the dm device. Both devices are closed, and were open to learn their sizes. */
+int activate_cache(const char *name, const struct gc_super *super, struct device *ssd,
+		   struct device *origin, bool accept_changed_origin);
+/* Tells the user what is behind the kernel's -errno. Returns -1. */
+int activate_explain(const struct gc_super *super, struct device *ssd, struct device *origin,
+		     int error);
+/* Starts gcache_watch in the background, unless systemd is there to do it. */
+void activate_watcher(const char *name);
+
+#endif

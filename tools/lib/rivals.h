@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Other caches, loaded or only recorded, that stand in the way of a new one. */
+#ifndef GCACHE_RIVALS_H
+#define GCACHE_RIVALS_H
+
+#include "device.h"
+
+/* Fails if a loaded cache has sectors of @device by way of another device. */
+int rivals_check_loaded(const struct device *device);
+/* Fails if a recorded cache needs @name, or may hold data that @origin lacks. */
+int rivals_check_recorded(const char *name, const struct device *ssd, const struct device *origin);
+
+#endif

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ssd.h"
+
+#include <ctype.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/random.h>
+#include <time.h>
+
+#include "cli.h"
+#include "ram.h"
+#include "records.h"
+
+struct origin_label ssd_origin_label(const struct gc_super *super)
+{
+	struct origin_label label = { .identity = { "none" } };
+	size_t length = strcspn(super->origin_identity, " ");
+	const char *version = super->origin_identity + length;
+
+	if (length && length < sizeof(label.identity.text))
+		text_copy(label.identity.text, length + 1, super->origin_identity);
+	if (!text_is_identity(label.identity.text))
+		TEXT_COPY(label.identity.text, "none");
+	TEXT_COPY(label.dataset_version, version + !!*version);
+	return label;
+}
+
+void ssd_set_origin(struct gc_super *super, const struct device *origin,
+		    const char *dataset_version)
+{
+	char path[PATH_MAX];
+
+	super->origin_sectors = origin->sectors;
+	super->origin_sector_size = origin->sector_size;
+	snprintf(super->origin_identity, sizeof(super->origin_identity), "%s%s%.*s",
+		 identity_of(origin->number).text, *dataset_version ? " " : "",
+		 SSD_MAX_VERSION_LENGTH, dataset_version);
+	/* A link such as /dev/md/raid outlasts the name that it points to. */
+	TEXT_COPY(super->origin_path,
+		  origin->path[0] != '/' && realpath(origin->path, path) ? path : origin->path);
+}
+
+void ssd_expect_dataset_version(const char *text)
+{
+	bool valid = *text && strlen(text) <= SSD_MAX_VERSION_LENGTH;
+
+	for (const char *c = text; *c; c++)
+		valid &= !!isprint((unsigned char)*c);
+	if (!valid)
+		cli_usage_error("--dataset-version takes 1 to %d printable ASCII characters",
+				SSD_MAX_VERSION_LENGTH);
+}
+
+enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super)
+{
+	struct gc_super_copies copies;
+	struct signature other;
+	struct backend backend;
+	enum gc_refusal refusal = gc_super_read(backend_init(&backend, ssd, NULL), super, &copies);
+
+	if (refusal == GC_NOT_A_CACHE || signature_probe(ssd, &other) || !*other.description)
+		return refusal;
+	/* With its metadata at the end, one leg of a mirror looks just like the mirror. */
+	if (!strcmp(other.type, "linux_raid_member"))
+		return GC_NOT_A_CACHE;
+	return copies.damaged & 1 && copies.newest ? GC_NOT_A_CACHE : refusal;
+}
+
+int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal)
+{
+	struct signature other;
+
+	if (refusal == GC_NOT_A_CACHE && !signature_probe(ssd, &other) && *other.description)
+		return cli_fail("%s holds %s, not a gpucache; name the SSD of the cache", ssd->path,
+				other.description);
+	if (refusal == GC_NEWER_FORMAT)
+		return cli_fail(
+			"%s: %s (it has format %u with features %#llx; this version reads format %u)",
+			ssd->path, gc_refusal_text(refusal), super->version,
+			super->incompatible_features, GC_FORMAT_VERSION);
+	if (refusal == GC_NO_MEMORY && super->version && ram_check(&super->layout))
+		return -1;
+	if (refusal == GC_ORIGIN_CHANGED)
+		return cli_fail(
+			"the origin was changed without its cache, and %s holds dirty data from before that.\n"
+			"To lay that data over the origin as it is now, repeat this with --accept-changed-origin, then run fsck.\n"
+			"To keep the origin as it is, run 'gcache_destroy --discard-dirty-data %s', then fsck.",
+			ssd->path, ssd->path);
+	return cli_fail("%s: %s", ssd->path, gc_refusal_text(refusal));
+}
+
+/* After a crash only the log knows. If that cannot be read, there may be dirty data. */
+static void count_dirty(const struct device *ssd, struct ssd_content *content)
+{
+	struct gc_status status;
+	struct gc_report report;
+	struct backend backend;
+	struct gc_cache *cache;
+
+	if (content->super.flags & GC_SUPER_STOPPED) {
+		content->dirty_bytes = content->super.dirty_blocks * GC_BLOCK_SIZE;
+		return;
+	}
+	if (gc_open(backend_init(&backend, ssd, NULL), ram_available(), &report, &cache))
+		return;
+	gc_get_status(cache, &status);
+	gc_close(cache);
+	content->dirty_bytes = status.figure[GC_DIRTY_BYTES];
+	content->signature.may_be_dirty = content->dirty_bytes;
+}
+
+static void describe_ours(const struct device *ssd, struct ssd_content *content,
+			  enum gc_refusal refusal)
+{
+	struct signature *signature = &content->signature;
+
+	content->ours = true;
+	content->has_super = !refusal;
+	*signature = (struct signature){ .cache = true, .may_be_dirty = true };
+	if (refusal) {
+		TEXT_COPY(signature->description, refusal == GC_NEWER_FORMAT ?
+							  "a gpucache of a newer format" :
+							  "a damaged gpucache");
+		return;
+	}
+	snprintf(signature->description, sizeof(signature->description), "the gpucache '%s'",
+		 content->super.name);
+	if (!gc_super_may_be_dirty(&content->super) || records_is_stale(&content->super))
+		signature->may_be_dirty = false;
+	else
+		count_dirty(ssd, content);
+}
+
+int ssd_inspect(const struct device *ssd, struct ssd_content *content)
+{
+	enum gc_refusal refusal;
+	int error;
+
+	*content = (struct ssd_content){};
+	refusal = ssd_read_super(ssd, &content->super);
+	if (!refusal || refusal == GC_NEWER_FORMAT || refusal == GC_SUPER_DAMAGED) {
+		describe_ours(ssd, content, refusal);
+		return 0;
+	}
+	if (refusal != GC_NOT_A_CACHE && refusal != GC_SSD_UNREADABLE)
+		return ssd_explain(ssd, &content->super, refusal);
+	error = refusal == GC_SSD_UNREADABLE ? -EIO : signature_probe(ssd, &content->signature);
+	if (error)
+		return cli_fail("cannot read %s to see what it holds: %s", ssd->path,
+				strerror(-error));
+	return 0;
+}
+
+int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content)
+{
+	char amount[80] = "which may hold dirty data", rescue[PATH_MAX + 40];
+
+	if (!content->signature.may_be_dirty)
+		return 0;
+	if (content->dirty_bytes)
+		snprintf(amount, sizeof(amount), "with %s of dirty data",
+			 text_size(content->dirty_bytes).text);
+	snprintf(rescue, sizeof(rescue), "'gcache_check --drain %s'", ssd->path);
+	return cli_fail("%s holds %s, %s that its origin lacks.\n"
+			"Write that back with %s, or throw it away with --discard-dirty-data.",
+			ssd->path, content->signature.description, amount,
+			content->ours ? rescue : "that cache's own tools");
+}
+
+int ssd_erase(const struct device *ssd)
+{
+	struct backend backend;
+	enum gc_refusal refusal = gc_erase(backend_init(&backend, ssd, NULL));
+
+	if (refusal)
+		return cli_fail("cannot erase %s: %s", ssd->path,
+				refusal == GC_SSD_UNWRITABLE ? "it fails writes" :
+							       gc_refusal_text(refusal));
+	return 0;
+}
+
+static void trim(const struct device *ssd, const struct gc_layout *layout)
+{
+	uint64_t range[] = { 0, layout->ssd_blocks * GC_BLOCK_SIZE };
+
+	if (!ssd->number)
+		return;
+	if (ioctl(ssd->fd, BLKDISCARD, range))
+		cli_detail("%s was not trimmed: %m", ssd->path);
+	else
+		cli_detail("trimmed %s of %s", text_size(range[1]).text, ssd->path);
+}
+
+static int wipe(const struct device *ssd)
+{
+	struct gc_super old;
+
+	/* Erasing writes at the start, and libblkid needs that to find the copies at the end. */
+	if (ssd_read_super(ssd, &old) == GC_NOT_A_CACHE)
+		return signature_wipe(ssd) ?: ssd_erase(ssd);
+	return ssd_erase(ssd) ?: signature_wipe(ssd);
+}
+
+int ssd_format(const struct device *ssd, struct gc_super *super)
+{
+	struct backend backend;
+
+	if (getrandom(super->uuid, GC_UUID_SIZE, 0) != GC_UUID_SIZE)
+		return cli_fail("cannot make a UUID: %m");
+	super->created = time(NULL);
+	super->flags &= GC_SUPER_READ_ONLY_ORIGIN | GC_SUPER_OPTIONAL_SSD;
+	if (wipe(ssd))
+		return -1;
+	trim(ssd, &super->layout);
+	if (gc_format(backend_init(&backend, ssd, NULL), super))
+		return cli_fail("cannot write the cache to %s; check the device", ssd->path);
+	cli_detail("formatted %s as cache %s", ssd->path, text_uuid(super->uuid).text);
+	return 0;
+}
+
+int ssd_change_origin(const struct device *ssd, struct gc_super *super, const struct device *origin)
+{
+	struct gc_super_copies copies;
+	struct gc_super described;
+	struct backend backend;
+	struct gc_disks *disks = backend_init(&backend, ssd, NULL);
+	enum gc_refusal refusal = gc_super_read(disks, super, &copies);
+	void *scratch;
+	int error;
+
+	if (refusal)
+		return ssd_explain(ssd, super, refusal);
+	ssd_set_origin(&described, origin, ssd_origin_label(super).dataset_version);
+	TEXT_COPY(super->origin_identity, described.origin_identity);
+	TEXT_COPY(super->origin_path, described.origin_path);
+	scratch = cli_allocated(gc_env_block_alloc());
+	error = gc_super_write(disks, super, copies.newest, scratch);
+	gc_env_block_free(scratch);
+	return error ? ssd_explain(ssd, super, GC_SSD_UNWRITABLE) : 0;
+}
+
+enum gc_refusal ssd_try_origin(const struct device *ssd, const struct device *origin)
+{
+	struct gc_report report;
+	struct backend backend;
+	struct gc_cache *cache;
+	enum gc_refusal refusal;
+
+	refusal = gc_open(backend_init(&backend, ssd, origin), ram_available(), &report, &cache);
+	if (refusal)
+		return refusal;
+	refusal = gc_fits(cache, origin->sectors) ? gc_check_origin(cache) : GC_ORIGIN_TOO_SMALL;
+	gc_close(cache);
+	return refusal;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The cache on an open SSD, while it is not loaded. */
+#ifndef GCACHE_SSD_H
+#define GCACHE_SSD_H
+
+#include "backend.h"
+#include "identity.h"
+#include "signature.h"
+
+#define SSD_MAX_VERSION_LENGTH 64
+
+/* The superblock's origin_identity holds these two, with a space between. */
+struct origin_label {
+	struct identity identity;
+	char dataset_version[SSD_MAX_VERSION_LENGTH + 1];
+};
+
+struct origin_label ssd_origin_label(const struct gc_super *super);
+/* Describes the open @origin in @super. */
+void ssd_set_origin(struct gc_super *super, const struct device *origin,
+		    const char *dataset_version);
+/* Exits with a usage error unless @text can be a data set's version. */
+void ssd_expect_dataset_version(const char *text);
+
+/*
+ * Quiet. Unlike gc_super_read(), this is not misled by a cache that belongs to a partition or an
+ * array on this device, or by what is left of one under a new filesystem.
+ */
+enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super);
+/* Tells the user why ssd_read_super() or the core refused @ssd. Returns -1. */
+int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal);
+
+/* What formatting or erasing an SSD would throw away. */
+struct ssd_content {
+	struct signature signature; /* which covers our own caches too */
+	bool ours; /* a gpucache, even if it is damaged */
+	bool has_super;
+	struct gc_super super;
+	u64 dirty_bytes; /* 0 if that is not known */
+};
+
+int ssd_inspect(const struct device *ssd, struct ssd_content *content);
+/* Fails if @content may include dirty data, and names the way out. */
+int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content);
+
+/* Wipes and trims the SSD, and writes @super as an empty cache with a new uuid. */
+int ssd_format(const struct device *ssd, struct gc_super *super);
+int ssd_erase(const struct device *ssd);
+/* Rewrites the superblocks of a cache that stays as it is, with another origin's description. */
+int ssd_change_origin(const struct device *ssd, struct gc_super *super,
+		      const struct device *origin);
+
+/* Opens the cache in userspace and compares @origin with it. Quiet, and writes nothing. */
+enum gc_refusal ssd_try_origin(const struct device *ssd, const struct device *origin);
+
+#endif

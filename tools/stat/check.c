@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The output of a monitoring plug-in: one line, with performance data after the bar. */
+#include "stat.h"
+
+/* The bar, the quote and the equals sign are syntax, and there is no way to escape them all. */
+static void print_plain(FILE *out, const char *text, const char *forbidden)
+{
+	for (; *text; text++)
+		fputc((unsigned char)*text < ' ' || strchr(forbidden, *text) ? '_' : *text, out);
+}
+
+static void print_summary(FILE *out, const struct volume *volume)
+{
+	struct findings findings = health_examine(volume);
+
+	print_plain(out, volume->info.name, "|");
+	fputs(": ", out);
+	if (findings.worst)
+		print_plain(out, findings.list[0].text, "|");
+	else
+		fprintf(out, "mode %s, %s dirty", gc_mode_name(volume->status.mode),
+			text_size(volume->status.figure[GC_DIRTY_BYTES]).text);
+}
+
+static void print_label(FILE *out, const struct volume *volume, const char *what)
+{
+	fputs(" '", out);
+	print_plain(out, volume->info.name, "|'=");
+	fprintf(out, "_%s'=", what);
+}
+
+static void print_performance(FILE *out, const struct volume *volume)
+{
+	const u64 *figure = volume->status.figure;
+
+	print_label(out, volume, "read_hits");
+	fprintf(out, "%.1f%%", percent(figure[GC_READ_HIT_BYTES], figure[GC_READ_BYTES]));
+	print_label(out, volume, "dirty");
+	fprintf(out, "%lluB;;;0;%llu", figure[GC_DIRTY_BYTES], figure[GC_CACHE_BYTES]);
+	print_label(out, volume, "lost");
+	fprintf(out, "%lluB", figure[GC_LOST_BYTES]);
+}
+
+enum health check_print(FILE *out, const struct volume_list *caches)
+{
+	enum health worst = caches->count ? HEALTH_OK : HEALTH_UNKNOWN;
+	const char *separator = "";
+
+	for (size_t i = 0; i < caches->count; i++)
+		worst = max_t(int, worst, health_examine(&caches->volumes[i]).worst);
+	fprintf(out, "GPUCACHE %s - %s", health_name(worst),
+		caches->count ? "" : "no cache is loaded");
+	for (int health = HEALTH_CRITICAL; health >= HEALTH_OK; health--) {
+		for (size_t i = 0; i < caches->count; i++) {
+			if ((int)health_examine(&caches->volumes[i]).worst != health)
+				continue;
+			fputs(separator, out);
+			print_summary(out, &caches->volumes[i]);
+			separator = "; ";
+		}
+	}
+	fputs(caches->count ? " |" : "", out);
+	for (size_t i = 0; i < caches->count; i++)
+		print_performance(out, &caches->volumes[i]);
+	fputc('\n', out);
+	return worst;
+}

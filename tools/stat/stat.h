@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The forms in which gcache_stat shows caches. None of them asks the kernel. */
+#ifndef GCACHE_STAT_H
+#define GCACHE_STAT_H
+
+#include "volume.h"
+
+#define LINE_WIDTH 80
+
+/* A monitoring plug-in's exit codes. */
+enum health {
+	HEALTH_OK,
+	HEALTH_WARNING,
+	HEALTH_CRITICAL,
+	HEALTH_UNKNOWN
+};
+
+struct finding {
+	enum health health;
+	char text[512];
+};
+
+struct findings {
+	enum health worst;
+	size_t count;
+	struct finding list[10]; /* the worst first */
+};
+
+struct findings health_examine(const struct volume *volume);
+const char *health_name(enum health health);
+
+enum health check_print(FILE *out, const struct volume_list *caches);
+void table_print(FILE *out, const struct volume_list *caches);
+void table_print_counters(FILE *out, const struct volume *volume);
+void json_print(FILE *out, const struct volume_list *caches);
+void prometheus_print(FILE *out, const struct volume_list *caches);
+
+/* NAN stands for what an interval does not tell. */
+struct rates {
+	double seconds;
+	double read_hit_percent;
+	double ssd_read, ssd_write, disk_read, disk_write; /* bytes a second */
+	double drain_seconds;
+	double hit_seconds, miss_seconds;
+};
+
+struct rates rates_between(const struct gc_status *before, const struct gc_status *after,
+			   double seconds);
+void rates_print_heading(FILE *out);
+void rates_print(FILE *out, const struct volume *volume, const struct rates *rates);
+/* One line. @rates has an entry for each cache. */
+void json_print_rates(FILE *out, const struct volume_list *caches, const struct rates *rates);
+
+static inline double percent(u64 part, u64 whole)
+{
+	/* The two are not read at the same instant. */
+	return whole ? 100.0 * min_t(u64, part, whole) / whole : 0;
+}
+
+#endif
