@@ -5,6 +5,7 @@
 #include <linux/nvme_ioctl.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #define FORMAT_NVM 0x80
 #define QEMU_FORMAT_512 0
@@ -21,5 +22,5 @@ int main(int argc, char **argv)
 	fd = open(argv[1], O_RDONLY);
 	if (fd < 0 || ioctl(fd, NVME_IOCTL_ADMIN_CMD, &command))
 		err(1, "%s", argv[1]);
-	return 0;
+	return close(fd);
 }
