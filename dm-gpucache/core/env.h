@@ -113,7 +113,7 @@ __printf(2, 3) void gc_env_warn(struct gc_disks *disks, const char *format, ...)
 /* Something in the status that a monitor should see has changed. From any context. */
 void gc_env_state_changed(struct gc_disks *disks);
 
-/* For gc_trace(event, origin sector, sectors); a commit gives its log sequence and its pages. */
+/* For gc_trace(disks, event, origin sector, sectors); a commit gives its sequence and pages. */
 enum gc_trace_event {
 	GC_TRACE_HIT,
 	GC_TRACE_MISS,

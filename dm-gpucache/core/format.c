@@ -168,8 +168,7 @@ static bool super_valid(const struct gc_super *super)
 		return false;
 	return super->version && super->generation < MAX_COUNTER && super->epoch < MAX_COUNTER &&
 	       super->log_durable < MAX_COUNTER && super->log_tail &&
-	       super->log_tail <= super->log_durable &&
-	       super->log_epoch_start <= super->log_durable &&
+	       super->log_tail <= super->log_durable && super->log_epoch_start < MAX_COUNTER &&
 	       super->origin_sectors <= GC_MAX_ORIGIN_SECTORS &&
 	       gc_settings_valid(&super->settings) && gc_layout_valid(&super->layout);
 }

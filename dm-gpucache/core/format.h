@@ -13,8 +13,11 @@
 #define GC_IDENTITY_SIZE 256
 
 #define GC_COPIES 2
-/* The second superblock is out of reach of tools that clear a device's first MiB. */
-#define GC_SUPER_BLOCK(copy) ((copy)*256u)
+/*
+ * The second superblock is out of reach of tools that clear a device's first MiB, and not where a
+ * partition or a logical volume would have its first.
+ */
+#define GC_SUPER_BLOCK(copy) ((copy)*259u)
 /* Other programs look for signatures at both ends of a device, so no data goes there. */
 #define GC_GUARD_BLOCKS 32u
 

@@ -5,8 +5,9 @@
  *
  *	gc_open() -> [ gc_start() -> requests, messages -> gc_stop() ]... -> gc_close()
  *
- * Requests may come from any number of threads at once, and gc_get_status() at any time. The
- * caller makes sure that all other calls come one at a time. Those may block.
+ * Requests may come from any number of threads at once, and gc_get_status() and the message
+ * "retire" at any time. The caller makes sure that all other calls come one at a time. Those may
+ * block.
  */
 #ifndef GC_GPUCACHE_H
 #define GC_GPUCACHE_H
@@ -37,6 +38,8 @@ enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_repo
 			struct gc_cache **cache);
 /* Rewrites damaged log pages and superblocks from their mirrors. Not while started. */
 enum gc_refusal gc_repair(struct gc_cache *cache);
+/* Compares the origin with its fingerprint. Writes nothing. Not while started. */
+enum gc_refusal gc_check_origin(struct gc_cache *cache);
 /* Whether a volume of this length would hold all cached data. */
 bool gc_fits(struct gc_cache *cache, u64 origin_sectors);
 /*
@@ -64,6 +67,8 @@ int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *rep
 /* Holds back writeback, as before a reboot. */
 void gc_pause_writeback(struct gc_cache *cache, bool paused);
 
+/* Adds one read to the sample of latencies. From any context. */
+void gc_note_latency(struct gc_cache *cache, bool hit, u64 ns);
 void gc_get_status(struct gc_cache *cache, struct gc_status *status);
 
 struct gc_mapping {

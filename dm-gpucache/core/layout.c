@@ -44,7 +44,7 @@ void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_
 		.extents = extents,
 		.extent_blocks = extent_blocks,
 		.change_pages =
-			clamp_t(u64, snapshot / 32, GC_MIN_CHANGE_PAGES, GC_MAX_CHANGE_PAGES),
+			clamp_t(u64, snapshot / 6, GC_MIN_CHANGE_PAGES, GC_MAX_CHANGE_PAGES),
 	};
 	/* The slack is what passes between sweeps; without it every commit would carry one. */
 	log_pages = min_log_pages(layout) + snapshot / 2 + 8;

@@ -6,6 +6,7 @@
 #include "env.h"
 
 struct gc_cache;
+struct gc_fill;
 
 /* Work that waits on a list, and then runs on the worker thread without blocking. */
 struct gc_step {
@@ -47,13 +48,17 @@ struct gc_request {
 	u64 dev_sector;
 
 	/* The core's own. A request is worked off in pieces, the first at @sector. */
-	bool submitting;
+	bool submitting; /* still within gc_submit(), so it can be shortened */
+	bool avoid_cache; /* caching this piece has failed once */
+	bool wants_copy; /* a write to the origin that leaves a clean copy */
 	u8 reserved_slots;
+	u16 reader;
 	u32 offset; /* sectors that are done */
 	u32 piece; /* sectors */
-	u32 ssd; /* the piece's first data block */
-	atomic_t *reader;
+	u32 ssd; /* the first data block that the piece is written to */
+	u32 source; /* or read from */
 	void *block; /* for a piece that is copied */
+	void (*block_loaded)(struct gc_cache *cache, struct gc_step *step);
 	struct gc_fill *fill;
 	struct gc_step step;
 	struct gc_claim claim;

@@ -82,6 +82,7 @@ struct gc_status {
 
 extern const char *const gc_figure_name[GC_FIGURE_COUNT];
 
+const char *gc_state_name(enum gc_state state);
 /* The key=value status line, cut to @size. */
 void gc_status_format(const struct gc_status *status, char *line, size_t size);
 

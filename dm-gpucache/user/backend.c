@@ -85,7 +85,7 @@ void gc_env_state_changed(struct gc_disks *disks)
 		backend->state_changed(backend);
 }
 
-void gc_trace(unsigned int event, u64 sector, u32 sectors)
+void gc_trace(struct gc_disks *disks __maybe_unused, unsigned int event, u64 sector, u32 sectors)
 {
 	if (gc_runtime_hooks.trace)
 		gc_runtime_hooks.trace(event, sector, sectors);

@@ -78,8 +78,6 @@ GC_UNALIGNED(64)
 u64 xxh64(const void *data, size_t bytes, u64 seed);
 int kstrtoull(const char *text, unsigned int base, u64 *value);
 int hex_to_bin(unsigned char digit);
-/* Sorts ascending by @compare; @swap is for the kernel's sake, and NULL. */
-#define sort(base, count, size, compare, swap) qsort(base, count, size, compare)
 
 #include "list.h"
 #include "sync.h"
@@ -88,6 +86,7 @@ struct gc_event {
 	bool signalled;
 };
 
-void gc_trace(unsigned int event, u64 sector, u32 sectors);
+struct gc_disks;
+void gc_trace(struct gc_disks *disks, unsigned int event, u64 sector, u32 sectors);
 
 #endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A cache's state, and the header that the core's own files include.
+ *
+ * One spinlock, the cache's lock, covers all that changes: extents, free space, claims, the open
+ * batch and the totals. Hits never take it. Three threads do what must wait:
+ *
+ *	worker		runs the steps of requests and fills that left the fast path
+ *	committer	evicts, commits, and frees space; alone in writing metadata
+ *	cleaner		writes dirty data back; alone in writing the origin's fingerprinted head
+ *
+ * Lock order: the cache's lock, then one shard's lock or the worker's.
+ */
+#ifndef GC_CACHE_H
+#define GC_CACHE_H
+
+#include "gpucache.h"
+
+#include "claim.h"
+#include "cleaner.h"
+#include "commit.h"
+#include "fingerprint.h"
+#include "io.h"
+#include "journal.h"
+#include "limbo.h"
+#include "log.h"
+#include "map.h"
+#include "pattern.h"
+#include "policy.h"
+#include "room.h"
+
+#define GC_SCRATCH_BLOCKS 8u
+
+struct gc_cache {
+	/* Read by every hit, and seldom written. */
+	struct gc_disks *disks;
+	u64 data_start;
+	enum gc_state state;
+	u32 reader_phase;
+	struct gc_index index;
+	struct gc_policy policy;
+
+	spinlock_t lock ____cacheline_aligned;
+	struct gc_settings settings;
+	struct gc_limits limits;
+	struct gc_totals totals;
+	struct gc_space space;
+	struct gc_limbo limbo;
+	u64 whole_blocks; /* of the origin; a partial last block is never cached */
+	u32 writing_blocks; /* of cached writes in flight */
+	u32 filling_blocks;
+	u64 fills_ended; /* blocks */
+	bool read_only;
+	bool dirty_announced; /* the superblock says that there may be dirty data */
+	bool only_hot_left; /* eviction would have to take data that is read again and again */
+	bool origin_unflushed; /* a request from above has tried to change it */
+	bool origin_owes_flush; /* and has been told that it succeeded */
+	bool stopping;
+	struct list_head room_waiters;
+	struct list_head fill_waiters; /* for any fill to end */
+	/* For partial blocks, set aside so that such requests finish whatever memory there is. */
+	void *scratch[GC_SCRATCH_BLOCKS];
+	u32 scratch_count;
+	struct list_head scratch_waiters;
+	u64 counters[GC_FIGURE_COUNT];
+	u64 counter_base[GC_FIGURE_COUNT]; /* their values at the last reset */
+	struct {
+		atomic64_t reads, ns;
+	} timed[2]; /* misses, hits */
+	struct gc_pattern pattern;
+	struct gc_claims claims;
+	struct gc_journal journal;
+	struct gc_fingerprint fingerprint;
+
+	struct gc_worker worker;
+	struct gc_committer committer;
+	struct gc_cleaner cleaner;
+
+	/* The committer's while it runs. The uuid and the layout never change. */
+	struct gc_super super;
+	struct gc_super_copies super_copies;
+	struct gc_log log;
+	bool recovered; /* it has been started before */
+};
+
+void gc_reset_counters(struct gc_cache *cache);
+
+static inline u32 gc_setting(const struct gc_cache *cache, enum gc_setting setting)
+{
+	return cache->settings.value[setting];
+}
+
+static inline void gc_wake_committer(struct gc_cache *cache)
+{
+	gc_event_signal(&cache->committer.task.wake);
+}
+
+static inline void gc_wake_cleaner(struct gc_cache *cache)
+{
+	gc_event_signal(&cache->cleaner.task.wake);
+}
+
+static inline struct gc_transfer gc_data_transfer(const struct gc_cache *cache, enum gc_op op,
+						  struct gc_run run, void **blocks)
+{
+	return gc_block_transfer(GC_SSD, op, cache->data_start + run.start, run.blocks, blocks);
+}
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cache.h"
+
+void gc_claims_init(struct gc_claims *claims)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(claims->by_zone); i++)
+		INIT_LIST_HEAD(&claims->by_zone[i]);
+	INIT_LIST_HEAD(&claims->wide);
+}
+
+static struct list_head *list_of(struct gc_claims *claims, u64 start, u64 end)
+{
+	u64 zone = start / GC_ZONE_BLOCKS;
+
+	if (zone != (end - 1) / GC_ZONE_BLOCKS)
+		return &claims->wide;
+	return &claims->by_zone[gc_hash(zone) >> (64 - GC_CLAIM_BUCKET_BITS)];
+}
+
+static struct gc_claim *find_in(struct list_head *list, u64 start, u64 end, unsigned int kinds)
+{
+	struct gc_claim *claim;
+
+	list_for_each_entry(claim, list, link)
+		if (claim->start < end && start < claim->end && (claim->kind & kinds))
+			return claim;
+	return NULL;
+}
+
+struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds)
+{
+	struct gc_claim *found = find_in(&claims->wide, start, end, kinds);
+	struct list_head *list = list_of(claims, start, end);
+
+	if (list != &claims->wide)
+		return found ? found : find_in(list, start, end, kinds);
+	for (size_t i = 0; i < ARRAY_SIZE(claims->by_zone) && !found; i++)
+		found = find_in(&claims->by_zone[i], start, end, kinds);
+	return found;
+}
+
+/* What they read may be older than the write, so it must not be mapped. */
+static void cancel_fills(struct gc_cache *cache, u64 start, u64 end)
+{
+	struct gc_claim *fill;
+
+	while ((fill = gc_claim_find(&cache->claims, start, end, GC_CLAIM_FILL))) {
+		fill->cancelled = true;
+		gc_claim_release(cache, fill);
+	}
+}
+
+void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u64 end,
+		   enum gc_claim_kind kind)
+{
+	if ((kind & GC_CLAIM_WRITES) && cache->filling_blocks)
+		cancel_fills(cache, start, end);
+	claim->start = start;
+	claim->end = end;
+	claim->kind = kind;
+	claim->cancelled = false;
+	INIT_LIST_HEAD(&claim->waiters);
+	list_add_tail(&claim->link, list_of(&cache->claims, start, end));
+}
+
+void gc_claim_release(struct gc_cache *cache, struct gc_claim *claim)
+{
+	list_del(&claim->link);
+	gc_wake_steps(cache, &claim->waiters, 0);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The committer: the thread that makes batches durable, one at a time. */
+#ifndef GC_COMMIT_H
+#define GC_COMMIT_H
+
+#include "journal.h"
+
+/* What the closed batch needs beside its log pages. */
+struct gc_commit {
+	bool logged; /* it has pages */
+	bool flushes_origin;
+	bool origin_owed; /* a flush of the origin, to writes from above */
+	bool saves_super;
+	bool may_be_dirty;
+	bool may_hash;
+	u64 limbo_start, limbo_end; /* what it unmaps */
+};
+
+struct gc_committer {
+	struct gc_task task;
+	/* Under the cache's lock. */
+	bool settings_changed;
+	bool probe; /* commit now, even nothing, to see whether the SSD still works */
+	bool origin_failing;
+	bool shows_back; /* the durable superblock allows dirty data */
+	/* The thread's own. */
+	struct gc_commit commit;
+	bool unsealed; /* no later commit says that the last one is durable */
+	u64 limbo_closed;
+	u64 quiet_since; /* the last commit, or the last time that there was nothing to commit */
+	u64 failed_at;
+	void *blocks[GC_HASHED_BLOCKS];
+};
+
+void gc_committer_run(void *cache);
+
+/* Waits until all changes so far are durable. Returns 0 or -errno. */
+int gc_commit_changes(struct gc_cache *cache);
+/* With the cache's lock. */
+void gc_probe_ssd(struct gc_cache *cache);
+void gc_ssd_failed(struct gc_cache *cache, int error);
+
+/* commit.c, for committer.c */
+bool gc_super_is_stale(const struct gc_cache *cache);
+/* Commits the closed batch if there is one, or else the open one. @seal logs even an empty one. */
+void gc_commit(struct gc_cache *cache, bool seal);
+/* With the cache's lock: ends the wait of all who wait for any batch, or for room. */
+void gc_fail_waiters(struct gc_cache *cache, int error);
+/* Writes cache->super, with the log's state. Returns 0 or -errno. */
+int gc_save_super(struct gc_cache *cache);
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Discards: claim the whole blocks, drop their mappings, commit, then tell the origin. */
+#include "piece.h"
+
+/* Bounds how long overlapping writes wait, and how long the worker is busy. */
+#define MAX_PIECE_SECTORS (1u << 21)
+
+static void end_piece(struct gc_cache *cache, struct gc_step *step)
+{
+	struct gc_request *request = gc_request_of(step);
+
+	spin_lock_irq(&cache->lock);
+	cache->origin_unflushed |= request->dev == GC_ORIGIN;
+	gc_claim_release(cache, &request->claim);
+	spin_unlock_irq(&cache->lock);
+	gc_piece_done(cache, request, step->error == -EOPNOTSUPP ? 0 : step->error);
+}
+
+/* The head stays as it is: a discard would leave it with no known fingerprint. */
+static u64 first_passed_block(const struct gc_request *request)
+{
+	return max_t(u64, request->claim.start, GC_HEAD_BLOCKS);
+}
+
+static void pass_to_origin(struct gc_cache *cache, struct gc_step *step)
+{
+	struct gc_request *request = gc_request_of(step);
+	u64 start = first_passed_block(request);
+
+	if (step->error) {
+		end_piece(cache, step);
+		return;
+	}
+	request->dev = GC_ORIGIN;
+	step->run = end_piece;
+	gc_io_then(
+		cache, &request->io,
+		gc_block_transfer(GC_ORIGIN, GC_DISCARD, start, request->claim.end - start, NULL),
+		step);
+}
+
+static void all_dropped(struct gc_cache *cache, struct gc_request *request)
+{
+	u64 batch = gc_journal_latest(&cache->journal);
+	bool passes =
+		cache->disks->origin_discards && first_passed_block(request) < request->claim.end;
+
+	if (passes && (batch > cache->journal.durable || cache->state == GC_STATE_SSD_FAILED)) {
+		gc_park(&request->step, pass_to_origin, gc_commit_waiters(cache, batch));
+		return;
+	}
+	request->step.run = passes ? pass_to_origin : end_piece;
+	gc_queue_step(cache, &request->step, 0);
+}
+
+/* request->dev_sector is how far it has got. */
+static void drop_mappings(struct gc_cache *cache, struct gc_step *step)
+{
+	struct gc_request *request = gc_request_of(step);
+	bool more = true;
+
+	if (step->error) {
+		end_piece(cache, step);
+		return;
+	}
+	while (more) {
+		u64 at = request->dev_sector / GC_BLOCK_SECTORS;
+		u64 end = min_t(u64, request->claim.end, round_up(at + 1, GC_ZONE_BLOCKS));
+
+		spin_lock_irq(&cache->lock);
+		more = at < end && gc_has_room(cache, end - at);
+		if (more) {
+			gc_map_drop(cache, at, end, GC_CLEAN_AND_DIRTY);
+			request->dev_sector = gc_sectors(end);
+		} else if (at < end) {
+			gc_park(step, drop_mappings, gc_room_waiters(cache));
+		} else {
+			all_dropped(cache, request);
+		}
+		spin_unlock_irq(&cache->lock);
+	}
+}
+
+static void claim_range(struct gc_cache *cache, struct gc_request *request, u64 start, u64 end)
+{
+	struct gc_claim *other =
+		gc_claim_find(&cache->claims, start, end, GC_CLAIM_WRITES | GC_CLAIM_WRITEBACK);
+
+	if (other) {
+		gc_park(&request->step, gc_request_resume, &other->waiters);
+		return;
+	}
+	gc_claim_take(cache, &request->claim, start, end, GC_CLAIM_ORIGIN_WRITE);
+	cache->counters[GC_DISCARDS]++;
+	request->dev = GC_SSD;
+	request->dev_sector = gc_sectors(start);
+	request->step.run = drop_mappings;
+	gc_queue_step(cache, &request->step, 0);
+}
+
+void gc_discard_piece(struct gc_cache *cache, struct gc_step *step)
+{
+	struct gc_request *request = gc_request_of(step);
+	u64 start = DIV_ROUND_UP(request->sector, GC_BLOCK_SECTORS), end;
+
+	request->piece = min_t(u32, request->sectors,
+			       MAX_PIECE_SECTORS - request->sector % GC_BLOCK_SECTORS);
+	end = (request->sector + request->piece) / GC_BLOCK_SECTORS;
+	if (start >= end) {
+		gc_piece_done(cache, request, 0);
+		return;
+	}
+	spin_lock_irq(&cache->lock);
+	if (!gc_held_for_retirement(cache, request))
+		claim_range(cache, request, start, end);
+	spin_unlock_irq(&cache->lock);
+}

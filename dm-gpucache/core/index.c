@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "index.h"
+
+#define BUILD_LOOKAHEAD 32u
+#define BUILD_YIELD_SLOTS 65536u
+
+static u32 bucket_bits(u32 count)
+{
+	return ilog2(max_t(u32, count / 2, 2));
+}
+
+static size_t slot_bytes(u32 count)
+{
+	return ((size_t)count + 1) * sizeof(struct gc_extent);
+}
+
+static size_t group_bytes(u32 count)
+{
+	return (count / GC_SLOT_GROUP / 64 + 1) * sizeof(u64);
+}
+
+u64 gc_index_bytes(u32 count)
+{
+	return slot_bytes(count) + (sizeof(u32) << bucket_bits(count)) + group_bytes(count) +
+	       GC_SHARDS * sizeof(struct gc_shard);
+}
+
+bool gc_index_init(struct gc_index *index, u32 count)
+{
+	index->count = count;
+	index->bucket_shift = 64 - bucket_bits(count);
+	index->slots = gc_env_alloc(slot_bytes(count));
+	index->buckets = gc_env_alloc(sizeof(u32) << bucket_bits(count));
+	index->dirty_groups = gc_env_alloc(group_bytes(count));
+	index->shards = gc_env_alloc(GC_SHARDS * sizeof(struct gc_shard));
+	if (!index->slots || !index->buckets || !index->dirty_groups || !index->shards)
+		return false;
+	for (u32 i = 0; i < GC_SHARDS; i++)
+		spin_lock_init(&index->shards[i].lock);
+	return true;
+}
+
+void gc_index_destroy(struct gc_index *index)
+{
+	gc_env_free(index->slots);
+	gc_env_free(index->buckets);
+	gc_env_free(index->dirty_groups);
+	gc_env_free(index->shards);
+}
+
+struct gc_extent *gc_index_take_slot(struct gc_index *index)
+{
+	struct gc_extent *extent;
+
+	index->used++;
+	if (!index->free_list)
+		return &index->slots[++index->high_water];
+	extent = &index->slots[index->free_list];
+	index->free_list = extent->next;
+	return extent;
+}
+
+static void push_free(struct gc_index *index, struct gc_extent *extent)
+{
+	*extent = (struct gc_extent){ .next = index->free_list };
+	index->free_list = gc_slot_of(index, extent);
+}
+
+void gc_index_free_slot(struct gc_index *index, struct gc_extent *extent)
+{
+	push_free(index, extent);
+	index->used--;
+}
+
+static bool link_extent(struct gc_index *index, u32 slot)
+{
+	struct gc_extent *extent = &index->slots[slot];
+	u32 *link = gc_index_seek(index, extent->origin);
+
+	if (gc_index_before(index, *link, gc_extent_end(extent)))
+		return false;
+	extent->next = *link;
+	*link = slot;
+	index->used++;
+	return true;
+}
+
+static u32 *bucket_of_slot(const struct gc_index *index, u32 slot)
+{
+	return &index->buckets[gc_bucket_of(index, index->slots[slot].origin)];
+}
+
+/* Every step of a chain is a cache miss, so the first ones are taken well ahead. */
+static void look_ahead(const struct gc_index *index, u32 slot)
+{
+	if (slot <= BUILD_LOOKAHEAD)
+		return;
+	prefetch(bucket_of_slot(index, slot - BUILD_LOOKAHEAD));
+	prefetch(&index->slots[*bucket_of_slot(index, slot - BUILD_LOOKAHEAD / 2)]);
+}
+
+bool gc_index_build(struct gc_index *index)
+{
+	for (u32 slot = index->high_water; slot; slot--) {
+		look_ahead(index, slot);
+		if (!index->slots[slot].blocks)
+			push_free(index, &index->slots[slot]);
+		else if (!link_extent(index, slot))
+			return false;
+		if (slot % BUILD_YIELD_SLOTS == 0)
+			gc_env_yield();
+	}
+	return true;
+}

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The extents in RAM: an array of slots, chained by a hash of their region in origin order.
+ *
+ * Changing a chain or an extent takes both the cache's lock and the region's shard lock, so either
+ * is enough for looking. The policy's fields change under the shard lock alone.
+ */
+#ifndef GC_INDEX_H
+#define GC_INDEX_H
+
+#include "format.h"
+
+#define GC_SHARDS 128u
+#define GC_NO_SLOT 0u
+#define GC_SLOT_GROUP 64u
+
+/* In RAM only: writeback has read this version. */
+#define GC_WRITING_BACK 0x80u
+
+struct gc_extent {
+	u64 origin;
+	u32 ssd;
+	u32 next;
+	u32 stamp; /* the policy's, as are hits and last_read */
+	u8 blocks; /* 0 in a free slot */
+	u8 flags;
+	u8 hits;
+	u8 last_read;
+};
+
+struct gc_shard {
+	spinlock_t lock;
+	atomic_t readers[2]; /* see limbo.h */
+	u64 hits, hit_sectors;
+	u64 remaps, remap_sectors; /* the hits that took no transfer of ours */
+} ____cacheline_aligned;
+
+struct gc_index {
+	struct gc_extent *slots; /* numbered from 1 */
+	u32 *buckets;
+	struct gc_shard *shards;
+	u32 bucket_shift;
+	u32 count;
+	/* From here on under the cache's lock, and away from what hits read. */
+	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
+	u32 high_water; /* no slot above it was ever used */
+	u32 free_list;
+	u32 used;
+	u32 reserved; /* free, and promised to I/O in flight */
+};
+
+u64 gc_index_bytes(u32 count);
+bool gc_index_init(struct gc_index *index, u32 count);
+void gc_index_destroy(struct gc_index *index);
+/* Chains the slots that replay has filled. False if two extents overlap. */
+bool gc_index_build(struct gc_index *index);
+
+static inline u64 gc_extent_end(const struct gc_extent *extent)
+{
+	return extent->origin + extent->blocks;
+}
+
+/* How many of its blocks lie in a range that it overlaps. */
+static inline u32 gc_overlap(const struct gc_extent *extent, u64 start, u64 end)
+{
+	return min_t(u64, end, gc_extent_end(extent)) - max_t(u64, start, extent->origin);
+}
+
+static inline u64 gc_region_end(u64 block)
+{
+	return (block | (GC_REGION_BLOCKS - 1)) + 1;
+}
+
+/* The top bits are the good ones. */
+static inline u64 gc_hash(u64 number)
+{
+	return number * 0x9e3779b97f4a7c15ull;
+}
+
+static inline u32 gc_bucket_of(const struct gc_index *index, u64 block)
+{
+	return gc_hash(block / GC_REGION_BLOCKS) >> index->bucket_shift;
+}
+
+static inline struct gc_shard *gc_shard_of(const struct gc_index *index, u64 block)
+{
+	return &index->shards[gc_bucket_of(index, block) % GC_SHARDS];
+}
+
+static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_extent *extent)
+{
+	return extent - index->slots;
+}
+
+/* The link to the first extent in @block's chain that ends after @block. */
+static inline u32 *gc_index_seek(const struct gc_index *index, u64 block)
+{
+	u32 *link = &index->buckets[gc_bucket_of(index, block)];
+
+	while (*link && gc_extent_end(&index->slots[*link]) <= block)
+		link = &index->slots[*link].next;
+	return link;
+}
+
+/* The extent in @slot, if there is one and it starts before @end. */
+static inline struct gc_extent *gc_index_before(const struct gc_index *index, u32 slot, u64 end)
+{
+	return slot && index->slots[slot].origin < end ? &index->slots[slot] : NULL;
+}
+
+/* The first extent that overlaps a range, or NULL. More than one region needs the cache's lock. */
+static inline struct gc_extent *gc_index_first(const struct gc_index *index, u64 start, u64 end)
+{
+	for (; start < end; start = gc_region_end(start)) {
+		struct gc_extent *extent = gc_index_before(index, *gc_index_seek(index, start),
+							   min_t(u64, end, gc_region_end(start)));
+
+		if (extent)
+			return extent;
+	}
+	return NULL;
+}
+
+#define gc_for_each_extent(extent, index, start, end)                                              \
+	for ((extent) = gc_index_first(index, start, end); (extent);                               \
+	     (extent) = gc_index_first(index, gc_extent_end(extent), end))
+
+static inline u32 gc_index_available(const struct gc_index *index)
+{
+	return index->count - index->used - index->reserved;
+}
+
+/* The caller has made sure that there is one. */
+struct gc_extent *gc_index_take_slot(struct gc_index *index);
+void gc_index_free_slot(struct gc_index *index, struct gc_extent *extent);
+
+static inline void gc_index_note_dirty(struct gc_index *index, u32 slot)
+{
+	u32 group = slot / GC_SLOT_GROUP;
+
+	index->dirty_groups[group / 64] |= 1ull << group % 64;
+}
+
+/* A region's blocks as bits. @count is 1 to 64. */
+static inline u64 gc_mask(u32 first, u32 count)
+{
+	return U64_MAX >> (64 - count) << first;
+}
+
+static inline u64 gc_extent_mask(const struct gc_extent *extent)
+{
+	return gc_mask(extent->origin % GC_REGION_BLOCKS, extent->blocks);
+}
+
+/* How many bits are set in a row from bit @first on. */
+static inline u32 gc_run_length(u64 mask, u32 first)
+{
+	u64 clear = ~(mask >> first);
+
+	return clear ? __ffs64(clear) : 64;
+}
+
+#endif

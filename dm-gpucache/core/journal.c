@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cache.h"
+
+/* Beyond one for each block: a new extent and a merge in each region, and the cut at each end. */
+#define EXTRA_RECORDS 16u
+
+u64 gc_journal_bytes(const struct gc_layout *layout)
+{
+	return ((u64)gc_layout_max_commit_pages(layout) + layout->change_pages) * GC_BLOCK_SIZE;
+}
+
+bool gc_journal_init(struct gc_journal *journal, const struct gc_layout *layout)
+{
+	struct gc_batch *first = &journal->batches[0], *second = &journal->batches[1];
+	u32 own = layout->change_pages, all = gc_layout_max_commit_pages(layout);
+
+	INIT_LIST_HEAD(&first->waiters);
+	INIT_LIST_HEAD(&second->waiters);
+	journal->open = first;
+	first->number = 1;
+	journal->change_records = own * GC_PAGE_RECORDS - GC_HASHED_RUNS;
+	if (!gc_blocks_alloc(first->pages, all) || !gc_blocks_alloc(second->pages, own))
+		return false;
+	memcpy(second->pages + own, first->pages + own, (all - own) * sizeof(void *));
+	return true;
+}
+
+void gc_journal_destroy(struct gc_journal *journal, const struct gc_layout *layout)
+{
+	gc_blocks_free(journal->batches[0].pages, gc_layout_max_commit_pages(layout));
+	gc_blocks_free(journal->batches[1].pages, layout->change_pages);
+}
+
+void gc_batch_append(struct gc_batch *batch, const struct gc_record *record)
+{
+	u8 *page = batch->pages[batch->records / GC_PAGE_RECORDS];
+	size_t at = GC_PAGE_HEADER_SIZE + batch->records % GC_PAGE_RECORDS * GC_RECORD_SIZE;
+
+	gc_record_encode(record, page + at);
+	batch->records++;
+}
+
+void gc_journal_append(struct gc_cache *cache, const struct gc_record *record)
+{
+	struct gc_journal *journal = &cache->journal;
+
+	if (unlikely(cache->state != GC_STATE_OK))
+		return;
+	gc_batch_append(journal->open, record);
+	if (journal->open->records == journal->change_records / 2)
+		gc_wake_committer(cache);
+}
+
+void gc_journal_extent(struct gc_cache *cache, const struct gc_extent *extent)
+{
+	struct gc_record record;
+
+	record.type = GC_RECORD_EXTENT;
+	record.extent.slot = gc_slot_of(&cache->index, extent);
+	record.extent.blocks = extent->blocks;
+	record.extent.flags = extent->flags & GC_STORED_FLAGS;
+	record.extent.hits = READ_ONCE(extent->hits);
+	record.extent.origin = extent->origin;
+	record.extent.ssd = extent->ssd;
+	gc_journal_append(cache, &record);
+}
+
+void gc_journal_new_data(struct gc_journal *journal, struct gc_run run)
+{
+	struct gc_batch *batch = journal->open;
+
+	if (batch->new_run_count < GC_HASHED_RUNS)
+		batch->new_runs[batch->new_run_count] = run;
+	batch->new_run_count++;
+	batch->new_blocks += run.blocks;
+}
+
+void gc_journal_rotate(struct gc_journal *journal)
+{
+	struct gc_batch *next = &journal->batches[journal->open == &journal->batches[0]];
+
+	memset(next, 0, offsetof(struct gc_batch, new_runs));
+	INIT_LIST_HEAD(&next->waiters);
+	next->number = journal->open->number + 1;
+	journal->closed = journal->open;
+	journal->open = next;
+}
+
+bool gc_has_room(const struct gc_cache *cache, u32 blocks)
+{
+	const struct gc_batch *open = cache->journal.open;
+	u32 needed = blocks + EXTRA_RECORDS;
+
+	return (open->records - open->swept + needed <= cache->journal.change_records &&
+		gc_limbo_room(&cache->limbo) >= needed) ||
+	       cache->state != GC_STATE_OK;
+}
+
+struct list_head *gc_room_waiters(struct gc_cache *cache)
+{
+	gc_wake_committer(cache);
+	return &cache->room_waiters;
+}
+
+int gc_block_for_room(struct gc_cache *cache, u32 blocks)
+{
+	int error = 0;
+
+	while (!error && !gc_has_room(cache, blocks))
+		error = gc_block_on(cache, gc_room_waiters(cache));
+	return error;
+}
+
+static u64 *drop_bucket(struct gc_journal *journal, u64 block)
+{
+	return &journal->clean_dropped_in[gc_hash(block / GC_REGION_BLOCKS) >>
+					  (64 - GC_DROP_BUCKET_BITS)];
+}
+
+void gc_journal_clean_dropped(struct gc_journal *journal, u64 block)
+{
+	*drop_bucket(journal, block) = journal->open->number;
+}
+
+u64 gc_journal_drops_in(struct gc_journal *journal, u64 start, u64 end)
+{
+	u64 batch = 0;
+
+	for (; start < end; start = gc_region_end(start))
+		batch = max_t(u64, batch, *drop_bucket(journal, start));
+	return batch;
+}
+
+u64 gc_journal_latest(const struct gc_journal *journal)
+{
+	return journal->open->number - !journal->open->records;
+}
+
+struct list_head *gc_commit_waiters(struct gc_cache *cache, u64 batch)
+{
+	struct gc_journal *journal = &cache->journal;
+
+	gc_wake_committer(cache);
+	if (journal->closed && batch <= journal->closed->number)
+		return &journal->closed->waiters;
+	return &journal->open->waiters;
+}
+
+int gc_block_for_commit(struct gc_cache *cache, u64 batch)
+{
+	/* A failed SSD records nothing, so the batch's number proves nothing. */
+	if (batch <= cache->journal.durable && cache->state != GC_STATE_SSD_FAILED)
+		return 0;
+	return gc_block_on(cache, gc_commit_waiters(cache, batch));
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Data blocks between losing their mapping and becoming free. They wait first for the commit that
+ * unmaps them, since a recovery could still map them, and then for the reads that were in flight.
+ *
+ * A reader counts itself in its shard, under one of two phases. The committer changes the phase,
+ * and when the old one's counts are zero, all who could have seen the old mappings are done.
+ */
+#ifndef GC_LIMBO_H
+#define GC_LIMBO_H
+
+#include "index.h"
+#include "request.h"
+#include "space.h"
+
+/* A ring under the cache's lock, with tail <= awaited <= committed <= head. */
+struct gc_limbo {
+	struct gc_run *runs;
+	u32 capacity; /* a power of two */
+	u32 blocks;
+	u64 head, committed;
+	u64 awaited; /* up to here, only the old phase's readers are left to wait for */
+	u64 tail;
+};
+
+u64 gc_limbo_bytes(const struct gc_layout *layout);
+bool gc_limbo_init(struct gc_limbo *limbo, const struct gc_layout *layout);
+
+static inline u32 gc_limbo_room(const struct gc_limbo *limbo)
+{
+	return limbo->capacity - (limbo->head - limbo->tail);
+}
+
+static inline struct gc_run *gc_limbo_at(const struct gc_limbo *limbo, u64 position)
+{
+	return &limbo->runs[position & (limbo->capacity - 1)];
+}
+
+void gc_limbo_add(struct gc_cache *cache, struct gc_run run);
+/* The committer's: frees what can be freed. Takes the cache's lock. */
+void gc_limbo_advance(struct gc_cache *cache);
+
+/* With @shard's lock held. Keeps every block that is mapped now or later from being reused. */
+u16 gc_reader_enter(struct gc_cache *cache, struct gc_shard *shard);
+/* The same, with no shard locked. */
+u16 gc_reader_enter_at(struct gc_cache *cache, u64 block);
+void gc_reader_leave(struct gc_cache *cache, u16 reader);
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Appending to the log, and the sweep that keeps it from filling. */
+#include "cache.h"
+
+#define SWEPT_PER_LOCK 256u
+
+static u64 free_pages(const struct gc_cache *cache)
+{
+	return gc_log_pages(&cache->super) - (cache->log.head - cache->super.log_tail);
+}
+
+static u32 sweep_end(const struct gc_cache *cache)
+{
+	return GC_HEAD_SECTORS + cache->index.count;
+}
+
+bool gc_sweep_is_complete(const struct gc_cache *cache)
+{
+	return cache->log.sweep_start && cache->log.sweep_cursor == sweep_end(cache);
+}
+
+/* The share is what bounds the log's growth during a sweep: see gc_layout_sweep_pages(). */
+static bool owes_sweep(const struct gc_cache *cache)
+{
+	const struct gc_batch *batch = cache->journal.open;
+	u32 change_pages =
+		DIV_ROUND_UP(batch->records - batch->swept + GC_HASHED_RUNS, GC_PAGE_RECORDS);
+
+	return cache->log.sweep_start && !gc_sweep_is_complete(cache) &&
+	       batch->swept < GC_SWEEP_RATIO * change_pages * GC_PAGE_RECORDS;
+}
+
+static void sweep_one(struct gc_cache *cache)
+{
+	u32 at = cache->log.sweep_cursor++, slot = at - GC_HEAD_SECTORS + 1;
+	struct gc_batch *batch = cache->journal.open;
+	u32 before = batch->records;
+
+	if (at < GC_HEAD_SECTORS)
+		gc_fingerprint_journal(cache, at);
+	else if (slot > cache->index.high_water)
+		cache->log.sweep_cursor = sweep_end(cache);
+	else if (cache->index.slots[slot].blocks)
+		gc_journal_extent(cache, &cache->index.slots[slot]);
+	batch->swept += batch->records - before;
+}
+
+void gc_sweep_and_lock(struct gc_cache *cache)
+{
+	const struct gc_layout *layout = &cache->super.layout;
+	struct gc_log *log = &cache->log;
+
+	if (!log->sweep_start &&
+	    free_pages(cache) < gc_layout_sweep_pages(layout) + layout->change_pages) {
+		log->sweep_start = log->head;
+		log->sweep_cursor = 0;
+	}
+	spin_lock_irq(&cache->lock);
+	for (u32 count = 1; owes_sweep(cache); count++) {
+		sweep_one(cache);
+		if (count % SWEPT_PER_LOCK == 0) {
+			spin_unlock_irq(&cache->lock);
+			gc_env_yield();
+			spin_lock_irq(&cache->lock);
+		}
+	}
+}
+
+static void seal_pages(struct gc_cache *cache, struct gc_batch *batch, u32 pages)
+{
+	struct gc_page_header header = {
+		.epoch = cache->super.epoch,
+		.commit_start = cache->log.head,
+		.commit_pages = pages,
+		.sweep_start = cache->log.sweep_start,
+		.sweep_cursor = cache->log.sweep_cursor,
+	};
+
+	for (u32 i = 0; i < pages; i++) {
+		u32 records = min_t(u32, batch->records - i * GC_PAGE_RECORDS, GC_PAGE_RECORDS);
+
+		header.sequence = cache->log.head + i;
+		header.record_bytes = records * GC_RECORD_SIZE;
+		gc_page_encode(&header, cache->super.uuid, batch->pages[i]);
+	}
+}
+
+int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua)
+{
+	u32 pages = max_t(u32, DIV_ROUND_UP(batch->records, GC_PAGE_RECORDS), 1);
+	u64 size = gc_log_pages(&cache->super), head = cache->log.head;
+	struct gc_io_group group;
+
+	/* Only a log that some other writer has left too full gets here. */
+	if (pages > free_pages(cache))
+		return -ENOSPC;
+	seal_pages(cache, batch, pages);
+	gc_io_begin(&group, cache->disks);
+	for (u32 done = 0, count; done < pages; done += count) {
+		count = min_t(u64, pages - done, size - (head + done) % size);
+		for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
+			struct gc_transfer write = gc_block_transfer(
+				GC_SSD, GC_WRITE, gc_log_block(&cache->super, mirror, head + done),
+				count, batch->pages + done);
+
+			write.fua = fua;
+			gc_io_start(&group, write);
+		}
+	}
+	gc_trace(cache->disks, GC_TRACE_COMMIT, head, pages);
+	cache->log.head += pages;
+	return gc_io_wait(&group);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The mirrored circular log, which is all the metadata beside the superblocks. It has no separate
+ * table: a sweep logs every extent again, and then the tail moves up to where the sweep began.
+ * This is the committer's, and before that gc_open()'s.
+ */
+#ifndef GC_LOG_H
+#define GC_LOG_H
+
+#include "gpucache.h"
+#include "journal.h"
+
+struct gc_log {
+	u64 head; /* the next page's sequence number */
+	u64 proven; /* below this, a recovery need not check data hashes */
+	u64 sweep_start; /* 0 if none is running */
+	u32 sweep_cursor; /* through the head's sectors, then through the slots */
+	u64 heal_start, heal_end; /* some of these pages are whole in only one mirror */
+};
+
+static inline u64 gc_log_pages(const struct gc_super *super)
+{
+	return super->layout.area[GC_AREA_LOG_A].blocks;
+}
+
+static inline u64 gc_log_block(const struct gc_super *super, unsigned int mirror, u64 sequence)
+{
+	return super->layout.area[GC_AREA_LOG_A + mirror].start + sequence % gc_log_pages(super);
+}
+
+/* Takes the cache's lock and keeps it: adds the sweep's share to the open batch. */
+void gc_sweep_and_lock(struct gc_cache *cache);
+bool gc_sweep_is_complete(const struct gc_cache *cache);
+/* Appends the batch to both mirrors. Returns 0 or -errno. */
+int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua);
+
+/* Fills the index, the free space and the fingerprint from the SSD. */
+enum gc_refusal gc_replay(struct gc_cache *cache, struct gc_report *report);
+enum gc_refusal gc_log_heal(struct gc_cache *cache);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Notices sequential runs and clustered misses. Under the cache's lock. */
+#ifndef GC_PATTERN_H
+#define GC_PATTERN_H
+
+#include "format.h"
+#include "request.h"
+
+#define GC_STREAMS 16u
+/* What is read around a miss: about as much as an array transfers in the time of a seek. */
+#define GC_WINDOW_BLOCKS 512u
+
+struct gc_stream {
+	u64 next_sector;
+	u64 sectors;
+	u64 last_used;
+};
+
+struct gc_pattern {
+	struct gc_stream streams[GC_STREAMS];
+	u64 stream_clock;
+	u64 *missed; /* a bit for each window, by its number modulo the size */
+	u32 missed_bits;
+	u32 missed_count;
+	u32 density; /* a moving average of how many of a miss's neighbours were missed too */
+};
+
+u64 gc_pattern_bytes(const struct gc_layout *layout);
+bool gc_pattern_init(struct gc_pattern *pattern, const struct gc_layout *layout);
+
+/* Whether I/O at @sector continues a run that is past the sequential cut-off. */
+bool gc_past_cutoff(struct gc_cache *cache, u64 sector);
+void gc_note_sequence(struct gc_cache *cache, u64 sector, u32 sectors);
+/* Told of each admitted miss: whether to read the rest of its window. */
+bool gc_worth_reading_around(struct gc_cache *cache, u64 block);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The messages that act on ranges of the volume: warm, pin, unpin and resident. */
+#include "fill.h"
+#include "message.h"
+#include "scan.h"
+
+/* A message holds up a suspend, so it has to be short. */
+#define MAX_SECTORS (1u << 21)
+
+/* For whole blocks within one zone, with the cache's lock, which it may drop. */
+typedef int zone_fn(struct gc_cache *cache, u64 start, u64 end, void *arg);
+
+static bool parse_range(char **argv, u64 *start, u64 *length)
+{
+	return !kstrtoull(argv[0], 10, start) && !kstrtoull(argv[1], 10, length);
+}
+
+static int check_ranges(struct gc_message *message)
+{
+	u64 size = message->cache->disks->origin_sectors, total = 0, start, length;
+
+	for (unsigned int i = 0; i < message->argc; i += 2) {
+		if (i + 1 == message->argc || !parse_range(message->argv + i, &start, &length))
+			return gc_refuse(message, -EINVAL,
+					 "A range is a start and a length, in sectors");
+		if (start > size || length > size - start)
+			return gc_refuse(message, -ERANGE, "A range ends beyond the volume");
+		total += length;
+		if (total > MAX_SECTORS)
+			return gc_refuse(message, -E2BIG,
+					 "One message takes up to 1 GiB of ranges");
+	}
+	return 0;
+}
+
+static int for_each_zone(struct gc_message *message, zone_fn *visit, void *arg)
+{
+	struct gc_cache *cache = message->cache;
+	int error = check_ranges(message);
+	u64 sector, length;
+
+	for (unsigned int i = 0; i < message->argc && !error; i += 2) {
+		u64 start, end;
+
+		if (!parse_range(message->argv + i, &sector, &length) || !length)
+			continue;
+		start = sector / GC_BLOCK_SECTORS;
+		end = DIV_ROUND_UP(sector + length, GC_BLOCK_SECTORS);
+		while (start < end && !error) {
+			u64 stop = min_t(u64, end, round_up(start + 1, GC_ZONE_BLOCKS));
+
+			spin_lock_irq(&cache->lock);
+			error = visit(cache, start, stop, arg);
+			spin_unlock_irq(&cache->lock);
+			gc_env_yield();
+			start = stop;
+		}
+	}
+	return error;
+}
+
+/* What is asked for is about to be read, so it must outlast all that is merely old. */
+static void refresh(struct gc_cache *cache, u64 start, u64 end)
+{
+	struct gc_extent *extent;
+
+	gc_for_each_extent(extent, &cache->index, start, end) {
+		struct gc_shard *shard = gc_shard_of(&cache->index, extent->origin);
+
+		spin_lock(&shard->lock);
+		gc_policy_want(&cache->policy, extent);
+		spin_unlock(&shard->lock);
+	}
+}
+
+static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)
+{
+	refresh(cache, start, end);
+	while (cache->state == GC_STATE_OK) {
+		u32 before = cache->filling_blocks;
+
+		start = gc_fill_range(cache, start, end, GC_WANTED_HITS);
+		gc_policy_wrote(&cache->policy, cache->filling_blocks - before);
+		if (start == end)
+			return 0;
+		if (!cache->filling_blocks)
+			return -ENOMEM;
+		gc_block_on(cache, &cache->fill_waiters);
+	}
+	return -EIO;
+}
+
+int gc_message_warm(struct gc_message *message)
+{
+	return for_each_zone(message, warm_zone, NULL);
+}
+
+static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
+{
+	int error = gc_block_for_room(cache, end - start);
+	const u8 *pinned = arg;
+	struct gc_extent *extent;
+
+	if (error)
+		return error;
+	gc_for_each_extent(extent, &cache->index, start, end) {
+		if ((extent->flags & GC_PINNED) == *pinned)
+			continue;
+		if (*pinned && !gc_may_pin(cache, extent))
+			return -ENOSPC;
+		gc_map_set_flags(cache, extent, extent->flags ^ GC_PINNED);
+	}
+	return 0;
+}
+
+int gc_message_pin(struct gc_message *message)
+{
+	u8 pinned = GC_PINNED;
+	int error = for_each_zone(message, pin_zone, &pinned);
+
+	if (error == -ENOSPC)
+		return gc_refuse(
+			message, error,
+			"The pin limit is reached; unpin something, or raise pin_limit_percent");
+	return error;
+}
+
+int gc_message_unpin(struct gc_message *message)
+{
+	u8 pinned = 0;
+
+	if (message->argc == 1 && !strcmp(message->argv[0], "all"))
+		return gc_clear_flag(message->cache, GC_PINNED, 0);
+	return for_each_zone(message, pin_zone, &pinned);
+}
+
+static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
+{
+	const struct gc_extent *extent;
+
+	gc_for_each_extent(extent, &cache->index, start, end) {
+		struct gc_extent part = { .blocks = gc_overlap(extent, start, end),
+					  .flags = extent->flags };
+
+		gc_totals_add(totals, &part, 1);
+	}
+	return 0;
+}
+
+int gc_message_resident(struct gc_message *message)
+{
+	struct gc_totals totals = { 0 };
+	int error = for_each_zone(message, count_zone, &totals);
+	const u64 block = GC_BLOCK_SIZE;
+
+	if (!error)
+		gc_print(&message->reply, "cached_bytes=%llu dirty_bytes=%llu pinned_bytes=%llu",
+			 totals.used * block, totals.dirty * block, totals.pinned * block);
+	return error;
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cache.h"
+
+#define MIN_HEADROOM 512u
+#define MAX_HEADROOM 65536u
+#define MIN_HEADROOM_SLOTS 8u
+#define MAX_HEADROOM_SLOTS 8192u
+#define MAX_FILLING 16384u
+/* This many samples of nothing but hot data show that there is little else. */
+#define HOT_SAMPLES 8u
+
+static u32 percent_of(u32 whole, u32 percent)
+{
+	return (u64)whole * percent / 100;
+}
+
+void gc_limits_update(struct gc_cache *cache)
+{
+	u32 dirty_percent = gc_setting(cache, GC_SET_DIRTY_LIMIT_PERCENT);
+	u32 pin_percent = gc_setting(cache, GC_SET_PIN_LIMIT_PERCENT);
+	u32 blocks = cache->space.total, slots = cache->index.count;
+
+	cache->limits = (struct gc_limits){
+		.headroom = clamp_t(u32, blocks / 128, min_t(u32, blocks / 8, MIN_HEADROOM),
+				    MAX_HEADROOM),
+		.headroom_slots = clamp_t(u32, slots / 128, MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
+		.dirty = max_t(u32, percent_of(blocks, dirty_percent), 1),
+		.dirty_slots = max_t(u32, percent_of(slots, dirty_percent), 1),
+		.pinned = percent_of(blocks, pin_percent),
+		.pinned_slots = percent_of(slots, pin_percent),
+		.filling = clamp_t(u32, blocks / 2, GC_ZONE_BLOCKS, MAX_FILLING),
+	};
+}
+
+u32 gc_dirty_level(const struct gc_cache *cache)
+{
+	u64 blocks = (u64)cache->totals.dirty * GC_LEVEL_FULL / cache->limits.dirty;
+	u64 slots = (u64)cache->totals.dirty_extents * GC_LEVEL_FULL / cache->limits.dirty_slots;
+
+	return min_t(u64, max_t(u64, blocks, slots), GC_LEVEL_FULL);
+}
+
+bool gc_may_pin(const struct gc_cache *cache, const struct gc_extent *extent)
+{
+	return cache->totals.pinned + extent->blocks <= cache->limits.pinned &&
+	       cache->totals.pinned_extents < cache->limits.pinned_slots;
+}
+
+static u32 free_or_soon(const struct gc_cache *cache)
+{
+	return cache->space.free + cache->limbo.blocks;
+}
+
+u32 gc_spare_blocks(const struct gc_cache *cache)
+{
+	u32 kept = cache->limits.headroom + cache->filling_blocks;
+
+	if (gc_index_available(&cache->index) <= cache->limits.headroom_slots)
+		return 0;
+	return free_or_soon(cache) > kept ? free_or_soon(cache) - kept : 0;
+}
+
+bool gc_space_is_low(const struct gc_cache *cache)
+{
+	return cache->space.free < cache->limits.headroom / 2;
+}
+
+bool gc_reclaim_can_help(const struct gc_cache *cache, u32 slots)
+{
+	return cache->totals.evictable ||
+	       (cache->limbo.blocks && gc_index_available(&cache->index) >= slots);
+}
+
+struct gc_run gc_room_take(struct gc_cache *cache, u64 start, u32 blocks, u8 *slots)
+{
+	u32 available = gc_index_available(&cache->index);
+	struct gc_run run = { 0, 0 };
+
+	if (available >= gc_slots_needed(start, blocks))
+		run = gc_space_alloc(&cache->space, blocks);
+	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
+	cache->index.reserved += *slots;
+	if (unlikely(gc_space_is_low(cache) || available < cache->limits.headroom_slots / 2))
+		gc_wake_committer(cache);
+	return run;
+}
+
+void gc_evict(struct gc_cache *cache, struct gc_extent *victim)
+{
+	gc_trace(cache->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
+		 gc_sectors(victim->blocks));
+	cache->counters[GC_REPLACEMENTS]++;
+	gc_map_remove(cache, victim);
+}
+
+/*
+ * Hot data gives way to writes only until writeback is under way. From then on a large copy makes
+ * do with the space that its own writeback frees, and the last of the headroom serves small writes.
+ */
+static bool spares_hot_data(const struct gc_cache *cache)
+{
+	return gc_dirty_level(cache) >= GC_LEVEL_FULL / 2 &&
+	       free_or_soon(cache) >= cache->limits.headroom / 8 + 1 &&
+	       gc_index_available(&cache->index) >= MIN_HEADROOM_SLOTS;
+}
+
+static bool must_evict(const struct gc_cache *cache)
+{
+	return (free_or_soon(cache) < cache->limits.headroom ||
+		gc_index_available(&cache->index) < cache->limits.headroom_slots) &&
+	       cache->totals.evictable && cache->state == GC_STATE_OK && gc_has_room(cache, 1);
+}
+
+void gc_reclaim(struct gc_cache *cache)
+{
+	u32 hot_samples = 0;
+	bool news = false;
+
+	spin_lock_irq(&cache->lock);
+	while (must_evict(cache) && !(cache->only_hot_left && spares_hot_data(cache))) {
+		struct gc_extent *victim = gc_policy_victim_for_write(cache);
+
+		if (victim && gc_policy_is_hot(&cache->policy, victim) && spares_hot_data(cache)) {
+			cache->only_hot_left = ++hot_samples == HOT_SAMPLES;
+			news |= cache->only_hot_left;
+		} else if (victim) {
+			news |= gc_index_available(&cache->index) < MIN_HEADROOM_SLOTS;
+			gc_evict(cache, victim);
+			hot_samples = 0;
+		}
+		spin_unlock_irq(&cache->lock);
+		gc_env_yield();
+		spin_lock_irq(&cache->lock);
+	}
+	if (news)
+		gc_wake_steps(cache, &cache->room_waiters, 0);
+	spin_unlock_irq(&cache->lock);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How the SSD is shared out. Freed blocks are usable only after a commit, so the committer evicts
+ * ahead of need and keeps a headroom free. Under the cache's lock, but for gc_reclaim().
+ */
+#ifndef GC_ROOM_H
+#define GC_ROOM_H
+
+#include "index.h"
+#include "request.h"
+#include "space.h"
+
+/* In blocks, or in slots where the name says so. */
+struct gc_limits {
+	u32 headroom, headroom_slots;
+	u32 dirty, dirty_slots;
+	u32 pinned, pinned_slots;
+	u32 filling;
+};
+
+void gc_limits_update(struct gc_cache *cache);
+
+/* How near the dirty data is to its limit, in blocks or in extents. */
+#define GC_LEVEL_FULL 256u
+u32 gc_dirty_level(const struct gc_cache *cache);
+
+bool gc_may_pin(const struct gc_cache *cache, const struct gc_extent *extent);
+
+/* Blocks that new data can have without evicting anything. */
+u32 gc_spare_blocks(const struct gc_cache *cache);
+bool gc_space_is_low(const struct gc_cache *cache);
+/* Whether waiting for the committer will bring blocks and slots. */
+bool gc_reclaim_can_help(const struct gc_cache *cache, u32 slots);
+
+/* Takes up to @blocks blocks and reserves *@slots for mapping them; none if either is short. */
+struct gc_run gc_room_take(struct gc_cache *cache, u64 start, u32 blocks, u8 *slots);
+
+void gc_evict(struct gc_cache *cache, struct gc_extent *victim);
+/* The committer's: evicts until the headroom is there, or on its way. */
+void gc_reclaim(struct gc_cache *cache);
+
+#endif

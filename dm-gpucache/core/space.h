@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Free data blocks, as a bitmap under the cache's lock. Each word is in the class of its longest
+ * free run, and an allocation takes from the lowest class that holds it. Small extents so fill
+ * the holes between each other, and leave whole words to large ones.
+ */
+#ifndef GC_SPACE_H
+#define GC_SPACE_H
+
+#include "env.h"
+
+#define GC_SPACE_CLASSES 7
+
+struct gc_run {
+	u32 start, blocks;
+};
+
+struct gc_space_class {
+	u64 *members; /* a bit for each word */
+	u32 count;
+	u32 cursor;
+};
+
+struct gc_space {
+	u64 *words; /* a set bit is a free block */
+	u32 word_count;
+	u32 total, free;
+	struct gc_space_class classes[GC_SPACE_CLASSES];
+};
+
+u64 gc_space_bytes(u32 blocks);
+/* All blocks start out free. gc_space_classify() must come before the first allocation. */
+bool gc_space_init(struct gc_space *space, u32 blocks);
+void gc_space_destroy(struct gc_space *space);
+/* While loading: false if any of these blocks is in use already. */
+bool gc_space_occupy(struct gc_space *space, struct gc_run run);
+void gc_space_classify(struct gc_space *space);
+
+/* Up to @blocks blocks in a row; none only if none is free. */
+struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks);
+void gc_space_free(struct gc_space *space, struct gc_run run);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting and stopping: what must be durable before the first request, and after the last. */
+#include "fill.h"
+#include "scan.h"
+
+static u32 head_sectors(const struct gc_cache *cache)
+{
+	return min_t(u64, cache->disks->origin_sectors, GC_HEAD_SECTORS);
+}
+
+/* The cleaner is not running, so its memory is free. */
+static void **head_memory(struct gc_cache *cache)
+{
+	return cache->cleaner.batch.reserve;
+}
+
+enum gc_refusal gc_check_origin(struct gc_cache *cache)
+{
+	struct gc_transfer read = gc_block_transfer(GC_ORIGIN, GC_READ, 0, 0, head_memory(cache));
+
+	read.sectors = head_sectors(cache);
+	if (cache->disks->origin_sector_size > GC_BLOCK_SIZE)
+		return GC_BAD_SECTOR_SIZE;
+	if (!read.sectors || gc_io_sync(cache->disks, read))
+		return GC_ORIGIN_UNREADABLE;
+	if (!gc_fingerprint_matches(cache, head_memory(cache), read.sectors))
+		return GC_ORIGIN_CHANGED;
+	return GC_OK;
+}
+
+/* What gc_open() read may have been in the SSD's write cache only. */
+static enum gc_refusal make_log_durable(struct gc_cache *cache)
+{
+	return gc_io_flush(cache->disks, GC_SSD) ? GC_SSD_UNWRITABLE : gc_log_heal(cache);
+}
+
+enum gc_refusal gc_repair(struct gc_cache *cache)
+{
+	enum gc_refusal refusal = make_log_durable(cache);
+
+	if (refusal || !cache->super_copies.damaged)
+		return refusal;
+	if (gc_super_write(cache->disks, &cache->super, cache->super_copies.newest,
+			   cache->committer.blocks[0]))
+		return GC_SSD_UNWRITABLE;
+	cache->super_copies.damaged = 0;
+	return GC_OK;
+}
+
+/* From now on, pages that a torn commit left beyond the head no longer count. */
+static int begin_epoch(struct gc_cache *cache)
+{
+	bool may_be_dirty = gc_setting(cache, GC_SET_MODE) == GC_MODE_BACK || cache->totals.dirty ||
+			    (cache->recovered && cache->committer.shows_back);
+	struct gc_super *super = &cache->super;
+	int error;
+
+	super->epoch++;
+	super->log_epoch_start = cache->log.head;
+	super->origin_sectors = cache->disks->origin_sectors;
+	super->flags &= ~(GC_SUPER_STOPPED | GC_SUPER_MAY_BE_DIRTY);
+	super->flags |= may_be_dirty ? GC_SUPER_MAY_BE_DIRTY : 0;
+	if (!cache->recovered && gc_sweep_is_complete(cache) &&
+	    cache->log.proven == cache->log.head) {
+		super->log_tail = cache->log.sweep_start;
+		cache->log.sweep_start = 0;
+	}
+	error = gc_save_super(cache);
+	cache->committer.shows_back = may_be_dirty;
+	cache->dirty_announced =
+		may_be_dirty && (!cache->journal.closed || cache->committer.commit.may_be_dirty);
+	return error;
+}
+
+static void stop_threads(struct gc_cache *cache)
+{
+	gc_task_stop(&cache->cleaner.task);
+	gc_task_stop(&cache->committer.task);
+	gc_task_stop(&cache->worker.task);
+}
+
+static enum gc_refusal start_committing(struct gc_cache *cache)
+{
+	cache->whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
+	if (gc_task_start(&cache->worker.task, "work", gc_worker_run, cache) &&
+	    gc_task_start(&cache->committer.task, "commit", gc_committer_run, cache))
+		return GC_OK;
+	return GC_NO_MEMORY;
+}
+
+/* The old fingerprint goes only after the stale data, so a crash on the way starts over. */
+static enum gc_refusal adopt_origin(struct gc_cache *cache, bool changed)
+{
+	if (changed) {
+		gc_env_warn(cache->disks,
+			    "the origin was changed without its cache; dropping the clean data");
+		if (gc_drop_clean(cache, true))
+			return GC_SSD_UNWRITABLE;
+	}
+	if (gc_fingerprint_adopt(cache, head_memory(cache), head_sectors(cache)) ||
+	    gc_commit_changes(cache))
+		return GC_SSD_UNWRITABLE;
+	return GC_OK;
+}
+
+static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origin)
+{
+	enum gc_refusal refusal;
+	bool changed;
+
+	if (cache->state != GC_STATE_OK)
+		return GC_SSD_UNWRITABLE;
+	/* Whatever reads are about to return from it must stay. */
+	if (!cache->read_only && gc_io_flush(cache->disks, GC_ORIGIN))
+		return GC_ORIGIN_UNREADABLE;
+	refusal = gc_check_origin(cache);
+	changed = refusal == GC_ORIGIN_CHANGED;
+	if (refusal && !(changed && (!cache->totals.dirty || accept_changed_origin)))
+		return refusal;
+	refusal = make_log_durable(cache);
+	if (refusal)
+		return refusal;
+	if (begin_epoch(cache))
+		return GC_SSD_UNWRITABLE;
+	refusal = start_committing(cache);
+	return refusal ? refusal : adopt_origin(cache, changed);
+}
+
+/* An SSD that failed meanwhile is no reason to leave the volume suspended. */
+static enum gc_refusal resume(struct gc_cache *cache)
+{
+	int error = cache->state == GC_STATE_OK ? begin_epoch(cache) : 0;
+
+	if (error) {
+		spin_lock_irq(&cache->lock);
+		gc_ssd_failed(cache, error);
+		spin_unlock_irq(&cache->lock);
+	}
+	return start_committing(cache);
+}
+
+enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
+{
+	enum gc_refusal refusal;
+
+	if (!gc_fits(cache, cache->disks->origin_sectors))
+		return GC_ORIGIN_TOO_SMALL;
+	/* Nobody would retire an SSD that fails before the cache has ever run. */
+	cache->stopping = !cache->recovered;
+	refusal = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);
+	if (!refusal && !gc_task_start(&cache->cleaner.task, "clean", gc_cleaner_run, cache))
+		refusal = GC_NO_MEMORY;
+	if (refusal) {
+		stop_threads(cache);
+		return refusal;
+	}
+	spin_lock_irq(&cache->lock);
+	cache->recovered = true;
+	cache->stopping = false;
+	spin_unlock_irq(&cache->lock);
+	return GC_OK;
+}
+
+static void mark_stopped(struct gc_cache *cache)
+{
+	int error;
+
+	cache->super.flags |= GC_SUPER_STOPPED;
+	cache->super.dirty_blocks = cache->totals.dirty;
+	error = gc_save_super(cache);
+	if (error) {
+		spin_lock_irq(&cache->lock);
+		gc_ssd_failed(cache, error);
+		spin_unlock_irq(&cache->lock);
+	}
+}
+
+void gc_stop(struct gc_cache *cache)
+{
+	int error;
+
+	spin_lock_irq(&cache->lock);
+	cache->stopping = true;
+	gc_wake_steps(cache, gc_room_waiters(cache), 0);
+	spin_unlock_irq(&cache->lock);
+	gc_task_stop(&cache->cleaner.task);
+
+	spin_lock_irq(&cache->lock);
+	gc_block_for_fills(cache);
+	cache->journal.open->flush_waits = true;
+	error = gc_block_on(cache, gc_commit_waiters(cache, cache->journal.open->number));
+	spin_unlock_irq(&cache->lock);
+	stop_threads(cache);
+	/* Otherwise the SSD is left as a crash would leave it. */
+	if (!error && cache->state == GC_STATE_OK && !cache->journal.closed)
+		mark_stopped(cache);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Chooses a batch of writeback. RAID5 must read before it can write part of a stripe, and waits a
+ * turn of the disks for each. So stripes are completed: from the SSD where it has the rest, and
+ * where enough is dirty also from the origin, whose reads we can sort and do all at once.
+ */
+#include "cache.h"
+
+#define PAD_FROM_SSD_SHARE 16u
+#define PAD_FROM_ORIGIN_SHARE 4u
+
+struct census {
+	u32 dirty, clean, lost;
+};
+
+static struct census take_census(struct gc_cache *cache, u64 start, u64 end)
+{
+	struct census census = { 0 };
+	const struct gc_extent *extent;
+
+	spin_lock_irq(&cache->lock);
+	gc_for_each_extent(extent, &cache->index, start, end) {
+		u32 blocks = gc_overlap(extent, start, end);
+
+		if (extent->flags & GC_LOST)
+			census.lost += blocks;
+		else if (extent->flags & GC_DIRTY)
+			census.dirty += blocks;
+		else
+			census.clean += blocks;
+	}
+	spin_unlock_irq(&cache->lock);
+	return census;
+}
+
+/* Keeps the jobs sorted; they arrive nearly so. NULL if the batch is full. */
+static struct gc_job *job_for(struct gc_writeback *batch, u64 block)
+{
+	u64 start = round_down(block, GC_REGION_BLOCKS);
+	u32 at = batch->job_count;
+
+	while (at && batch->jobs[at - 1].start > start)
+		at--;
+	if (at && batch->jobs[at - 1].start == start)
+		return &batch->jobs[at - 1];
+	if (batch->job_count == batch->job_capacity)
+		return NULL;
+	memmove(&batch->jobs[at + 1], &batch->jobs[at],
+		(batch->job_count++ - at) * sizeof(struct gc_job));
+	memset(&batch->jobs[at], 0, sizeof(struct gc_job));
+	batch->jobs[at].start = start;
+	return &batch->jobs[at];
+}
+
+static void pad(struct gc_writeback *batch, u64 start, u64 end)
+{
+	for (; start < end; start = gc_region_end(start)) {
+		struct gc_job *job = job_for(batch, start);
+		u32 blocks = min_t(u64, end, gc_region_end(start)) - start;
+
+		if (job)
+			job->padding |= gc_mask(start % GC_REGION_BLOCKS, blocks);
+	}
+}
+
+static void consider_stripe(struct gc_cache *cache, struct gc_writeback *batch, u64 start, u32 size)
+{
+	struct census census = take_census(cache, start, start + size);
+	bool all_on_ssd = census.dirty + census.clean == size;
+	u64 share = all_on_ssd ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
+
+	if (census.lost || census.dirty * share < size || start + size > cache->whole_blocks)
+		return;
+	pad(batch, start, start + size);
+	batch->blocks += size - census.dirty;
+}
+
+static u32 regions_per_stripe(u32 stripe_blocks)
+{
+	return stripe_blocks / GC_REGION_BLOCKS + 1;
+}
+
+/* A stripe that does not fit a batch cannot be written whole anyway. */
+static u32 usable_stripe(const struct gc_cache *cache, const struct gc_writeback *batch)
+{
+	u32 size = cache->disks->stripe_blocks;
+
+	return size > 1 && 2 * regions_per_stripe(size) < batch->job_capacity ? size : 0;
+}
+
+static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 start, u32 stripe)
+{
+	u64 end = start + GC_REGION_BLOCKS;
+	u32 dirty = take_census(cache, start, end).dirty;
+
+	if (!dirty)
+		return;
+	job_for(batch, start);
+	batch->blocks += dirty;
+	if (!stripe)
+		return;
+	batch->next_stripe = max_t(u64, batch->next_stripe, start / stripe);
+	for (; batch->next_stripe * stripe < end; batch->next_stripe++)
+		consider_stripe(cache, batch, batch->next_stripe * stripe, stripe);
+}
+
+void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most)
+{
+	u32 stripe = usable_stripe(cache, batch);
+	u32 jobs_per_region = stripe ? 2 * regions_per_stripe(stripe) + 1 : 1;
+	u64 region;
+
+	batch->job_count = 0;
+	batch->blocks = 0;
+	batch->next_stripe = 0;
+	while (!(batch->pass_ended = !gc_plan_next(cache, &batch->plan, &region))) {
+		/* A seek costs about as much as a region, so sparse batches are short too. */
+		if (max_t(u32, batch->blocks, batch->job_count * GC_REGION_BLOCKS) >= most ||
+		    batch->job_count + jobs_per_region > batch->job_capacity) {
+			gc_plan_put_back(&batch->plan);
+			return;
+		}
+		add_region(cache, batch, region * GC_REGION_BLOCKS, stripe);
+	}
+}

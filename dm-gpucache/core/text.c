@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "text.h"
+
+struct gc_text gc_text_in(char *buffer, size_t size)
+{
+	if (size)
+		*buffer = '\0';
+	return (struct gc_text){ buffer, size };
+}
+
+void gc_print(struct gc_text *text, const char *format, ...)
+{
+	va_list arguments;
+	size_t length;
+
+	if (!text->left)
+		return;
+	va_start(arguments, format);
+	length = vsnprintf(text->at, text->left, format, arguments);
+	va_end(arguments);
+	length = min_t(size_t, length, text->left - 1);
+	text->at += length;
+	text->left -= length;
+}
+
+void gc_print_settings(struct gc_text *text, const struct gc_settings *settings)
+{
+	for (int i = GC_SET_MODE + 1; i < GC_SETTING_COUNT; i++)
+		gc_print(text, " %s=%u", gc_setting_info[i].name, settings->value[i]);
+}

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs a batch of writeback: claim, read, commit, write, flush the origin, and only then call
+ * clean what has not been overwritten meanwhile.
+ */
+#include "cache.h"
+
+#define MIN_JOBS 8u
+#define MAX_JOBS 256u
+#define BLOCKS_PER_JOB 1024u
+
+#define for_each_job(job, batch)                                                                   \
+	for (struct gc_job *job = (batch)->jobs; job < (batch)->jobs + (batch)->job_count; job++)
+
+static u32 job_capacity(const struct gc_layout *layout)
+{
+	return clamp_t(u64, layout->area[GC_AREA_DATA].blocks / BLOCKS_PER_JOB, MIN_JOBS, MAX_JOBS);
+}
+
+u64 gc_writeback_bytes(const struct gc_layout *layout)
+{
+	return gc_plan_bytes(layout) + job_capacity(layout) * sizeof(struct gc_job) +
+	       (u64)GC_REGION_BLOCKS * GC_BLOCK_SIZE;
+}
+
+bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layout)
+{
+	batch->job_capacity = job_capacity(layout);
+	batch->jobs = gc_env_alloc(batch->job_capacity * sizeof(struct gc_job));
+	return batch->jobs && gc_plan_init(&batch->plan, layout) &&
+	       gc_blocks_alloc(batch->reserve, GC_REGION_BLOCKS);
+}
+
+void gc_writeback_destroy(struct gc_writeback *batch)
+{
+	gc_blocks_free(batch->reserve, GC_REGION_BLOCKS);
+	gc_env_free(batch->plan.regions);
+	gc_env_free(batch->jobs);
+}
+
+static u64 written(const struct gc_job *job)
+{
+	return job->from_ssd | job->from_origin;
+}
+
+static void note_source(struct gc_job *job, struct gc_extent *extent, bool ssd_trusted)
+{
+	u64 mask = gc_extent_mask(extent);
+
+	if (extent->flags & GC_DIRTY)
+		job->from_origin &= ~mask;
+	if (extent->flags & GC_LOST)
+		return;
+	if (extent->flags & GC_DIRTY)
+		job->dirty |= mask;
+	else
+		mask &= ssd_trusted ? job->padding : 0;
+	job->from_ssd |= mask;
+	job->from_origin &= ~mask;
+	for (u32 i = 0; i < extent->blocks; i++)
+		job->ssd[extent->origin - job->start + i] = extent->ssd + i;
+}
+
+/* From here until its release nobody else writes the region on the origin. */
+static void claim_job(struct gc_cache *cache, struct gc_job *job)
+{
+	u64 end = job->start + GC_REGION_BLOCKS;
+	struct gc_extent *extent;
+
+	spin_lock_irq(&cache->lock);
+	job->claimed = !gc_claim_find(&cache->claims, job->start, end, GC_CLAIM_ORIGIN_WRITE);
+	if (job->claimed) {
+		gc_claim_take(cache, &job->claim, job->start, end, GC_CLAIM_WRITEBACK);
+		job->from_origin = job->padding;
+		gc_for_each_extent(extent, &cache->index, job->start, end) {
+			note_source(job, extent, cache->state == GC_STATE_OK);
+			if (job->dirty & gc_extent_mask(extent))
+				gc_map_set_flags(cache, extent, extent->flags | GC_WRITING_BACK);
+		}
+	}
+	spin_unlock_irq(&cache->lock);
+}
+
+static void write_nothing(struct gc_job *job)
+{
+	job->dirty = 0;
+	job->from_ssd = 0;
+	job->from_origin = 0;
+}
+
+static bool give_memory(struct gc_writeback *batch, struct gc_job *job, bool reserve_is_free)
+{
+	if (reserve_is_free && job->dirty) {
+		memcpy(job->blocks, batch->reserve, sizeof(job->blocks));
+		return false;
+	}
+	for (u64 left = written(job); left; left &= left - 1) {
+		if (!gc_blocks_alloc(&job->blocks[__ffs64(left)], 1)) {
+			write_nothing(job);
+			break;
+		}
+	}
+	return reserve_is_free;
+}
+
+static struct gc_run ssd_run_at(const struct gc_job *job, u32 first)
+{
+	u32 most = gc_run_length(job->from_ssd, first), count = 1;
+
+	while (count < most && job->ssd[first + count] == job->ssd[first] + count)
+		count++;
+	return (struct gc_run){ job->ssd[first], count };
+}
+
+static void start_ssd_reads(struct gc_cache *cache, struct gc_job *job)
+{
+	gc_io_begin(&job->io, cache->disks);
+	for (u64 left = job->from_ssd; left;) {
+		u32 first = __ffs64(left);
+		struct gc_run run = ssd_run_at(job, first);
+
+		gc_io_start(&job->io, gc_data_transfer(cache, GC_READ, run, job->blocks + first));
+		left &= ~gc_mask(first, run.blocks);
+	}
+}
+
+static void reread_block_by_block(struct gc_cache *cache, struct gc_job *job)
+{
+	for (u64 left = job->from_ssd; left; left &= left - 1) {
+		u32 at = __ffs64(left);
+		struct gc_run run = { job->ssd[at], 1 };
+
+		if (!gc_io_sync(cache->disks,
+				gc_data_transfer(cache, GC_READ, run, job->blocks + at)))
+			continue;
+		job->from_ssd &= ~(1ull << at);
+		job->dirty &= ~(1ull << at);
+		/* As a reader we must not wait for room. A later pass will mark it. */
+		spin_lock_irq(&cache->lock);
+		if (gc_has_room(cache, 1))
+			gc_map_unreadable(cache, job->start + at, run, GC_LOST);
+		gc_probe_ssd(cache);
+		spin_unlock_irq(&cache->lock);
+	}
+}
+
+static void load_from_ssd(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	u16 reader = gc_reader_enter_at(cache, 0);
+	bool reserve_is_free = true;
+
+	for_each_job(job, batch) {
+		claim_job(cache, job);
+		reserve_is_free = give_memory(batch, job, reserve_is_free);
+		start_ssd_reads(cache, job);
+	}
+	for_each_job(job, batch)
+		if (gc_io_wait(&job->io))
+			reread_block_by_block(cache, job);
+	gc_reader_leave(cache, reader);
+}
+
+static void start_origin_io(struct gc_cache *cache, struct gc_job *job, enum gc_op op, u64 mask)
+{
+	gc_io_begin(&job->io, cache->disks);
+	while (mask) {
+		u32 first = __ffs64(mask), count = gc_run_length(mask, first);
+		struct gc_transfer transfer = gc_block_transfer(GC_ORIGIN, op, job->start + first,
+								count, job->blocks + first);
+
+		transfer.background = true;
+		gc_io_start(&job->io, transfer);
+		mask &= ~gc_mask(first, count);
+	}
+}
+
+static void load_from_origin(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	for_each_job(job, batch)
+		start_origin_io(cache, job, GC_READ, job->from_origin);
+	for_each_job(job, batch)
+		if (gc_io_wait(&job->io))
+			job->from_origin = 0;
+}
+
+static int expect_head(struct gc_cache *cache, struct gc_job *job)
+{
+	int error = 0;
+
+	if (job->start)
+		return 0;
+	for (u64 left = job->dirty & gc_mask(0, GC_HEAD_BLOCKS); left && !error; left &= left - 1)
+		error = gc_fingerprint_expect(cache, job->blocks, gc_sectors(__ffs64(left)),
+					      GC_BLOCK_SECTORS);
+	return error;
+}
+
+static void write_jobs(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	for_each_job(job, batch)
+		start_origin_io(cache, job, GC_WRITE, written(job));
+	for_each_job(job, batch) {
+		job->failed = gc_io_wait(&job->io);
+		/* The bad spot may be in the padding. */
+		if (job->failed && job->dirty != written(job)) {
+			start_origin_io(cache, job, GC_WRITE, job->dirty);
+			job->failed = gc_io_wait(&job->io);
+		}
+		batch->origin_failed |= job->failed;
+	}
+}
+
+/* True if what the jobs that did not fail have written is durable. */
+static bool bring_home(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	u64 any_dirty = 0;
+
+	load_from_ssd(cache, batch);
+	for_each_job(job, batch)
+		any_dirty |= job->dirty;
+	if (!any_dirty)
+		return false;
+	load_from_origin(cache, batch);
+	/* A recovery must not find an older clean mapping over what we write. */
+	if (expect_head(cache, batch->jobs) || gc_commit_changes(cache))
+		return false;
+	write_jobs(cache, batch);
+	if (!gc_io_flush(cache->disks, GC_ORIGIN))
+		return true;
+	batch->origin_failed = true;
+	return false;
+}
+
+static void mark_clean(struct gc_cache *cache, struct gc_writeback *batch, struct gc_extent *extent)
+{
+	gc_map_set_flags(cache, extent, extent->flags & ~(GC_DIRTY | GC_WRITING_BACK));
+	gc_trace(cache->disks, GC_TRACE_WRITEBACK, gc_sectors(extent->origin),
+		 gc_sectors(extent->blocks));
+	batch->cleaned_blocks += extent->blocks;
+	cache->counters[GC_CLEANINGS]++;
+	cache->counters[GC_CLEANED_BYTES] += (u64)extent->blocks * GC_BLOCK_SIZE;
+}
+
+/* A newer write has made a new extent, without the flag. */
+static void finish_job(struct gc_cache *cache, struct gc_writeback *batch, struct gc_job *job,
+		       bool durable)
+{
+	struct gc_extent *extent;
+
+	spin_lock_irq(&cache->lock);
+	durable = durable && !job->failed && !gc_block_for_room(cache, GC_REGION_BLOCKS);
+	gc_for_each_extent(extent, &cache->index, job->start, job->start + GC_REGION_BLOCKS) {
+		if (!(extent->flags & GC_WRITING_BACK))
+			continue;
+		if (durable && !(gc_extent_mask(extent) & ~job->dirty))
+			mark_clean(cache, batch, extent);
+		else
+			gc_map_set_flags(cache, extent, extent->flags & ~GC_WRITING_BACK);
+	}
+	gc_claim_release(cache, &job->claim);
+	spin_unlock_irq(&cache->lock);
+}
+
+void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	bool durable;
+
+	batch->cleaned_blocks = 0;
+	batch->origin_failed = false;
+	if (!batch->job_count)
+		return;
+	durable = bring_home(cache, batch);
+	if (!batch->jobs->start)
+		gc_fingerprint_settle(cache, durable && !batch->jobs->failed);
+	for_each_job(job, batch) {
+		if (job->claimed)
+			finish_job(cache, batch, job, durable);
+		if (job->blocks[0] != batch->reserve[0])
+			gc_blocks_free(job->blocks, GC_REGION_BLOCKS);
+	}
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One batch of writeback: some regions in origin order, under one flush of the origin. */
+#ifndef GC_WRITEBACK_H
+#define GC_WRITEBACK_H
+
+#include "io.h"
+#include "plan.h"
+
+/* One region. The masks have a bit for each of its blocks. */
+struct gc_job {
+	u64 start;
+	u64 padding; /* wanted, to complete stripes */
+	u64 dirty;
+	u64 from_ssd, from_origin; /* together, what is written */
+	bool claimed, failed;
+	struct gc_claim claim;
+	struct gc_io_group io;
+	u32 ssd[GC_REGION_BLOCKS];
+	void *blocks[GC_REGION_BLOCKS];
+};
+
+struct gc_writeback {
+	struct gc_plan plan;
+	struct gc_job *jobs;
+	u32 job_capacity, job_count;
+	u64 next_stripe; /* those before it have been considered for padding */
+	/* The first job's memory, so that writeback goes on when there is no other. */
+	void *reserve[GC_REGION_BLOCKS];
+	/* The outcome */
+	u32 blocks; /* planned */
+	u32 cleaned_blocks;
+	bool pass_ended;
+	bool origin_failed;
+};
+
+u64 gc_writeback_bytes(const struct gc_layout *layout);
+bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layout);
+void gc_writeback_destroy(struct gc_writeback *batch);
+
+/* Chooses the jobs, for about @most blocks, and the stripes to complete. */
+void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most);
+void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch);
+
+#endif
