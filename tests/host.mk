@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+# Tests of the core that need no guest. See docs/safety.md.
+SEED ?= 1
+SOAK_CUTS ?= 1000000
+FUZZ_SECONDS ?= 300
+FUZZ_CC ?= clang-14
+
+HOST := $(BUILD)/host
+HOST_FLAGS := $(USER_CPPFLAGS) -Itests/sim -Itests/unit -Itools/lib $(WARNINGS) -Werror -g -MMD -MP
+HOST_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+HOST_BUILD = $(MAKE) --no-print-directory -s -j$(shell nproc)
+
+HOST_CORE := $(CORE_SOURCES) $(RUNTIME_SOURCES)
+HOST_FIXTURE := tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
+SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
+FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
+	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
+FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
+
+host_objects = $(patsubst %.c,$(HOST)/$1/%.o,$2)
+
+# $(call host_flavour,name,compiler and flags) makes the rules for $(HOST)/name/{sim,unit}.
+define host_flavour
+$(HOST)/$1/%.o: %.c
+	@mkdir -p $$(@D)
+	@$2 $(HOST_FLAGS) $$(HOST_EXTRA) -c -o $$@ $$<
+$(HOST)/$1/sim: $(call host_objects,$1,$(SIM_SOURCES))
+	@$2 -o $$@ $$^ $(CORE_LIBS)
+$(HOST)/$1/unit: $(call host_objects,$1,$(UNIT_SOURCES))
+	@$2 -o $$@ $$^ $(CORE_LIBS) -lcmocka -lz
+endef
+
+$(eval $(call host_flavour,fast,$(CC) -O2))
+$(eval $(call host_flavour,checked,$(CC) -O1 $(HOST_SANITIZE)))
+$(eval $(call host_flavour,coverage,$(CC) -O0 --coverage))
+$(eval $(call host_flavour,fuzz,$(FUZZ_CC) -O1 $(HOST_SANITIZE) -fsanitize=fuzzer-no-link))
+
+# Tracing the harness would only slow the fuzzers down.
+$(call host_objects,fuzz,$(filter-out $(CORE_SOURCES),$(HOST_FIXTURE))): \
+	HOST_EXTRA := -fno-sanitize=fuzzer-no-link
+
+$(FUZZERS): $(HOST)/fuzz/%: $(call host_objects,fuzz,tests/fuzz/%.c $(FUZZ_SOURCES))
+	@$(FUZZ_CC) $(HOST_SANITIZE) -fsanitize=fuzzer -o $@ $^ $(CORE_LIBS)
+
+.PHONY: test-host soak-host mutants fuzz coverage image
+
+test-host: test-deps
+	@$(HOST_BUILD) $(HOST)/checked/unit $(HOST)/checked/sim $(FUZZERS)
+	@tests/rig/total 'SEED=$(SEED) $(HOST)/checked/unit' \
+		'$(HOST)/checked/sim --seed $(SEED) --cuts 20000' \
+		$(FUZZERS:%='tests/fuzz/run % -seed=$(SEED) -runs=2000')
+
+soak-host: test-deps
+	@$(HOST_BUILD) $(HOST)/fast/sim
+	@$(HOST)/fast/sim --seed $(SEED) --cuts $(SOAK_CUTS)
+
+fuzz: test-deps
+	@$(HOST_BUILD) $(FUZZERS)
+	@tests/rig/total $(FUZZERS:%='tests/fuzz/run % -max_total_time=$(FUZZ_SECONDS)')
+
+coverage: test-deps
+	@$(HOST_BUILD) $(HOST)/coverage/unit $(HOST)/coverage/sim
+	@find $(HOST)/coverage -name '*.gcda' -delete
+	@$(HOST)/coverage/unit >/dev/null 2>&1 && $(HOST)/coverage/sim >/dev/null
+	@gcovr --root . --filter dm-gpucache/core/ --branches --print-summary $(HOST)/coverage
+
+$(HOST)/fast/generate: $(call host_objects,fast,tests/images/generate.c $(HOST_FIXTURE))
+	@$(CC) -o $@ $^ $(CORE_LIBS) -lz
+
+# For a new format version. The image of a released one must stay as it is.
+image: $(HOST)/fast/generate
+	@test -n "$(FORMAT)" || { echo "Usage: make image FORMAT=<the new version>" >&2; exit 2; }
+	$< tests/images/v$(FORMAT)-ssd.img.gz tests/images/v$(FORMAT)-origin.img.gz
+
+-include $(wildcard $(HOST)/*/*/*/*.d)

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Looks at the cache's mappings and the devices directly. Unlike a read this changes nothing, so
+ * every sector can be checked after every recovery.
+ */
+#include "oracle.h"
+#include "sim.h"
+
+struct block_view {
+	u32 ssd_block; /* 0 if it is not cached */
+	u32 flags;
+};
+
+static struct block_view view[MAX_ORIGIN_BLOCKS];
+/* The view after gc_open(), and at audit_settling(). */
+static struct block_view opened[MAX_ORIGIN_BLOCKS], settling[MAX_ORIGIN_BLOCKS];
+/* Dirty at the last recovery or commit of everything, or written since. */
+static bool may_be_dirty[MAX_ORIGIN_BLOCKS];
+static bool must_be_cached[MAX_ORIGIN_BLOCKS];
+static bool settled;
+static u32 cached_at_open, evictions_at_open;
+
+static u32 volume_blocks(void)
+{
+	return DIV_ROUND_UP(volume_sectors(), GC_BLOCK_SECTORS);
+}
+
+static void add_to_view(const struct gc_mapping *mapping)
+{
+	const struct gc_area *data = &world.super.layout.area[GC_AREA_DATA];
+
+	check(mapping->origin_block + mapping->blocks <= volume_blocks(),
+	      "an extent beyond the volume");
+	check(mapping->ssd_block >= data->start &&
+		      mapping->ssd_block + mapping->blocks <= data->start + data->blocks,
+	      "an extent outside the data area");
+	for (u32 i = 0; i < mapping->blocks; i++) {
+		struct block_view *block = &view[mapping->origin_block + i];
+
+		check(!block->ssd_block, "two extents overlap");
+		*block = (struct block_view){ mapping->ssd_block + i, mapping->flags };
+	}
+}
+
+static void look(void)
+{
+	struct gc_mapping mapping;
+	u32 cursor = 0;
+
+	memset(view, 0, sizeof(view));
+	world.inspecting = true;
+	while (gc_next_mapping(world.cache, &cursor, &mapping))
+		add_to_view(&mapping);
+	world.inspecting = false;
+}
+
+u32 audit_count(u32 flags)
+{
+	u32 count = 0;
+
+	for (u32 block = 0; block < volume_blocks(); block++)
+		count += view[block].ssd_block && (view[block].flags & flags) == flags;
+	return count;
+}
+
+static cell_t on_origin(u32 sector)
+{
+	return world.disk[GC_ORIGIN].sector[sector].current;
+}
+
+static cell_t on_ssd(u32 sector)
+{
+	u32 block = view[sector / GC_BLOCK_SECTORS].ssd_block;
+
+	return world.disk[GC_SSD]
+		.sector[block * GC_BLOCK_SECTORS + sector % GC_BLOCK_SECTORS]
+		.current;
+}
+
+void audit_new_world(void)
+{
+	memset(may_be_dirty, 0, sizeof(may_be_dirty));
+	settled = false;
+}
+
+void audit_written(u32 sector, u32 sectors)
+{
+	for (u32 block = sector / GC_BLOCK_SECTORS; block * GC_BLOCK_SECTORS < sector + sectors;
+	     block++)
+		may_be_dirty[block] = true;
+}
+
+bool audit_may_be_dirty(u32 sector, u32 sectors)
+{
+	for (u32 block = sector / GC_BLOCK_SECTORS; block * GC_BLOCK_SECTORS < sector + sectors;
+	     block++)
+		if (may_be_dirty[block])
+			return world.was_write_back;
+	return false;
+}
+
+/* Promise 3. */
+static void audit_warmth(void)
+{
+	for (u32 block = 0; block < volume_blocks(); block++) {
+		check(!(view[block].flags & GC_DIRTY) || may_be_dirty[block],
+		      "block %u was clean, and is dirty after recovery", block);
+		check(!settled || !must_be_cached[block] || view[block].ssd_block ||
+			      faults_on(GC_SSD),
+		      "block %u was durably cached, and is not after recovery", block);
+	}
+	tally[TALLY_WARMTH_CHECKS] += settled;
+}
+
+void audit_opened(const struct gc_report *report, bool new_cache)
+{
+	u32 dirty;
+
+	look();
+	check(!new_cache || !audit_count(0), "a new cache is not empty");
+	audit_warmth();
+	dirty = audit_count(GC_DIRTY);
+	check(!dirty || gc_super_may_be_dirty(&report->super),
+	      "the superblock denies %u dirty blocks", dirty);
+	check(!(report->super.flags & GC_SUPER_STOPPED) || report->super.dirty_blocks == dirty,
+	      "the superblock miscounts %u dirty blocks", dirty);
+	memcpy(opened, view, sizeof(view));
+	world.started_with_loss |= audit_count(GC_LOST) > 0;
+	cached_at_open = audit_count(0);
+	evictions_at_open = world.evictions;
+}
+
+static void audit_sector(u32 sector, bool after_crash)
+{
+	const struct block_view *block = &view[sector / GC_BLOCK_SECTORS];
+	cell_t value = block->ssd_block ? on_ssd(sector) : on_origin(sector);
+	const char *source =
+		block->ssd_block ? "the SSD after a start" : "the origin after a start";
+
+	if (block->flags & GC_VOID)
+		return;
+	if (after_crash)
+		oracle_recovered(sector, value, source);
+	else
+		oracle_read(sector, value, world.clock, source);
+	if (!(block->flags & GC_DIRTY) && value != on_origin(sector) && !oracle_unspecified(sector))
+		oracle_fail(sector, on_origin(sector), "the origin under different clean data");
+}
+
+void audit_started(bool first_since_boot, bool adopt)
+{
+	look();
+	tick();
+	for (u32 sector = 0; adopt && sector < volume_sectors(); sector++)
+		oracle_adopt(sector, on_origin(sector));
+	for (u32 sector = 0; sector < volume_sectors(); sector++)
+		audit_sector(sector, first_since_boot);
+	check(world.faulty || !audit_count(GC_LOST), "data is lost, with no fault");
+	if (!first_since_boot)
+		return;
+	check(audit_count(0) == cached_at_open || world.evictions != evictions_at_open ||
+		      faults_on(GC_SSD) || faults_on(GC_ORIGIN),
+	      "the start drops cached data, as if the origin had changed");
+	tally[TALLY_RECOVERIES]++;
+	tally[TALLY_RECOVERIES_WITH_LOSS] += audit_count(GC_LOST) > 0;
+	for (u32 block = 0; block < volume_blocks(); block++)
+		may_be_dirty[block] = opened[block].flags & GC_DIRTY;
+}
+
+/* Promise 5. */
+void audit_bare_origin(const char *why)
+{
+	for (u32 sector = 0; sector < volume_sectors(); sector++)
+		if (!oracle_allows(sector, on_origin(sector), world.clock))
+			oracle_fail(sector, on_origin(sector), why);
+	tally[TALLY_BARE_ORIGIN_CHECKS]++;
+}
+
+static void audit_figure(const struct gc_status *status, enum gc_figure figure, u32 flags)
+{
+	check(status->figure[figure] == (u64)audit_count(flags) * GC_BLOCK_SIZE,
+	      "%s is %llu, and the extents have %u blocks", gc_figure_name[figure],
+	      status->figure[figure], audit_count(flags));
+}
+
+void audit_running(void)
+{
+	struct gc_status status;
+
+	get_status(&status);
+	look();
+	audit_figure(&status, GC_USED_BYTES, 0);
+	audit_figure(&status, GC_DIRTY_BYTES, GC_DIRTY);
+	audit_figure(&status, GC_LOST_BYTES, GC_LOST);
+	audit_figure(&status, GC_PINNED_BYTES, GC_PINNED);
+	check(status.mode == GC_MODE_BACK || !status.figure[GC_DIRTY_BYTES],
+	      "dirty data in mode %s", gc_mode_name(status.mode));
+	if (!status.figure[GC_DIRTY_BYTES])
+		audit_bare_origin("the bare origin with nothing dirty");
+}
+
+void audit_settling(void)
+{
+	look();
+	memcpy(settling, view, sizeof(view));
+}
+
+void audit_settled(void)
+{
+	look();
+	memset(must_be_cached, 0, sizeof(must_be_cached));
+	for (u32 block = 0; block < volume_blocks(); block++) {
+		may_be_dirty[block] = settling[block].flags & GC_DIRTY;
+		must_be_cached[block] =
+			view[block].ssd_block && view[block].ssd_block == settling[block].ssd_block;
+	}
+	settled = true;
+}
+
+void audit_unsettled(void)
+{
+	settled = false;
+}

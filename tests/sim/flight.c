@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Transfers in flight. Each takes effect sector by sector, in any order, at any time between its
+ * submission and its completion, and uses the memory as it is at that time.
+ */
+#include "sim.h"
+
+#define MAX_FLIGHTS 4096
+#define INTERRUPT_THREADS 2
+
+struct flight {
+	struct gc_transfer transfer;
+	struct gc_completion *completion; /* NULL for a remapped request */
+	u32 submitted;
+	u64 stalled_until;
+	u32 next, stride; /* the order of the sectors */
+	u32 left; /* sectors to move; a failing transfer moves only some */
+	int error;
+	struct list_head link;
+	void *blocks[GC_ZONE_BLOCKS + 1];
+};
+
+static struct flight pool[MAX_FLIGHTS];
+static struct flight *moving[MAX_FLIGHTS], *spare[MAX_FLIGHTS];
+static u32 pool_used, moving_count, spare_count;
+static struct list_head finished;
+static struct gc_event interrupts[INTERRUPT_THREADS];
+
+static const char *const dev_name[] = { "ssd", "origin" };
+static const char *const op_name[] = { "read", "write", "flush", "discard" };
+
+static bool within(const struct gc_transfer *transfer, u64 block, u64 blocks)
+{
+	return transfer->sector >= block * GC_BLOCK_SECTORS &&
+	       transfer->sector + transfer->sectors <= (block + blocks) * GC_BLOCK_SECTORS;
+}
+
+static bool in_data_area(const struct gc_transfer *transfer)
+{
+	const struct gc_area *data = &world.super.layout.area[GC_AREA_DATA];
+
+	return within(transfer, data->start, data->blocks);
+}
+
+static void check_range(const struct gc_transfer *transfer)
+{
+	const struct gc_disks *disks = &world.backend.disks;
+	bool ssd = transfer->dev == GC_SSD;
+	u32 unit = (ssd ? disks->ssd_sector_size : disks->origin_sector_size) / GC_SECTOR_SIZE;
+
+	check(transfer->sectors, "an empty transfer");
+	check(transfer->sector % unit == 0 && transfer->sectors % unit == 0,
+	      "a transfer that is not aligned to the %s's sectors", dev_name[transfer->dev]);
+	check(transfer->sector + transfer->sectors <=
+		      (ssd ? disks->ssd_sectors : disks->origin_sectors),
+	      "a transfer beyond the end of the %s", dev_name[transfer->dev]);
+}
+
+static void check_legal(const struct gc_transfer *transfer)
+{
+	bool ssd = transfer->dev == GC_SSD;
+
+	check(!world.opening || (ssd && transfer->op == GC_READ),
+	      "gc_open() does more than read the SSD");
+	check(ssd || transfer->op == GC_READ || !(world.super.flags & GC_SUPER_READ_ONLY_ORIGIN),
+	      "a read-only origin gets a %s", op_name[transfer->op]);
+	if (transfer->op == GC_FLUSH)
+		return;
+	check_range(transfer);
+	if (transfer->op == GC_DISCARD) {
+		check(ssd || world.backend.disks.origin_discards, "the origin takes no discards");
+		return;
+	}
+	check(transfer->sectors <= GC_ZONE_SECTORS, "a transfer of more than 1 MiB");
+	if (ssd && !transfer->blocks) {
+		check(!transfer->request->blockwise, "the SSD gets a buffer that it cannot take");
+		check(in_data_area(transfer), "user data outside the data area");
+	}
+}
+
+static bool hits_bad_sector(const struct gc_transfer *transfer)
+{
+	for (u32 i = 0; i < transfer->sectors; i++)
+		if (world.disk[GC_SSD].sector[transfer->sector + i].unreadable)
+			return true;
+	return false;
+}
+
+static bool fails(const struct gc_transfer *transfer)
+{
+	u32 odds = world.weather.fault_odds[transfer->dev][transfer->op];
+
+	if (!world.faulty)
+		return false;
+	if (world.down[transfer->dev])
+		return true;
+	if (transfer->dev != GC_SSD || transfer->op == GC_FLUSH)
+		return one_in(odds);
+	if (transfer->op != GC_READ)
+		return one_in(in_data_area(transfer) ? odds : world.weather.metadata_fault_odds);
+	if (!one_in(odds) || (world.mirror_damaged && !in_data_area(transfer)))
+		return hits_bad_sector(transfer);
+	if (in_data_area(transfer) && one_in(2))
+		world.disk[GC_SSD].sector[transfer->sector].unreadable = true;
+	return true;
+}
+
+static void move_sector(const struct flight *flight, u32 index)
+{
+	const struct gc_transfer *transfer = &flight->transfer;
+	struct disk *disk = &world.disk[transfer->dev];
+	u32 sector = transfer->sector + index;
+	void *memory;
+
+	if (transfer->op == GC_DISCARD) {
+		disk_land(disk, flight->submitted, sector, 0);
+		return;
+	}
+	memory = gc_transfer_sector(transfer, index);
+	if (transfer->op == GC_WRITE)
+		disk_land(disk, flight->submitted, sector, cell_from_bytes(memory));
+	else if (flight->error)
+		cell_to_buffer(cell_tag(flight->submitted, sector + 1), memory);
+	else if (transfer->blocks)
+		cell_to_bytes(disk->sector[sector].current, memory);
+	else
+		cell_to_buffer(disk->sector[sector].current, memory);
+}
+
+static void move(struct flight *flight, u32 sectors)
+{
+	for (flight->left -= sectors; sectors; sectors--) {
+		move_sector(flight, flight->next);
+		flight->next += flight->stride;
+		if (flight->next >= flight->transfer.sectors)
+			flight->next -= flight->transfer.sectors;
+	}
+}
+
+static void take_effect(const struct flight *flight)
+{
+	const struct gc_transfer *transfer = &flight->transfer;
+	struct disk *disk = &world.disk[transfer->dev];
+	bool cached = transfer->dev != GC_SSD || world.backend.disks.ssd_volatile;
+
+	if (transfer->op == GC_FLUSH && !flight->error)
+		disk_flush(disk, flight->submitted);
+	if (transfer->op == GC_WRITE || transfer->op == GC_DISCARD)
+		disk_write_ended(disk, flight->submitted, tick(),
+				 !cached || (transfer->fua && !flight->error));
+	if (flight->error) {
+		world.faults[transfer->dev][transfer->op]++;
+		tally[TALLY_FAULTS]++;
+	}
+}
+
+static void complete(struct flight *flight)
+{
+	const struct gc_transfer *transfer = &flight->transfer;
+
+	narrate("  io %u %s", flight->submitted, flight->error ? "FAILS" : "ends");
+	take_effect(flight);
+	if (flight->completion)
+		gc_transfer_done(flight->completion, transfer->dev, transfer->op, flight->error);
+	else
+		load_remap_ended(container_of(transfer->request, struct gc_user_request, core),
+				 flight->error);
+	spare[spare_count++] = flight;
+}
+
+static void take_interrupts(void *event)
+{
+	for (;;) {
+		while (!list_empty(&finished)) {
+			struct flight *flight = list_first_entry(&finished, struct flight, link);
+
+			list_del(&flight->link);
+			complete(flight);
+		}
+		gc_event_wait(event);
+	}
+}
+
+static struct flight *new_flight(void)
+{
+	check(pool_used < MAX_FLIGHTS, "too many transfers in flight");
+	return spare_count ? spare[--spare_count] : &pool[pool_used++];
+}
+
+static void keep_transfer(struct flight *flight, const struct gc_transfer *transfer)
+{
+	u32 offset = transfer->offset % GC_BLOCK_SECTORS;
+
+	flight->transfer = *transfer;
+	if (transfer->op == GC_FLUSH)
+		flight->transfer.sectors = 0;
+	if (!transfer->blocks)
+		return;
+	memcpy(flight->blocks, transfer->blocks + transfer->offset / GC_BLOCK_SECTORS,
+	       DIV_ROUND_UP(offset + flight->transfer.sectors, GC_BLOCK_SECTORS) * sizeof(void *));
+	flight->transfer.blocks = flight->blocks;
+	flight->transfer.offset = offset;
+}
+
+static void plan(struct flight *flight)
+{
+	const u32 prime = 65537; /* larger than any transfer, so its stride meets every sector */
+	u32 sectors = flight->transfer.sectors;
+
+	flight->submitted = tick();
+	flight->error = fails(&flight->transfer) ? -EIO : 0;
+	flight->stalled_until = world.steps;
+	if (one_in(world.weather.stall_odds))
+		flight->stalled_until += random_magnitude(1000);
+	flight->left = sectors;
+	if (!sectors)
+		return;
+	if (flight->error || flight->transfer.op == GC_DISCARD)
+		flight->left = RANDOM_OF(0, sectors, random_below(sectors));
+	flight->next = RANDOM_OF(0, random_below(sectors));
+	flight->stride = RANDOM_OF(1, 1, sectors - 1, prime % sectors);
+}
+
+static void launch(const struct gc_transfer *transfer, struct gc_completion *completion)
+{
+	struct flight *flight = new_flight();
+
+	check_legal(transfer);
+	keep_transfer(flight, transfer);
+	flight->completion = completion;
+	plan(flight);
+	narrate("  io %u: %s %s%s %llu+%u%s", flight->submitted, dev_name[transfer->dev],
+		op_name[transfer->op], transfer->fua ? " FUA" : "", transfer->sector,
+		transfer->sectors, completion ? "" : " (remapped)");
+	if (!one_in(world.weather.immediate_odds)) {
+		moving[moving_count++] = flight;
+		return;
+	}
+	move(flight, flight->left);
+	complete(flight);
+}
+
+void flight_from_core(struct gc_backend *backend __maybe_unused, const struct gc_transfer *transfer,
+		      struct gc_completion *completion)
+{
+	launch(transfer, completion);
+}
+
+void flight_from_remap(struct gc_user_request *request)
+{
+	struct gc_transfer transfer = {
+		.dev = request->core.dev,
+		.op = request->core.op,
+		.sector = request->core.dev_sector,
+		.sectors = request->accepted,
+		.request = &request->core,
+	};
+
+	launch(&transfer, NULL);
+}
+
+bool flights_step(bool urgent)
+{
+	struct flight *flight;
+	u32 index;
+
+	if (!moving_count)
+		return false;
+	index = random_below(moving_count);
+	for (u32 i = 0; urgent && i < moving_count; i++)
+		if (moving[index]->stalled_until > world.steps &&
+		    moving[i]->stalled_until < moving[index]->stalled_until)
+			index = i;
+	flight = moving[index];
+	if (!urgent && flight->stalled_until > world.steps)
+		return false;
+	if (flight->left && one_in(3)) {
+		move(flight, RANDOM_OF(flight->left, random_between(1, flight->left)));
+		return true;
+	}
+	move(flight, flight->left);
+	moving[index] = moving[--moving_count];
+	if (one_in(2)) {
+		complete(flight);
+		return true;
+	}
+	list_add_tail(&flight->link, &finished);
+	gc_event_signal(&interrupts[random_below(INTERRUPT_THREADS)]);
+	return true;
+}
+
+bool flights_use(const struct gc_request *request)
+{
+	for (u32 i = 0; i < moving_count; i++)
+		if (!moving[i]->transfer.blocks && moving[i]->transfer.request == request)
+			return true;
+	return false;
+}
+
+void flights_boot(void)
+{
+	pool_used = moving_count = spare_count = 0;
+	INIT_LIST_HEAD(&finished);
+	for (unsigned int i = 0; i < INTERRUPT_THREADS; i++) {
+		gc_event_init(&interrupts[i]);
+		start_thread("interrupt", take_interrupts, &interrupts[i]);
+	}
+}
