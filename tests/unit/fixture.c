@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fixture.h"
+
+#define MAX_WORDS 64
+#define STUCK_MS 300000u
+
+struct fixture fixture;
+
+static struct gc_event all_done;
+static int last_error;
+
+static int carry_out(const struct gc_transfer *transfer)
+{
+	const struct fault *fault = &fixture.fault[transfer->dev][transfer->op];
+	const struct gc_disks *disks = &fixture.backend.disks;
+	struct ramdisk *disk = &fixture.disk[transfer->dev];
+	u64 end = transfer->sector + transfer->sectors;
+
+	fixture.transfers[transfer->dev][transfer->op]++;
+	fixture.sectors[transfer->dev][transfer->op] += transfer->sectors;
+	if (fixture.observe)
+		fixture.observe(transfer);
+	if (transfer->op == GC_FLUSH)
+		return fault->end ? -EIO : 0;
+	if (end < transfer->sector ||
+	    end > (transfer->dev == GC_SSD ? disks->ssd_sectors : disks->origin_sectors)) {
+		fprintf(stderr, "a transfer beyond the end of its device\n");
+		abort();
+	}
+	if (transfer->sector < fault->end && fault->start < end)
+		return -EIO;
+	if (transfer->op == GC_DISCARD || (fixture.without_data && fixture.started))
+		return 0;
+	for (u32 i = 0; i < transfer->sectors; i++) {
+		void *memory = gc_transfer_sector(transfer, i);
+
+		if (memory && transfer->op == GC_READ)
+			ramdisk_read(disk, transfer->sector + i, memory);
+		else if (memory)
+			ramdisk_write(disk, transfer->sector + i, memory);
+	}
+	return 0;
+}
+
+static void transfer_now(struct gc_backend *backend __maybe_unused,
+			 const struct gc_transfer *transfer, struct gc_completion *completion)
+{
+	gc_transfer_done(completion, transfer->dev, transfer->op, carry_out(transfer));
+}
+
+static void keep_warning(struct gc_backend *backend __maybe_unused, const char *message)
+{
+	snprintf(fixture.warning, sizeof(fixture.warning), "%s", message);
+}
+
+static void count_change(struct gc_backend *backend __maybe_unused)
+{
+	fixture.state_changes++;
+}
+
+void fixture_crash(void)
+{
+	gc_runtime_reset();
+	fixture.cache = NULL;
+	fixture.started = false;
+	fixture.pending = 0;
+	memset(fixture.backend.disks.traffic, 0, sizeof(fixture.backend.disks.traffic));
+}
+
+void fixture_init(u32 data_blocks, u32 extents, u64 origin_blocks, enum gc_mode mode)
+{
+	struct gc_super *super = &fixture.super;
+
+	fixture_crash();
+	ramdisk_clear(&fixture.disk[GC_SSD]);
+	ramdisk_clear(&fixture.disk[GC_ORIGIN]);
+	memset(&fixture, 0, sizeof(fixture));
+	fixture.memory_limit = U64_MAX;
+	last_error = 0;
+	gc_runtime_hooks = (struct gc_runtime_hooks){ .virtual_time = true };
+	*super = (struct gc_super){ .name = "test",
+				    .uuid = "0123456789abcdef",
+				    .origin_sectors = BLOCKS(origin_blocks),
+				    .origin_sector_size = GC_SECTOR_SIZE };
+	gc_layout_exact(data_blocks, extents, GC_DEFAULT_EXTENT_BLOCKS, &super->layout);
+	gc_settings_complete(&super->settings);
+	super->settings.value[GC_SET_MODE] = mode;
+	fixture.disk[GC_ORIGIN].patterned = true;
+	fixture.backend = (struct gc_backend){
+		.disks = { .ssd_sectors = BLOCKS(super->layout.ssd_blocks),
+			   .origin_sectors = super->origin_sectors,
+			   .ssd_sector_size = GC_SECTOR_SIZE,
+			   .origin_sector_size = GC_SECTOR_SIZE,
+			   .ssd_volatile = true,
+			   .origin_discards = true },
+		.transfer = transfer_now,
+		.warn = keep_warning,
+		.state_changed = count_change,
+	};
+}
+
+enum gc_refusal fixture_format(void)
+{
+	return gc_format(&fixture.backend.disks, &fixture.super);
+}
+
+enum gc_refusal fixture_open(void)
+{
+	struct gc_cache *cache;
+	enum gc_refusal refusal =
+		gc_open(&fixture.backend.disks, fixture.memory_limit, &fixture.report, &cache);
+
+	fixture.cache = refusal ? NULL : cache;
+	return refusal;
+}
+
+enum gc_refusal fixture_start(bool accept_changed_origin)
+{
+	enum gc_refusal refusal = gc_start(fixture.cache, accept_changed_origin);
+
+	fixture.started = !refusal;
+	return refusal;
+}
+
+enum gc_refusal fixture_load(void)
+{
+	return fixture_open() ?: fixture_start(false);
+}
+
+void fixture_stop(void)
+{
+	gc_stop(fixture.cache);
+	fixture.started = false;
+}
+
+void fixture_unload(void)
+{
+	if (fixture.started)
+		fixture_stop();
+	if (fixture.cache)
+		gc_close(fixture.cache);
+	fixture.cache = NULL;
+}
+
+struct request {
+	struct gc_user_request user;
+	bool submitted, ended;
+};
+
+static void request_ended(struct gc_user_request *user, int error)
+{
+	struct request *request = container_of(user, struct request, user);
+
+	if (error) {
+		last_error = error;
+		fixture.failed++;
+	}
+	if (!--fixture.pending)
+		gc_event_signal(&all_done);
+	request->ended = true;
+	if (request->submitted)
+		free(request);
+}
+
+static void remap(struct gc_user_request *user)
+{
+	struct gc_transfer transfer = { .dev = user->core.dev,
+					.op = user->core.op,
+					.sector = user->core.dev_sector,
+					.sectors = user->accepted,
+					.request = &user->core };
+	int error = carry_out(&transfer);
+
+	if (gc_remap_done(fixture.cache, &user->core, error))
+		request_ended(user, error);
+}
+
+/* Returns how many sectors the core accepted. */
+static u32 submit_one(enum gc_op op, u64 sector, u32 sectors, void *data, bool fua)
+{
+	struct request *request = malloc(sizeof(*request));
+
+	if (!request)
+		abort();
+	*request = (struct request){ .user = {
+					     .core = { .op = op,
+						       .sector = sector,
+						       .sectors = sectors,
+						       .fua = fua },
+					     .data = data,
+					     .accepted = sectors,
+					     .done = request_ended,
+				     } };
+	fixture.pending++;
+	if (gc_submit(fixture.cache, &request->user.core) == GC_REMAP)
+		remap(&request->user);
+	sectors = request->user.accepted;
+	request->submitted = true;
+	if (request->ended)
+		free(request);
+	return sectors;
+}
+
+void fixture_submit(enum gc_op op, u64 sector, u32 sectors, void *data, bool fua)
+{
+	do {
+		u32 room = op == GC_DISCARD ? sectors : GC_ZONE_SECTORS - sector % GC_ZONE_SECTORS;
+		u32 accepted = submit_one(op, sector, min_t(u32, sectors, room), data, fua);
+
+		sector += accepted;
+		sectors -= accepted;
+		data = data ? (u8 *)data + (size_t)accepted * GC_SECTOR_SIZE : NULL;
+	} while (sectors);
+}
+
+int fixture_wait(void)
+{
+	u64 deadline = gc_env_now_ms() + STUCK_MS;
+	int error;
+
+	while (fixture.pending) {
+		if (gc_env_now_ms() > deadline) {
+			fprintf(stderr, "%u requests are stuck\n", fixture.pending);
+			abort();
+		}
+		gc_event_wait_ms(&all_done, 1000);
+	}
+	error = last_error;
+	last_error = 0;
+	return error;
+}
+
+typedef u8 sector_bytes[GC_SECTOR_SIZE];
+
+static sector_bytes *patterned_buffer(u64 sector, u32 sectors, u32 version)
+{
+	sector_bytes *buffer = calloc(sectors, sizeof(*buffer));
+
+	if (!buffer)
+		abort();
+	for (u32 i = 0; i < sectors; i++)
+		pattern_fill(buffer[i], sector + i, version);
+	return buffer;
+}
+
+static bool is_pattern(const void *bytes, u64 sector, u32 version)
+{
+	sector_bytes expected;
+
+	pattern_fill(expected, sector, version);
+	return !memcmp(bytes, expected, sizeof(expected));
+}
+
+int fixture_write(u64 sector, u32 sectors, u32 version)
+{
+	sector_bytes *buffer = patterned_buffer(sector, sectors, version);
+	int error;
+
+	fixture_submit(GC_WRITE, sector, sectors, buffer, false);
+	error = fixture_wait();
+	free(buffer);
+	return error;
+}
+
+int fixture_read(u64 sector, u32 sectors, u32 version)
+{
+	sector_bytes *buffer = patterned_buffer(sector, sectors, ~version);
+	int error;
+
+	fixture_submit(GC_READ, sector, sectors, buffer, false);
+	error = fixture_wait();
+	for (u32 i = 0; i < sectors && !error; i++)
+		if (!is_pattern(buffer[i], sector + i, version))
+			error = WRONG_DATA;
+	free(buffer);
+	return error;
+}
+
+int fixture_flush(void)
+{
+	fixture_submit(GC_FLUSH, 0, 0, NULL, false);
+	return fixture_wait();
+}
+
+int fixture_message(const char *format, ...)
+{
+	char line[1024], *words[MAX_WORDS], *rest = line;
+	unsigned int count = 0;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	while (rest && count < MAX_WORDS)
+		words[count++] = strsep(&rest, " ");
+	fixture.reply[0] = '\0';
+	return gc_message(fixture.cache, count, words, fixture.reply, sizeof(fixture.reply));
+}
+
+struct gc_status fixture_status(void)
+{
+	struct gc_status status;
+
+	gc_get_status(fixture.cache, &status);
+	return status;
+}
+
+u64 fixture_figure(enum gc_figure figure)
+{
+	return fixture_status().figure[figure];
+}
+
+bool fixture_origin_holds(u64 sector, u32 sectors, u32 version)
+{
+	sector_bytes bytes;
+
+	for (u32 i = 0; i < sectors; i++) {
+		ramdisk_read(&fixture.disk[GC_ORIGIN], sector + i, bytes);
+		if (!is_pattern(bytes, sector + i, version))
+			return false;
+	}
+	return true;
+}
+
+struct gc_mapping fixture_mapping(u64 origin_block)
+{
+	struct gc_mapping mapping;
+
+	for (u32 cursor = 0; gc_next_mapping(fixture.cache, &cursor, &mapping);)
+		if (origin_block - mapping.origin_block < mapping.blocks)
+			return mapping;
+	return (struct gc_mapping){ 0 };
+}
+
+u8 *fixture_log_page(unsigned int mirror, u64 sequence)
+{
+	const struct gc_area *log = &fixture.super.layout.area[GC_AREA_LOG_A + mirror];
+
+	return ramdisk_block(&fixture.disk[GC_SSD], log->start + sequence % log->blocks);
+}

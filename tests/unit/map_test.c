@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The index and the map, and what the log keeps of them, against an array of blocks. */
+#include "cache.h"
+#include "unit.h"
+
+#define MODEL_BLOCKS (2 * GC_ZONE_BLOCKS)
+
+static struct {
+	bool mapped;
+	u8 flags;
+	u32 ssd;
+} model[MODEL_BLOCKS];
+
+static void insert(struct gc_cache *cache, u32 start, u32 blocks)
+{
+	u8 flags = one_in(2) ? GC_DIRTY : 0, slots;
+	struct gc_run run = gc_room_take(cache, start, blocks, &slots);
+	u32 used = cache->index.used;
+
+	assert_int_not_equal(run.blocks, 0);
+	cache->index.reserved -= slots;
+	gc_map_insert(cache, start, run, flags, 0);
+	assert_in_range(cache->index.used, 0, used + slots);
+	for (u32 i = 0; i < run.blocks; i++) {
+		model[start + i].mapped = true;
+		model[start + i].flags = flags;
+		model[start + i].ssd = run.start + i;
+	}
+}
+
+static void drop(struct gc_cache *cache, u32 start, u32 blocks)
+{
+	enum gc_which which = one_in(2) ? GC_ONLY_CLEAN : GC_CLEAN_AND_DIRTY;
+
+	gc_map_drop(cache, start, start + blocks, which);
+	for (u32 block = start; block < start + blocks; block++)
+		if (which == GC_CLEAN_AND_DIRTY || !(model[block].flags & GC_DIRTY))
+			model[block].mapped = false;
+}
+
+static void fail_read(struct gc_cache *cache, u32 start, u32 blocks)
+{
+	struct gc_run run = { model[start].ssd, blocks };
+	bool dirty = false;
+
+	for (u32 block = start; block < start + blocks; block++) {
+		if (!model[block].mapped || model[block].ssd != run.start + (block - start))
+			continue;
+		model[block].mapped = model[block].flags & GC_DIRTY;
+		model[block].flags |= GC_LOST;
+		dirty |= model[block].mapped;
+	}
+	assert_int_equal(gc_map_unreadable(cache, start, run, GC_LOST), dirty);
+}
+
+static void change_something(struct gc_cache *cache)
+{
+	static void (*const changes[])(struct gc_cache *, u32, u32) = { insert, insert, insert,
+									drop, fail_read };
+	u32 start = random_below(MODEL_BLOCKS);
+	u32 blocks = one_in(2) ? 1 : random_magnitude(GC_ZONE_BLOCKS - start % GC_ZONE_BLOCKS);
+
+	spin_lock_irq(&cache->lock);
+	assert_ok(gc_block_for_room(cache, blocks));
+	changes[random_below(ARRAY_SIZE(changes))](cache, start, blocks);
+	spin_unlock_irq(&cache->lock);
+}
+
+static void compare(const struct gc_cache *cache)
+{
+	struct gc_totals sum = { 0 };
+
+	for (u32 block = 0; block < MODEL_BLOCKS; block++) {
+		const struct gc_extent *extent = gc_index_first(&cache->index, block, block + 1);
+
+		assert_int_equal(!!extent, model[block].mapped);
+		if (!extent)
+			continue;
+		assert_int_equal(extent->ssd + (block - extent->origin), model[block].ssd);
+		assert_int_equal(extent->flags, model[block].flags);
+		assert_true(gc_extent_end(extent) <= gc_region_end(extent->origin));
+		sum.used++;
+		sum.dirty += !!(extent->flags & GC_DIRTY);
+		sum.lost += !!(extent->flags & GC_LOST);
+		sum.evictable += !extent->flags;
+		sum.dirty_extents += extent->flags && extent->origin == block;
+	}
+	assert_memory_equal(&sum, &cache->totals, sizeof(sum));
+	assert_int_equal(cache->space.free + cache->limbo.blocks + sum.used, cache->space.total);
+}
+
+TEST(map_agrees_with_a_naive_model_also_after_a_crash)
+{
+	memset(model, 0, sizeof(model));
+	fixture_init(65536, 4096, ORIGIN_BLOCKS, GC_MODE_BACK);
+	fixture.super.settings.value[GC_SET_IDLE_DELAY_SECONDS] = 0;
+	create_cache();
+	for (int i = 0; i < 5000; i++) {
+		change_something(fixture.cache);
+		if (one_in(100))
+			assert_ok(fixture_message("commit"));
+		if (one_in(200) && !fixture_message("commit"))
+			crash_and_load();
+		compare(fixture.cache);
+	}
+}
+
+TEST(sequential_writes_merge_into_one_extent_for_each_region)
+{
+	create_cache();
+	for (u32 block = 0; block < 2 * GC_REGION_BLOCKS; block++)
+		assert_ok(fixture_write(SPOT + BLOCKS(block), 8, 1));
+	assert_int_equal(fixture_figure(GC_USED_EXTENTS), 2);
+}
