@@ -60,16 +60,16 @@ static int check_record(struct loading *loading)
 	if (found < 0)
 		return -1;
 	loading->listed = found;
-	if (record->flags & (ORIGIN_RELEASED | ORIGIN_DETACHED))
-		return cli_fail("the cache on %s is out of date: its origin was %s, as %s says.\n"
-				"Erase it with gcache_destroy, or use the SSD anew with --wipe.",
-				ssd, record->flags & ORIGIN_RELEASED ? "released" : "detached",
-				origins_path());
 	if (record->flags & ORIGIN_RETIRED && !records_is_stale(&loading->super))
 		return cli_fail(
 			"the cache on %s is retired, but has been started since, and may hold dirty data.\n"
 			"Write that back with 'gcache_check --drain %s', or give it up with gcache_destroy.",
 			ssd, ssd);
+	if (record->flags & (ORIGIN_RELEASED | ORIGIN_DETACHED))
+		return cli_fail("the cache on %s is out of date: its origin was %s, as %s says.\n"
+				"Erase it with gcache_destroy, or use the SSD anew with --wipe.",
+				ssd, record->flags & ORIGIN_RELEASED ? "released" : "detached",
+				origins_path());
 	return 0;
 }
 
@@ -84,7 +84,7 @@ static int choose_name(struct loading *loading)
 	if (loading->record.flags & ORIGIN_RETIRED && !volume_query(loading->name, &volume) &&
 	    records_match(&loading->record, volume.origin))
 		return cli_fail(
-			"%s is running without this SSD; 'gcache_ctl %s attach --wipe %s' puts it back",
+			"%s is running without this SSD; 'gcache_ctl %s attach %s' puts it back",
 			loading->name, loading->name, loading->ssd.path);
 	return volume_check_name_free(loading->name);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "activate.h"
 #include "ram.h"
 #include "retire.h"
 
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	/* Writes to the volume wait for this process, so it must not wait for them. */
 	ram_lock();
+	activate_mark_watched(volume->info.number);
 	do {
 		if (volume->status.state == GC_STATE_SSD_FAILED) {
 			handle_failure(&watch);

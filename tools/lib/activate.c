@@ -2,6 +2,7 @@
 #include "activate.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,12 +81,41 @@ static _Noreturn void become_watcher(const char *path, const char *name)
 	_exit(0);
 }
 
+/* The volume's directory in sysfs lasts just as long as the volume, so the mark is a lock on it. */
+static int open_watch_lock(dev_t volume)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/dev/block/%u:%u/dm", sysfs_root, major(volume),
+		 minor(volume));
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+void activate_mark_watched(dev_t volume)
+{
+	int lock = open_watch_lock(volume);
+
+	if (lock >= 0)
+		flock(lock, LOCK_SH | LOCK_NB);
+}
+
+static bool is_watched(const char *name)
+{
+	struct mapper_info info;
+	int lock = mapper_status(name, &info, NULL, NULL) ? -1 : open_watch_lock(info.number);
+	bool watched = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (lock >= 0)
+		close(lock);
+	return watched;
+}
+
 void activate_watcher(const char *name)
 {
 	char path[PATH_MAX];
 	pid_t child = -1;
 
-	if (!access("/run/systemd/system", F_OK) || records_lie_in_ram())
+	if (!access("/run/systemd/system", F_OK) || records_lie_in_ram() || is_watched(name))
 		return;
 	if (find_watcher(path))
 		child = fork();

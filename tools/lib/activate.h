@@ -11,7 +11,9 @@ int activate_cache(const char *name, const struct gc_super *super, struct device
 /* Tells the user what is behind the kernel's -errno. Returns -1. */
 int activate_explain(const struct gc_super *super, struct device *ssd, struct device *origin,
 		     int error);
-/* Starts gcache_watch in the background, unless systemd is there to do it. */
+/* Marks the volume as watched until this process exits. */
+void activate_mark_watched(dev_t volume);
+/* Starts gcache_watch in the background, unless one runs or systemd is there to start it. */
 void activate_watcher(const char *name);
 
 #endif

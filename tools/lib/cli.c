@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define MAX_OPTIONS 48
+#define MESSAGE_SIZE 4096
 #define KERNEL_LOG_LINE 900
 
 bool cli_verbose;
@@ -19,10 +20,11 @@ bool cli_verbose;
 static const struct cli *current;
 static int kernel_log = -1;
 static volatile sig_atomic_t interrupted;
+static char last_error[MESSAGE_SIZE];
 
 static void say(const char *label, const char *format, va_list arguments)
 {
-	char text[4096];
+	char text[MESSAGE_SIZE];
 
 	vsnprintf(text, sizeof(text), format, arguments);
 	for (char *c = text; *c; c++)
@@ -47,7 +49,17 @@ static void say(const char *label, const char *format, va_list arguments)
 
 void cli_error(const char *format, ...)
 {
+	va_list copy;
+
+	va_start(copy, format);
+	vsnprintf(last_error, sizeof(last_error), format, copy);
+	va_end(copy);
 	SAY("", format);
+}
+
+const char *cli_last_error(void)
+{
+	return *last_error ? last_error : NULL;
 }
 
 void cli_warn(const char *format, ...)

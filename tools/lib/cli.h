@@ -45,6 +45,8 @@ CLI_PRINTF(1) void cli_warn(const char *format, ...);
 CLI_PRINTF(1) void cli_note(const char *format, ...);
 CLI_PRINTF(1) void cli_detail(const char *format, ...); /* only with cli_verbose */
 #define cli_fail(...) (cli_error(__VA_ARGS__), -1)
+/* The text of the last error, or NULL. */
+const char *cli_last_error(void);
 /* Sends messages to the kernel log instead, which works while filesystems do not. */
 void cli_use_kernel_log(void);
 

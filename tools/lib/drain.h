@@ -1,9 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bringing a loaded cache's dirty data home, with progress. */
+/* Bringing a cache's dirty data home, with progress. */
 #ifndef GCACHE_DRAIN_H
 #define GCACHE_DRAIN_H
 
 #include "volume.h"
+
+enum drain_outcome {
+	DRAIN_GOING_ON,
+	DRAIN_DONE,
+	DRAIN_INTERRUPTED,
+	DRAIN_SSD_FAILED,
+	DRAIN_ORIGIN_FAILED,
+	DRAIN_DATA_LOST, /* all else is drained */
+	DRAIN_VANISHED,
+};
+
+/*
+ * Shows a drain that has been started until it ends or, with @for_mode, until the mode has changed.
+ * @advance lets a moment pass and brings @status up to date.
+ */
+enum drain_outcome drain_follow(const struct gc_status *status, int (*advance)(void *context),
+				void *context, bool for_mode);
 
 /* Returns 0 only if nothing was dirty when it ended. An interrupt stops the drain. */
 int drain_volume(struct volume *volume);

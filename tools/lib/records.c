@@ -82,6 +82,19 @@ int records_find(const u8 *uuid, struct origin_record *record)
 	return result;
 }
 
+bool records_find_origin(dev_t origin, struct origin_record *record)
+{
+	struct origins origins;
+
+	*record = (struct origin_record){};
+	origins_read(&origins);
+	for (size_t i = 0; i < origins.count && !*record->name; i++)
+		if (records_claim(&origins.records[i], "", origin))
+			*record = origins.records[i];
+	origins_close(&origins);
+	return *record->name;
+}
+
 bool records_is_stale(const struct gc_super *super)
 {
 	struct origin_record record;
@@ -287,7 +300,7 @@ int records_retire(const u8 *uuid, u64 epoch, const struct origin_record *fallba
 	record = origins_by_uuid(&origins, uuid);
 	if (record) {
 		record->flags |= ORIGIN_RETIRED;
-		origins_set(record, "epoch", epoch ? text_number(epoch).text : "");
+		origins_set(record, "epoch", epoch == U64_MAX ? "" : text_number(epoch).text);
 	} else if (!result) {
 		result = cli_fail("%s has no record of cache %s", origins_path(),
 				  text_uuid(uuid).text);

@@ -17,6 +17,8 @@ dev_t records_ssd(const struct origin_record *record);
 
 /* Returns 1 if the cache has a record, 0 if not, and -1 if the file is too damaged to tell. */
 int records_find(const u8 *uuid, struct origin_record *record);
+/* The record that is not released and has this origin. Without one, @record is zeroed. */
+bool records_find_origin(dev_t origin, struct origin_record *record);
 /*
  * Whether the cache on an SSD was retired, so that whatever it holds is older than the origin.
  * Not so if it has run since then, elsewhere or through dmsetup, and may have taken dirty data.
@@ -40,8 +42,8 @@ bool records_lie_on(dev_t volume);
 /* As it does in the initramfs. */
 bool records_lie_in_ram(void);
 /*
- * Marks the cache, which has started @epoch times (0: unknown), as retired. A return of 0 means
- * that the mark will outlast a reboot. A cache without a record gets @fallback, if there is one.
+ * Marks the cache, which has started @epoch times (U64_MAX: unknown), as retired. A return of 0
+ * means that the mark will outlast a reboot. A cache with no record gets @fallback, unless NULL.
  */
 int records_retire(const u8 *uuid, u64 epoch, const struct origin_record *fallback);
 int records_clear_flags(const u8 *uuid, unsigned int flags);

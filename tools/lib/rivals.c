@@ -75,7 +75,7 @@ static int check_origin_claim(const struct origin_record *record, const struct d
 	if (finding == SSD_ABSENT && !(record->flags & (ORIGIN_OPTIONAL_SSD | ORIGIN_READ_ONLY)))
 		return cli_fail(
 			"%s is the origin of the cache '%s', whose SSD is not here and may hold dirty data.\n"
-			"Connect that SSD or, if it is gone for good, run 'gcache_release %s'.",
+			"Connect that SSD or, if it is gone for good, run 'gcache_release --forget %s'.",
 			origin->path, record->name, record->name);
 	if (finding == CACHE_CLEAN)
 		cli_note("this replaces the cache '%s' on %s, which holds no dirty data",
@@ -96,9 +96,10 @@ static int check_record(const struct origin_record *record, const struct device 
 		return without_ssd ? 0 : check_origin_claim(record, origin, its_ssd);
 	if (look_at_ssd(record, its_ssd) == CACHE_GONE)
 		return 0;
-	return cli_fail("the name '%s' is taken by a cache of another origin in %s.\n"
-			"Choose another name, or destroy that cache first.",
-			record->name, origins_path());
+	return cli_fail(
+		"the name '%s' is taken by a cache of another origin in %s.\n"
+		"Choose another name, or give that cache up with gcache_destroy or 'gcache_release --forget'.",
+		record->name, origins_path());
 }
 
 int rivals_check_recorded(const char *name, const struct device *ssd, const struct device *origin)

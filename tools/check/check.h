@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What gcache_check knows about a cache that is not loaded. */
+#ifndef GCACHE_CHECK_H
+#define GCACHE_CHECK_H
+
+#include "pairing.h"
+
+/* fsck's exit codes. */
+enum verdict {
+	VERDICT_SOUND = 0,
+	VERDICT_REPAIRED = 1,
+	VERDICT_DAMAGED = 4,
+	VERDICT_FAILED = 8,
+	VERDICT_USAGE = 16,
+	VERDICT_INTERRUPTED = 32,
+};
+
+struct mappings {
+	struct gc_mapping *list; /* the dirty ones, in the origin's order */
+	size_t count;
+};
+
+struct examination {
+	struct device ssd, origin;
+	struct backend backend;
+	struct gc_cache *cache; /* NULL unless it is open */
+	enum gc_refusal refusal;
+	struct gc_report report;
+	struct gc_status status;
+	struct mappings dirty;
+	bool described; /* the report has a superblock */
+	bool retired; /* in the host's records */
+	u64 repaired, drained_bytes;
+};
+
+/* Opens the cache, or opens it again, and fills in what the SSD says. */
+enum gc_refusal examination_open(struct examination *examination);
+void examination_close(struct examination *examination);
+/* Copies of superblocks and log pages that their mirror can replace. */
+u64 examination_damage(const struct examination *examination);
+/* Takes over @dirty, which is in any order, as all that the origin lacks. */
+void examination_set_dirty(struct examination *examination, struct mappings dirty);
+
+struct rescue {
+	struct pairing pairing;
+	bool accept_changed_origin;
+};
+
+enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable);
+
+/* When these succeed, only the blocks that cannot be read still count as dirty. */
+/* Whether the origin already has all dirty data that can be read. */
+bool copy_is_needless(struct examination *examination);
+/* Writes to the origin only. */
+int copy_dirty_data(struct examination *examination);
+
+void findings_print(const struct examination *examination, enum verdict verdict, bool list);
+void findings_print_json(const struct examination *examination, enum verdict verdict, bool list);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The drain for an SSD that can be read but not written. Nothing on the SSD can note the progress,
+ * so a second run starts over. Nor can the fingerprint follow the origin's head, so that is written
+ * last: until then a second run finds the origin unchanged, and after that, complete.
+ */
+#include "check.h"
+#include "cli.h"
+#include "progress.h"
+
+#define RUN_BLOCKS 1024u
+
+/* Neighbouring blocks, gathered so that an array gets whole stripes. */
+struct copier {
+	struct examination *examination;
+	int (*deliver)(struct copier *copier, size_t bytes, u64 offset);
+	char *buffer;
+	u64 start;
+	u32 blocks;
+	struct mappings lost;
+	struct progress progress;
+};
+
+static int write_run(struct copier *copier, size_t bytes, u64 offset)
+{
+	const struct device *origin = &copier->examination->origin;
+	int error = device_write(origin, copier->buffer, bytes, offset);
+
+	if (error)
+		return cli_fail("cannot write to the origin %s at sector %llu: %s", origin->path,
+				offset / GC_SECTOR_SIZE, strerror(-error));
+	copier->examination->drained_bytes += bytes;
+	return 0;
+}
+
+static int compare_run(struct copier *copier, size_t bytes, u64 offset)
+{
+	char *there = device_buffer(bytes);
+	bool same = !device_read(&copier->examination->origin, there, bytes, offset) &&
+		    !memcmp(there, copier->buffer, bytes);
+
+	free(there);
+	return same ? 0 : -1;
+}
+
+static int end_run(struct copier *copier)
+{
+	u64 offset = copier->start * GC_BLOCK_SIZE;
+	u64 room = copier->examination->origin.sectors * GC_SECTOR_SIZE - offset;
+	/* The origin's last block may be partial. */
+	size_t bytes = min_t(u64, (u64)copier->blocks * GC_BLOCK_SIZE, room);
+
+	copier->blocks = 0;
+	return bytes ? copier->deliver(copier, bytes, offset) : 0;
+}
+
+static void note_lost(struct copier *copier, struct gc_mapping part)
+{
+	struct mappings *lost = &copier->lost;
+
+	part.flags |= GC_LOST;
+	lost->list = cli_grow(lost->list, lost->count, sizeof(part));
+	lost->list[lost->count++] = part;
+}
+
+static struct gc_mapping part_of(struct gc_mapping mapping, u32 skip, u32 blocks)
+{
+	mapping.origin_block += skip;
+	mapping.ssd_block += skip;
+	mapping.blocks = blocks;
+	return mapping;
+}
+
+static int copy_part(struct copier *copier, struct gc_mapping part)
+{
+	bool follows = part.origin_block == copier->start + copier->blocks;
+	int result = 0;
+
+	if ((!follows || copier->blocks + part.blocks > RUN_BLOCKS) && end_run(copier))
+		return -1;
+	if (!copier->blocks)
+		copier->start = part.origin_block;
+	if (!(part.flags & GC_VOID) &&
+	    !device_read(&copier->examination->ssd,
+			 copier->buffer + (size_t)copier->blocks * GC_BLOCK_SIZE,
+			 (size_t)part.blocks * GC_BLOCK_SIZE, part.ssd_block * GC_BLOCK_SIZE)) {
+		copier->blocks += part.blocks;
+	} else if (part.blocks == 1 || part.flags & GC_VOID) {
+		note_lost(copier, part);
+	} else {
+		/* One bad block should not take its neighbours with it. */
+		for (u32 i = 0; i < part.blocks && !result; i++)
+			result = copy_part(copier, part_of(part, i, 1));
+	}
+	return result;
+}
+
+/* Copies the dirty blocks from @first up to @end. */
+static int copy_range(struct copier *copier, u64 first, u64 end)
+{
+	const struct mappings *dirty = &copier->examination->dirty;
+
+	for (size_t i = 0; i < dirty->count; i++) {
+		struct gc_mapping mapping = dirty->list[i];
+		u64 from = max_t(u64, first, mapping.origin_block);
+		u64 to = min_t(u64, end, mapping.origin_block + mapping.blocks);
+
+		if (from >= to)
+			continue;
+		if (first && cli_interrupted())
+			return cli_fail("interrupted; run this again to finish");
+		if (copy_part(copier, part_of(mapping, from - mapping.origin_block, to - from)))
+			return -1;
+		progress_update(&copier->progress,
+				copier->progress.done + (to - from) * GC_BLOCK_SIZE);
+	}
+	return end_run(copier);
+}
+
+static int flush_origin(const struct device *origin)
+{
+	int error = device_flush(origin);
+
+	return error ? cli_fail("cannot flush the origin %s: %s", origin->path, strerror(-error)) :
+		       0;
+}
+
+static bool finish(struct copier *copier, bool complete)
+{
+	free(copier->buffer);
+	if (complete)
+		examination_set_dirty(copier->examination, copier->lost);
+	else
+		free(copier->lost.list);
+	return complete;
+}
+
+bool copy_is_needless(struct examination *examination)
+{
+	struct copier copier = { .examination = examination, .deliver = compare_run };
+
+	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
+	return finish(&copier,
+		      !copy_range(&copier, 0, U64_MAX) && !device_flush(&examination->origin));
+}
+
+int copy_dirty_data(struct examination *examination)
+{
+	struct copier copier = { .examination = examination, .deliver = write_run };
+	const struct device *origin = &examination->origin;
+	bool failed;
+
+	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
+	progress_start(&copier.progress, "Copying", examination->status.figure[GC_DIRTY_BYTES]);
+	failed = copy_range(&copier, GC_HEAD_BLOCKS, U64_MAX) || flush_origin(origin) ||
+		 copy_range(&copier, 0, GC_HEAD_BLOCKS) || flush_origin(origin);
+	progress_end(&copier.progress);
+	return finish(&copier, !failed) ? 0 : -1;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What gcache_check prints. */
+#include <printbuf.h>
+
+#include "check.h"
+#include "cli.h"
+#include "report.h"
+
+struct range {
+	u64 start, sectors;
+	const char *state;
+};
+
+/* Merges neighbours. Start with *@next at 0, and call until it returns false. */
+static bool next_range(const struct examination *examination, size_t *next, struct range *range)
+{
+	const struct mappings *dirty = &examination->dirty;
+	u64 limit = examination->report.super.origin_sectors, end;
+	const struct gc_mapping *first;
+
+	if (*next == dirty->count)
+		return false;
+	first = &dirty->list[*next];
+	for (end = first->origin_block; *next < dirty->count; ++*next) {
+		const struct gc_mapping *mapping = &dirty->list[*next];
+
+		if (mapping->origin_block != end || (mapping->flags ^ first->flags) & GC_LOST)
+			break;
+		end += mapping->blocks;
+	}
+	range->start = first->origin_block * GC_BLOCK_SECTORS;
+	range->sectors = end * GC_BLOCK_SECTORS - range->start;
+	if (range->start < limit)
+		range->sectors = min_t(u64, range->sectors, limit - range->start);
+	range->state = first->flags & GC_LOST ? "lost" : "dirty";
+	return true;
+}
+
+static const char *verdict_name(enum verdict verdict)
+{
+	if (verdict & VERDICT_INTERRUPTED)
+		return "interrupted";
+	if (verdict & VERDICT_FAILED)
+		return "failed";
+	if (verdict & VERDICT_DAMAGED)
+		return "damaged";
+	return verdict ? "repaired" : "sound";
+}
+
+/* The text comes from the SSD. */
+static void print_harmless(const char *text)
+{
+	for (; *text; text++)
+		putchar(*text < ' ' || *text > '~' ? '?' : *text);
+}
+
+static void print_description(const struct examination *examination)
+{
+	const struct gc_super *super = &examination->report.super;
+	struct identity identity = ssd_origin_label(super).identity;
+
+	fputs("Cache:     ", stdout);
+	print_harmless(super->name);
+	printf(", mode %s, format %u\nUUID:      %s\nOrigin:    ",
+	       gc_mode_name(super->settings.value[GC_SET_MODE]), super->version,
+	       text_uuid(super->uuid).text);
+	print_harmless(super->origin_path);
+	printf(", %s (%s)\n", text_size(super->origin_sectors * GC_SECTOR_SIZE).text,
+	       identity_is_stable(identity.text) ? identity.text : "no stable identity");
+	printf("Stopped:   %s%s\n",
+	       super->flags & GC_SUPER_STOPPED ? "in order" : "by a crash or a failure",
+	       examination->retired ? "; the origin has gone on without it" : "");
+}
+
+static void print_contents(const struct examination *examination)
+{
+	const struct gc_report *report = &examination->report;
+	const u64 *figure = examination->status.figure;
+
+	printf("Data:      %s of %s used, %s dirty, %s lost\n",
+	       text_size(figure[GC_USED_BYTES]).text, text_size(figure[GC_CACHE_BYTES]).text,
+	       text_size(figure[GC_DIRTY_BYTES]).text, text_size(figure[GC_LOST_BYTES]).text);
+	if (examination_damage(examination))
+		printf("Damage:    one copy each of %u superblock and %llu log pages; --repair mends them\n",
+		       hweight64(report->copies.damaged), report->damaged_pages);
+	if (examination->repaired)
+		printf("Repaired:  %llu blocks of metadata\n", examination->repaired);
+	if (examination->drained_bytes)
+		printf("Drained:   %s to %s\n", text_size(examination->drained_bytes).text,
+		       examination->origin.path);
+}
+
+void findings_print(const struct examination *examination, enum verdict verdict, bool list)
+{
+	struct range range;
+	size_t next = 0;
+
+	if (!examination->described)
+		return;
+	print_description(examination);
+	if (examination->cache)
+		print_contents(examination);
+	else if (examination->report.refused_at)
+		printf("Damage:    at log page %llu\n", examination->report.refused_at);
+	printf("Result:    %s\n", verdict_name(verdict));
+	if (list && examination->dirty.count)
+		printf("\n%20s %12s STATE\n", "START-SECTOR", "SECTORS");
+	while (list && next_range(examination, &next, &range))
+		printf("%20llu %12llu %s\n", range.start, range.sectors, range.state);
+}
+
+/* There can be millions of ranges, too many to make an object of each. */
+static int write_ranges(struct json_object *array, struct printbuf *out, int level __maybe_unused,
+			int flags __maybe_unused)
+{
+	const char *separator = "";
+	struct range range;
+	size_t next = 0;
+
+	sprintbuf(out, "[");
+	for (; next_range(json_object_get_userdata(array), &next, &range); separator = ",")
+		if (sprintbuf(
+			    out,
+			    "%s\n    { \"start_sector\": %llu, \"sectors\": %llu, \"state\": \"%s\" }",
+			    separator, range.start, range.sectors, range.state) < 0)
+			return -1;
+	return sprintbuf(out, *separator ? "\n  ]" : "]");
+}
+
+static void add_description(struct json_object *root, const struct examination *examination)
+{
+	const struct gc_super *super = &examination->report.super;
+	struct origin_label label = ssd_origin_label(super);
+
+	report_text(root, "name", super->name);
+	report_text(root, "uuid", text_uuid(super->uuid).text);
+	report_number(root, "format_version", super->version);
+	report_text(root, "mode", gc_mode_name(super->settings.value[GC_SET_MODE]));
+	report_text(root, "origin", super->origin_path);
+	report_text(root, "origin_identity",
+		    identity_is_stable(label.identity.text) ? label.identity.text : NULL);
+	report_text(root, "dataset_version", *label.dataset_version ? label.dataset_version : NULL);
+	report_number(root, "volume_bytes", super->origin_sectors * GC_SECTOR_SIZE);
+	report_number(root, "epoch", super->epoch);
+	report_flag(root, "read_only_origin", super->flags & GC_SUPER_READ_ONLY_ORIGIN);
+	report_flag(root, "optional_ssd", super->flags & GC_SUPER_OPTIONAL_SSD);
+	report_flag(root, "stopped", super->flags & GC_SUPER_STOPPED);
+	report_flag(root, "retired", examination->retired);
+}
+
+static void add_contents(struct json_object *root, const struct examination *examination, bool list)
+{
+	static const enum gc_figure figures[] = {
+		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
+		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS,
+	};
+	struct json_object *ranges;
+
+	for (size_t i = 0; i < CLI_COUNT(figures); i++)
+		report_number(root, gc_figure_name[figures[i]],
+			      examination->status.figure[figures[i]]);
+	report_number(root, "log_pages", examination->report.log_pages);
+	report_number(root, "damaged_log_pages", examination->report.damaged_pages);
+	report_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));
+	report_number(root, "repaired_blocks", examination->repaired);
+	report_number(root, "drained_bytes", examination->drained_bytes);
+	if (!list)
+		return;
+	ranges = json_object_new_array();
+	json_object_set_serializer(ranges, write_ranges, (void *)examination, NULL);
+	json_object_object_add(root, "ranges", ranges);
+}
+
+void findings_print_json(const struct examination *examination, enum verdict verdict, bool list)
+{
+	struct json_object *root = json_object_new_object();
+
+	report_text(root, "ssd", examination->ssd.path);
+	report_text(root, "result", verdict_name(verdict));
+	report_text(root, "error", cli_last_error());
+	if (examination->described)
+		add_description(root, examination);
+	if (examination->cache)
+		add_contents(root, examination, list);
+	report_print(stdout, root, false);
+}

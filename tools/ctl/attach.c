@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts an SSD under a mounted volume. What a power cut leaves after each step:
+ *
+ *	1. Format the SSD.	An empty cache, which is right with the origin whether it loads or not.
+ *	2. Record it.		An empty cache that the boot waits for.
+ *	3. Map through it.	A cache like any other.
+ */
+#include "activate.h"
+#include "ctl.h"
+#include "module.h"
+#include "pairing.h"
+#include "ram.h"
+#include "records.h"
+#include "rivals.h"
+
+static void recall_settings(struct setup *setup, const struct origin_record *record)
+{
+	char text[ORIGIN_TEXT_SIZE];
+	uint64_t bytes;
+
+	gc_settings_complete(&setup->super.settings);
+	for (int i = 0; i < GC_SETTING_COUNT; i++)
+		if (origins_get(record, gc_setting_info[i].name, text))
+			gc_setting_parse(i, text, &setup->super.settings.value[i]);
+	if (!setup->block_bytes && origins_get(record, "block_bytes", text) &&
+	    text_parse_number(text, &bytes) && setup_valid_block_size(bytes))
+		setup->block_bytes = bytes;
+}
+
+/* The volume's own stale cache is nobody's data, and knows the settings. */
+static void recall_own_cache(struct setup *setup, const struct origin_record *record)
+{
+	struct gc_super old;
+
+	if (ssd_read_super(&setup->ssd, &old) || memcmp(old.uuid, record->uuid, GC_UUID_SIZE))
+		return;
+	setup->wipe = true;
+	if (record->flags & ORIGIN_DETACHED)
+		return;
+	setup->super.settings = old.settings;
+	setup->block_bytes = setup->block_bytes ?: old.layout.extent_blocks * GC_BLOCK_SIZE;
+}
+
+static int describe_cache(struct control *control, const struct origin_record *record)
+{
+	const struct mapper_info *info = &control->volume.info;
+	struct setup *setup = &control->setup;
+	u32 *mode = &setup->super.settings.value[GC_SET_MODE];
+
+	TEXT_COPY(setup->super.name, info->name);
+	setup->super.flags = (info->read_only ? GC_SUPER_READ_ONLY_ORIGIN : 0) |
+			     (record->flags & ORIGIN_OPTIONAL_SSD ? GC_SUPER_OPTIONAL_SSD : 0);
+	recall_settings(setup, record);
+	recall_own_cache(setup, record);
+	if (control->mode || info->read_only)
+		*mode = ctl_expect_mode(control->mode ?: "around");
+	return ctl_allow_mode(setup->super.flags, *mode);
+}
+
+static int prepare(struct control *control, const struct origin_record *record)
+{
+	const struct volume *volume = &control->volume;
+	struct setup *setup = &control->setup;
+	char version[ORIGIN_TEXT_SIZE];
+
+	device_from_number(&setup->origin, volume->origin);
+	if (pairing_check_apart(&setup->ssd, &setup->origin) ||
+	    device_open(&setup->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ||
+	    device_open(&setup->origin, 0) || rivals_check_loaded(&setup->ssd) ||
+	    rivals_check_recorded(volume->info.name, &setup->ssd, &setup->origin))
+		return -1;
+	setup->origin.sectors = volume->sectors;
+	origins_get(record, "version", version);
+	if (describe_cache(control, record) || setup_plan(setup, version))
+		return -1;
+	return ram_check(&setup->super.layout) ?: module_require();
+}
+
+static int map_through_cache(struct volume *volume, struct setup *setup)
+{
+	struct volume_table table = volume_cache_table(setup->ssd.number, volume->origin,
+						       volume->sectors, setup->super.uuid, false);
+	int error = ctl_swap_table(volume, &table, NULL);
+
+	return error ? activate_explain(&setup->super, &setup->ssd, &setup->origin, error) : 0;
+}
+
+int ctl_attach(struct control *control)
+{
+	struct volume *volume = &control->volume;
+	struct setup *setup = &control->setup;
+	const char *name = volume->info.name;
+	struct origin_record record;
+	bool listed;
+
+	if (!volume->detached && volume->status.state == GC_STATE_OK)
+		return cli_fail("%s has the SSD %s; run 'gcache_ctl %s detach' first", name,
+				sysfs_path(volume->ssd).text, name);
+	if (device_find(&setup->ssd, *control->operands) || device_require_block(&setup->ssd))
+		return -1;
+	if (!volume->detached && ctl_detach(control))
+		return -1;
+	volume_lock_all();
+	listed = records_find_origin(volume->origin, &record);
+	if (prepare(control, &record))
+		return -1;
+	if (listed)
+		TEXT_COPY(setup->super.name, record.name);
+	if (setup_write(setup))
+		return -1;
+	setup_close(setup);
+	records_announce();
+	if (map_through_cache(volume, setup)) {
+		if (listed)
+			records_put(&record);
+		setup_undo(setup);
+		records_announce();
+		return -1;
+	}
+	activate_watcher(name);
+	printf("%s now has %s of cache on %s, in mode %s.\n", name,
+	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,
+	       gc_mode_name(setup->super.settings.value[GC_SET_MODE]));
+	return 0;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands of gcache_ctl. */
+#ifndef GCACHE_CTL_H
+#define GCACHE_CTL_H
+
+#include "setup.h"
+#include "volume.h"
+
+struct control {
+	struct volume volume;
+	char **operands; /* those after the command, and then NULL */
+	bool json;
+	const char *mode; /* -p */
+	struct setup setup;
+};
+
+/* These exit with a usage error, before anything is looked at or changed. */
+enum gc_mode ctl_expect_mode(const char *text);
+void ctl_check_mode(char **operands);
+void ctl_check_set(char **operands);
+void ctl_check_get(char **operands);
+
+/* Fails unless a cache with these superblock flags may have @mode. */
+int ctl_allow_mode(u32 flags, enum gc_mode mode);
+int ctl_mode(struct control *control);
+int ctl_set(struct control *control);
+int ctl_get(struct control *control);
+
+int ctl_list_lost(struct control *control);
+int ctl_retry_lost(struct control *control);
+int ctl_retire(struct control *control);
+
+int ctl_grow(struct control *control);
+int ctl_detach(struct control *control);
+int ctl_attach(struct control *control);
+
+/*
+ * Makes @table live, or keeps the old one and returns -errno. @still_safe, unless it is NULL, is
+ * asked while all I/O is held, and its refusal gives -ECANCELED.
+ */
+int ctl_swap_table(struct volume *volume, const struct volume_table *table,
+		   bool (*still_safe)(const struct volume *volume));
+
+#endif

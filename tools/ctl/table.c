@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Changing the table under a mounted volume. */
+#include "ctl.h"
+#include "ram.h"
+#include "records.h"
+
+static struct volume_table table_of(const struct volume *volume, u64 sectors)
+{
+	if (volume->detached)
+		return volume_bare_table(volume->origin, sectors);
+	return volume_cache_table(volume->ssd, volume->origin, sectors, volume->status.uuid, false);
+}
+
+/* A resume that fails has destroyed the old table already. */
+static void restore(const struct volume *volume)
+{
+	struct volume_table old = table_of(volume, volume->sectors);
+	const char *name = volume->info.name;
+
+	if (volume_load_table(volume, &old) || mapper_resume(name))
+		cli_error(
+			"%s is left suspended; load the table '0 %llu %s %s' with dmsetup, and resume it",
+			name, old.sectors, old.type, old.parameters);
+}
+
+int ctl_swap_table(struct volume *volume, const struct volume_table *table,
+		   bool (*still_safe)(const struct volume *volume))
+{
+	const char *name = volume->info.name;
+	int error;
+
+	/* While the volume is suspended, nothing may end this process or make it wait for a page. */
+	cli_catch_interrupts();
+	ram_lock();
+	error = volume_load_table(volume, table);
+	if (error)
+		return error;
+	error = mapper_suspend(name) ?: volume_query(name, volume);
+	if (!error && still_safe && !still_safe(volume))
+		error = -ECANCELED;
+	if (error) {
+		mapper_clear(name);
+		mapper_resume(name);
+		return error;
+	}
+	error = mapper_resume(name);
+	if (error)
+		restore(volume);
+	else
+		volume_query(name, volume);
+	return error;
+}
+
+/* An origin with no identity is recorded by its path and size. */
+static void record_size(const struct volume *volume)
+{
+	const struct origin_record *record;
+	struct origin_record copy = {};
+	char sectors[ORIGIN_TEXT_SIZE];
+	struct origins origins;
+
+	origins_read(&origins);
+	record = origins_by_name(&origins, volume->info.name);
+	if (record)
+		copy = *record;
+	origins_close(&origins);
+	if (!origins_get(&copy, "sectors", sectors))
+		return;
+	origins_set(&copy, "sectors", text_number(volume->sectors).text);
+	if (records_match(&copy, volume->origin) && !records_put(&copy))
+		records_announce();
+}
+
+int ctl_grow(struct control *control)
+{
+	struct volume *volume = &control->volume;
+	u64 sectors = sysfs_number(volume->origin, "size"), old = volume->sectors;
+	struct volume_table table = table_of(volume, sectors);
+	struct short_text size = text_size(sectors * GC_SECTOR_SIZE);
+	const char *name = volume->info.name;
+	int error;
+
+	if (sectors < old)
+		return cli_fail("the origin %s has shrunk to %s; restore its size",
+				sysfs_path(volume->origin).text, size.text);
+	if (sectors == old) {
+		printf("%s already has the size of its origin, %s.\n", name, size.text);
+		return 0;
+	}
+	error = ctl_swap_table(volume, &table, NULL);
+	if (error)
+		return cli_fail("cannot grow %s: %s; the kernel log (dmesg) says why", name,
+				strerror(-error));
+	record_size(volume);
+	printf("%s has grown from %s to %s. Now grow the filesystem on it.\n", name,
+	       text_size(old * GC_SECTOR_SIZE).text, size.text);
+	return 0;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "check/check.h"
+#include "records.h"
+#include "volume.h"
+
+static int json, repair, list_dirty, drain, accept_changed_origin, accept_new_identity;
+
+static const struct option options[] = {
+	{ "json", no_argument, &json, 1 },
+	{ "repair", no_argument, &repair, 1 },
+	{ "list-dirty", no_argument, &list_dirty, 1 },
+	{ "drain", no_argument, &drain, 1 },
+	{ "origin", required_argument, NULL, 'o' },
+	{ "accept-changed-origin", no_argument, &accept_changed_origin, 1 },
+	{ "accept-new-identity", no_argument, &accept_new_identity, 1 },
+	{ "verbose", no_argument, NULL, 'v' },
+	{},
+};
+
+static struct cli cli = {
+	.help = "Usage: gcache_check [OPTION]... SSD\n"
+		"Verifies the metadata of a cache that is not loaded, on a device or in an image\n"
+		"file. Needs no module, and writes only with --repair or --drain.\n\n"
+		"      --json\n"
+		"      --repair          mend metadata from its mirror\n"
+		"      --list-dirty      list the ranges that the origin lacks\n"
+		"      --drain           write dirty data to the origin\n"
+		"      --origin DEVICE   the origin or an image of it, where it cannot be found\n"
+		"      --accept-changed-origin\n"
+		"                        drain even to an origin that was changed bare\n"
+		"      --accept-new-identity\n"
+		"                        drain to DEVICE though it is only a copy of the origin\n"
+		"  -v, --verbose\n",
+	.short_options = "v",
+	.options = options,
+	.usage_exit = VERDICT_USAGE,
+	.failure_exit = VERDICT_FAILED,
+};
+
+/* A worn-out SSD turns read-only, and that is when a drain is needed most. */
+static int open_ssd(struct device *ssd, bool *writable)
+{
+	*writable = (repair || drain) &&
+		    !device_open(ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE | DEVICE_QUIET);
+	if (*writable)
+		return 0;
+	return device_open(ssd, DEVICE_EXCLUSIVE | (repair && !drain ? DEVICE_WRITE : 0));
+}
+
+static enum verdict refuse(const struct examination *examination)
+{
+	switch (examination->refusal) {
+	case GC_SUPER_DAMAGED:
+	case GC_LOG_DAMAGED:
+	case GC_LOG_INCONSISTENT:
+		cli_error(
+			"%s: %.*s, which cannot be repaired.\n"
+			"Keep an image of it. 'gcache_destroy --discard-dirty-data' gives the cache up; then run fsck.",
+			examination->ssd.path,
+			(int)strcspn(gc_refusal_text(examination->refusal), ";"),
+			gc_refusal_text(examination->refusal));
+		return VERDICT_DAMAGED;
+	default:
+		ssd_explain(&examination->ssd, &examination->report.super, examination->refusal);
+		return examination->refusal == GC_SSD_TOO_SMALL ? VERDICT_DAMAGED : VERDICT_FAILED;
+	}
+}
+
+static enum verdict mend(struct examination *examination)
+{
+	u64 damage = examination_damage(examination);
+
+	if (!damage)
+		return VERDICT_SOUND;
+	examination->refusal = gc_repair(examination->cache);
+	if (examination->refusal || examination_open(examination))
+		return refuse(examination);
+	examination->repaired += damage - min_t(u64, damage, examination_damage(examination));
+	return VERDICT_SOUND;
+}
+
+static int consult_records(struct examination *examination)
+{
+	const struct gc_super *super = &examination->report.super;
+	struct origin_record record;
+
+	if (records_find(super->uuid, &record) < 0)
+		return drain && !accept_changed_origin ? -1 : 0;
+	examination->retired = record.flags & ORIGIN_RETIRED ?
+				       records_is_stale(super) :
+				       record.flags & (ORIGIN_RELEASED | ORIGIN_DETACHED);
+	return 0;
+}
+
+static enum verdict check(struct examination *examination, struct rescue *rescue, const char *path)
+{
+	enum verdict verdict = VERDICT_SOUND;
+	bool writable;
+
+	if (device_find(&examination->ssd, path) || open_ssd(&examination->ssd, &writable))
+		return VERDICT_FAILED;
+	if (examination_open(examination))
+		return refuse(examination);
+	if (consult_records(examination))
+		return VERDICT_FAILED;
+	if (drain)
+		verdict = rescue_drain(examination, rescue, writable);
+	if (repair && writable && examination->cache && !(verdict & ~VERDICT_DAMAGED))
+		verdict |= mend(examination);
+	if (examination->repaired)
+		verdict |= VERDICT_REPAIRED;
+	if (examination_damage(examination) || examination->status.figure[GC_LOST_BYTES])
+		verdict |= VERDICT_DAMAGED;
+	return verdict;
+}
+
+int main(int argc, char **argv)
+{
+	static struct examination examination = { .origin.fd = -1 };
+	struct rescue rescue = {};
+	enum verdict verdict;
+	int option;
+
+	while ((option = cli_next_option(&cli, argc, argv)) >= 0) {
+		cli_verbose |= option == 'v';
+		if (option == 'o')
+			rescue.pairing.path = optarg;
+	}
+	cli_expect_operands(argc, argv, 1, 1, "SSD");
+	if (!drain && (rescue.pairing.path || accept_changed_origin))
+		cli_usage_error("--origin and --accept-changed-origin go only with --drain");
+	if (accept_new_identity && !rescue.pairing.path)
+		cli_usage_error("--accept-new-identity needs --origin");
+	rescue.accept_changed_origin = accept_changed_origin;
+	rescue.pairing.accept_other_identity = accept_new_identity;
+
+	verdict = check(&examination, &rescue, argv[optind]);
+	TEXT_COPY(examination.ssd.path, argv[optind]);
+	(json ? findings_print_json : findings_print)(&examination, verdict, list_dirty);
+	examination_close(&examination);
+	records_announce();
+	return (int)verdict | cli_finish(0);
+}
