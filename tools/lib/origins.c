@@ -108,7 +108,7 @@ static const char *parse_record(struct origin_record *record, char *line)
 	char *option = strtok_r(NULL, BLANKS ",", &line);
 
 	/* Options are required, so that a line that was cut short does not pass for a plain one. */
-	if (!option || *option == '#')
+	if (!option)
 		return "expected NAME CACHE-UUID ORIGIN-IDENTITY OPTIONS, with blanks between";
 	if (text_name_problem(name))
 		return text_name_problem(name);
@@ -117,9 +117,19 @@ static const char *parse_record(struct origin_record *record, char *line)
 		return "the cache's UUID is not 32 hex digits";
 	if (!text_is_identity(identity) || !TEXT_COPY(record->identity, identity))
 		return "the origin's identity is not of the form kind:value";
-	for (; option && *option != '#' && !problem; option = strtok_r(NULL, BLANKS ",", &line))
+	for (; option && !problem; option = strtok_r(NULL, BLANKS ",", &line))
 		problem = parse_option(record, option);
 	return problem;
+}
+
+static void cut_comment(char *line)
+{
+	for (char *mark = line + 1; (mark = strchr(mark, '#')); mark++) {
+		if (strchr(BLANKS ",", mark[-1])) {
+			*mark = '\0';
+			return;
+		}
+	}
 }
 
 static const char *parse_line(struct origins *origins, char *line, FILE *comments)
@@ -132,8 +142,9 @@ static const char *parse_line(struct origins *origins, char *line, FILE *comment
 		fprintf(comments, "%s\n", line);
 	if (!*line || *line == '#')
 		return NULL;
+	cut_comment(line);
 	for (const char *c = line; *c; c++)
-		if (!isprint((unsigned char)*c) && *c != '\t' && !memchr(line, '#', c - line))
+		if (!isprint((unsigned char)*c) && *c != '\t')
 			return "it has a character that is not plain ASCII";
 	problem = parse_record(&record, line);
 	if (problem)

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+# For `promtool test rules`. Each test lists all alerts that fire, so none fires without cause.
+rule_files: [../../tools/monitoring/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: states
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_state{cache="a",state="ok"}', values: 1 1 0x20}
+      - {series: 'gpucache_state{cache="a",state="ssd_failed"}', values: 0 0 1 0x20}
+      - {series: 'gpucache_state{cache="a",state="retired"}', values: 0 0 0 1x20}
+      - {series: 'gpucache_state{cache="a",state="detached"}', values: 0x20}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname, cache) (ALERTS{alertstate="firing"})', eval_time: 1m}
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: [{labels: '{alertname="GpucacheSsdFailed",cache="a"}', value: 1}]
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: [{labels: '{alertname="GpucacheWithoutSsd",cache="a"}', value: 1}]
+
+  - name: errors and loss
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_device_errors_total{cache="a",device="ssd",op="read"}', values: 0x4 1x40}
+      - {series: 'gpucache_device_errors_total{cache="b",device="origin",op="write"}', values: 0x4 3x40}
+      - {series: 'gpucache_origin_failing{cache="b"}', values: 0x4 1x3 0x40}
+      - {series: 'gpucache_origin_failing{cache="c"}', values: 0x4 1x3 0x40}
+      - {series: 'gpucache_lost_bytes{cache="a"}', values: 0x4 4096x3 0x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="GpucacheSsdErrors",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucacheDataLost",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucacheOriginErrors",cache="b"}', value: 1}
+          - {labels: '{alertname="GpucacheOriginErrors",cache="c"}', value: 1}
+      - {expr: *firing, eval_time: 30m}
+    alert_rule_test:
+      - alertname: GpucacheDataLost
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {cache: a, severity: critical}
+            exp_annotations: {summary: a has lost dirty data. See gcache_ctl list-lost.}
+
+  - name: dirty data that is stuck, being written back, or held on purpose
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_dirty_bytes{cache="stuck"}', values: 4096x90}
+      - {series: 'gpucache_dirty_bytes{cache="busy"}', values: 4096x90}
+      - {series: 'gpucache_dirty_bytes{cache="held"}', values: 4096x90}
+      - {series: 'gpucache_lost_bytes{cache="stuck"}', values: 0x90}
+      - {series: 'gpucache_lost_bytes{cache="busy"}', values: 0x90}
+      - {series: 'gpucache_lost_bytes{cache="held"}', values: 0x90}
+      - {series: 'gpucache_writeback_bytes_total{cache="stuck"}', values: 7x90}
+      - {series: 'gpucache_writeback_bytes_total{cache="busy"}', values: 0+4096x90}
+      - {series: 'gpucache_writeback_bytes_total{cache="held"}', values: 0x90}
+      - {series: 'gpucache_idle_delay_seconds{cache="stuck"}', values: 30x90}
+      - {series: 'gpucache_idle_delay_seconds{cache="busy"}', values: 30x90}
+      - {series: 'gpucache_idle_delay_seconds{cache="held"}', values: 0x90}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 55m}
+      - expr: *firing
+        eval_time: 70m
+        exp_samples: [{labels: '{alertname="GpucacheDirtyNotDraining",cache="stuck"}', value: 1}]
+
+  - name: a timer that has stopped
+    interval: 1m
+    input_series:
+      - {series: 'node_textfile_mtime_seconds{file="/x/gpucache.prom"}', values: 0+60x10 600x20}
+      - {series: 'node_textfile_mtime_seconds{file="/x/other.prom"}', values: 0x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 12m}
+      - expr: *firing
+        eval_time: 17m
+        exp_samples: [{labels: '{alertname="GpucacheMetricsStale"}', value: 1}]

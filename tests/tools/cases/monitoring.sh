@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# gcache_stat's forms of output, and what Prometheus makes of them.
+well='state=ok mode=back target_mode=back cache_bytes=512000000000 used_bytes=256000000000
+	dirty_bytes=1073741824 read_bytes=4000 read_hit_bytes=3000 idle_delay_seconds=30'
+well=${well//$'\t'/}
+odd_name=$'a"b\\c|\'=\n\xff'
+
+use_prometheus() { PATH=$("$TOP/tests/tools/prometheus"):$PATH; }
+
+test_table_fits_80_columns() {
+	local name huge=18446744073709551615
+	name=$(printf 'n%.0s' {1..127})
+	render table home_cached "$well" >out
+	expect_match "$(<out)" 'home_cached +back +ok +477 GiB +50.0% +1.0 GiB +75.0% +-'
+	render table "$name" "$well state=ssd_failed lost_bytes=4096 reads=99999999999999 read_bytes=$huge" >>out
+	render table "$name" "$well origin_failing=1" other linear >>out
+	expect "$(wc -L <out)" -le 80
+}
+
+test_health() {
+	local code words status
+	while IFS='|' read -r code words status; do
+		exits "$code" "^GPUCACHE [A-Z]+ - vol: .*$words.* \| 'vol_read_hits'=75.0% " render check vol "$well $status"
+		expect_json "$(render json vol "$well $status")" \
+			".[0] | .health == [\"ok\", \"warning\", \"critical\"][$code] and (.problems == []) == ($code == 0)"
+	done <<-'END'
+		0|1.0 GiB dirty|
+		0|mode back|target_mode=thru draining=1
+		1|1 I/O error\.|ssd_read_errors=1
+		1|origin has had 2|disk_write_errors=2
+		1|retired|state=retired dirty_bytes=0
+		2|writes fail until|state=ssd_failed dirty_bytes=0
+		2|failed with 1.0 GiB|state=ssd_failed
+		2|is lost|lost_bytes=4096 ssd_read_errors=1
+		2|origin is failing|origin_failing=1
+	END
+	exits 2 '^GPUCACHE CRITICAL - c: .*; b: There is no SSD.*; a: ' render check a "$well" b linear c "$well lost_bytes=1"
+	exits 3 'no cache is loaded' render check
+}
+
+test_names_stay_text() {
+	expect_json "$(render json "$odd_name" "$well")" '.[0].name == "a\"b\\c|\u0027=\n?"'
+	expect "$(render check "$odd_name" "$well" | tr -dc '|\n' | tr '\n' n)" = '|n'
+}
+
+test_metrics_pass_promtool() {
+	use_prometheus
+	render prometheus | promtool check metrics
+	render prometheus "$odd_name" "$well timed_hit_ns=1000000007" b linear >out
+	promtool check metrics <out
+	grep -qxF 'gpucache_timed_read_seconds_total{cache="a\"b\\c|'\''=\n?",result="hit"} 1.000000007' out
+	grep -qxF 'gpucache_state{cache="b",state="detached"} 1' out
+}
+
+test_alert_rules() {
+	local metric
+	use_prometheus
+	promtool test rules "$TOP/tests/tools/alerts_test.yml"
+	render prometheus vol "$well" >out
+	while read -r metric; do
+		grep -q "^$metric{" out || fail "no metric $metric"
+	done < <(grep -o 'gpucache_[a-z_]*' "$TOP/tools/monitoring/alerts.yml")
+}
+
+# Five minutes of a cache in which every counter grows, up to the time $1.
+history_until() {
+	local step key status
+	for step in {1..6}; do
+		status=$well
+		for key in {read,write,read_hit,write_hit,fill,cleaned}_bytes timed_{hits,misses,hit_ns,miss_ns}; do
+			status+=" $key=$((step * 1000))"
+		done
+		render prometheus vol "$status" | sed "/^#/d; s/{/{instance=\"node\",/; s/\$/ $(($1 - 360 + step * 60))/"
+	done
+	echo '# EOF'
+}
+
+test_dashboard_queries_have_answers() {
+	local now=$EPOCHSECONDS query address count=0
+	use_prometheus
+	history_until "$now" >history.txt
+	promtool tsdb create-blocks-from openmetrics history.txt data
+	echo '{}' >config.yml
+	prometheus --config.file=config.yml --storage.tsdb.path=data --web.listen-address=127.0.0.1:0 2>log &
+	# shellcheck disable=SC2064 # The process is known now.
+	trap "kill $!" EXIT
+	eventually 60 grep -q 'Server is ready' log
+	address=$(sed -n 's/.*"Listening on" address=\(127.0.0.1:[0-9]*\).*/\1/p' log)
+	expect -n "$address"
+	while read -r query; do
+		expect_json "$(no_proxy=127.0.0.1 promtool query instant -o json --time "$now" "http://$address" "$query")" \
+			'length > 0 and all(.metric.cache == "vol" and .value[1] != "NaN")'
+		count=$((count + 1))
+	done < <(jq -r '.panels[].targets[].expr | gsub("\\$(instance|cache)"; ".*") |
+		gsub("\\$__rate_interval"; "4m")' "$TOP/tools/monitoring/dashboard.json")
+	expect $count -ge 11
+}
