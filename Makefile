@@ -18,8 +18,8 @@ module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean:
-	rm -rf $(BUILD) .probes
-	rm -f *.ko *.o *.mod *.mod.c .*.o .*.cmd Module.symvers modules.order
+	rm -rf $(BUILD)
+	rm -f probed.h *.ko *.o *.mod *.mod.c .*.o .*.cmd Module.symvers modules.order
 	find dm-gpucache \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include $(wildcard tools/*.mk tests/*.mk packaging/*.mk)

@@ -4,7 +4,7 @@
 
 #define SWEPT_PER_LOCK 256u
 
-static u64 free_pages(const struct gc_cache *cache)
+static u64 pages_left(const struct gc_cache *cache)
 {
 	return gc_log_pages(&cache->super) - (cache->log.head - cache->super.log_tail);
 }
@@ -51,7 +51,7 @@ void gc_sweep_and_lock(struct gc_cache *cache)
 	struct gc_log *log = &cache->log;
 
 	if (!log->sweep_start &&
-	    free_pages(cache) < gc_layout_sweep_pages(layout) + layout->change_pages) {
+	    pages_left(cache) < gc_layout_sweep_pages(layout) + layout->change_pages) {
 		log->sweep_start = log->head;
 		log->sweep_cursor = 0;
 	}
@@ -92,7 +92,7 @@ int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua)
 	struct gc_io_group group;
 
 	/* Only a log that some other writer has left too full gets here. */
-	if (pages > free_pages(cache))
+	if (pages > pages_left(cache))
 		return -ENOSPC;
 	seal_pages(cache, batch, pages);
 	gc_io_begin(&group, cache->disks);

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between kernels from 5.15 on. probe.sh makes probed.h. */
+#ifndef GC_COMPAT_H
+#define GC_COMPAT_H
+
+#include <linux/bio.h>
+#include <linux/blkdev.h>
+#include <linux/device-mapper.h>
+
+#include "probed.h"
+
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+#ifndef REQ_POLLED
+#define REQ_POLLED REQ_HIPRI
+#endif
+
+#ifdef BLK_OPEN_WRITE
+#define GC_OPEN_WRITE BLK_OPEN_WRITE
+#else
+#define GC_OPEN_WRITE FMODE_WRITE
+#endif
+
+static inline struct bio *gc_bio_alloc(struct block_device *bdev, unsigned short vectors,
+				       struct bio_set *set)
+{
+#ifdef GC_HAVE_BIO_ALLOC_WITH_BDEV
+	return bio_alloc_bioset(bdev, vectors, REQ_OP_READ, GFP_NOIO, set);
+#else
+	struct bio *bio = bio_alloc_bioset(GFP_NOIO, vectors, set);
+
+	bio_set_dev(bio, bdev);
+	return bio;
+#endif
+}
+
+static inline struct bio *gc_bio_clone(struct block_device *bdev, struct bio *bio,
+				       struct bio_set *set)
+{
+#ifdef GC_HAVE_BIO_ALLOC_CLONE
+	struct bio *clone = bio_alloc_clone(bdev, bio, GFP_NOIO, set);
+#else
+	struct bio *clone = bio_clone_fast(bio, GFP_NOIO, set);
+#endif
+
+	/* Also forgets that @bio may have had a partition's offset added. */
+	bio_set_dev(clone, bdev);
+	return clone;
+}
+
+static inline bool gc_bdev_discards(struct block_device *bdev)
+{
+#ifdef GC_HAVE_BDEV_MAX_DISCARD_SECTORS
+	return bdev_max_discard_sectors(bdev);
+#else
+	return blk_queue_discard(bdev_get_queue(bdev));
+#endif
+}
+
+static inline bool gc_bdev_has_write_cache(struct block_device *bdev)
+{
+#ifdef GC_HAVE_BDEV_WRITE_CACHE
+	return bdev_write_cache(bdev);
+#else
+	return test_bit(QUEUE_FLAG_WC, &bdev_get_queue(bdev)->queue_flags);
+#endif
+}
+
+static inline bool gc_bdev_needs_stable_writes(struct block_device *bdev)
+{
+#ifdef GC_HAVE_BDEV_STABLE_WRITES
+	return bdev_stable_writes(bdev);
+#else
+	return blk_queue_stable_writes(bdev_get_queue(bdev));
+#endif
+}
+
+/* From io_hints. Kernels with neither way take it from the origin alone. */
+static inline void gc_ask_for_stable_writes(struct dm_target *ti, struct queue_limits *limits)
+{
+#if defined(GC_HAVE_LIMITS_FEATURES)
+	limits->features |= BLK_FEAT_STABLE_WRITES;
+#elif defined(GC_HAVE_NEEDS_STABLE_WRITES)
+	ti->needs_stable_writes = true;
+#endif
+}
+
+#endif

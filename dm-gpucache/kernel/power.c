@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reboot, suspend and hibernation, of which dm tells its targets nothing. */
+#include <linux/reboot.h>
+#include <linux/suspend.h>
+
+#include "volume.h"
+
+/* A root device is never removed, and writeback would dirty the arrays that md has just stopped. */
+static int on_reboot(struct notifier_block *block, unsigned long event, void *unused)
+{
+	gc_volumes_pause_writeback(true);
+	return NOTIFY_DONE;
+}
+
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	switch (event) {
+	case PM_SUSPEND_PREPARE:
+		gc_volumes_pause_writeback(true);
+		break;
+	case PM_POST_SUSPEND:
+		gc_volumes_pause_writeback(false);
+		break;
+	case PM_HIBERNATION_PREPARE:
+		/* The image would hold an index that the SSD has moved on from by the time it wakes. */
+		if (!gc_volumes_pause_writeback(false))
+			break;
+		DMERR("hibernation is refused while a cache is loaded; suspend to RAM instead");
+		return notifier_from_errno(-EBUSY);
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = on_reboot, .priority = INT_MAX };
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+int gc_power_init(void)
+{
+	int error = register_reboot_notifier(&reboot_notifier);
+
+	if (error)
+		return error;
+	error = register_pm_notifier(&power_notifier);
+	if (error)
+		unregister_reboot_notifier(&reboot_notifier);
+	return error;
+}
+
+void gc_power_exit(void)
+{
+	unregister_pm_notifier(&power_notifier);
+	unregister_reboot_notifier(&reboot_notifier);
+}

@@ -1,0 +1,32 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# usage: probe.sh COMPILER [FLAG...]
+# Prints a header with a define for each kernel interface that compiles. Version numbers would not
+# do, because stable and distribution kernels take changes from later ones.
+
+compiles() {
+	statement=$1
+	shift
+	printf '%s\n' '#include <linux/device-mapper.h>' \
+		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits);' \
+		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits)' \
+		"{ $statement; }" |
+		"$@" -DKBUILD_MODNAME='"probe"' -DKBUILD_BASENAME='"probe"' \
+			-Werror=implicit-function-declaration -fsyntax-only -x c -
+}
+
+# Were the compiler call itself at fault, every probe would say no.
+compiles '' "$@" || exit 1
+
+while read -r name statement; do
+	(compiles "$statement" "$@" 2>/dev/null && echo "#define GC_HAVE_$name") &
+done <<'PROBES'
+BIO_ALLOC_WITH_BDEV bio_put(bio_alloc_bioset(bdev, 1, REQ_OP_READ, GFP_NOIO, NULL))
+BIO_ALLOC_CLONE bio_put(bio_alloc_clone(bdev, NULL, GFP_NOIO, NULL))
+BDEV_MAX_DISCARD_SECTORS (void)bdev_max_discard_sectors(bdev)
+BDEV_WRITE_CACHE (void)bdev_write_cache(bdev)
+BDEV_STABLE_WRITES (void)bdev_stable_writes(bdev)
+LIMITS_FEATURES limits->features |= BLK_FEAT_STABLE_WRITES
+NEEDS_STABLE_WRITES ti->needs_stable_writes = true
+PROBES
+wait

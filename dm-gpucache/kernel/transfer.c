@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The core's transfers, as bios to the two devices. */
+#include "bio.h"
+
+#define RESERVED_BIOS 16
+
+struct transfer_bio {
+	struct gc_completion *completion;
+	enum gc_dev dev;
+	enum gc_op op;
+	struct bio bio;
+};
+
+static void transfer_ended(struct bio *bio)
+{
+	struct transfer_bio *io = container_of(bio, struct transfer_bio, bio);
+	struct gc_completion *completion = io->completion;
+	int error = blk_status_to_errno(bio->bi_status);
+	enum gc_dev dev = io->dev;
+	enum gc_op op = io->op;
+
+	/* First, since the last completion lets the volume go, and its bio sets with it. */
+	bio_put(bio);
+	gc_transfer_done(completion, dev, op, error);
+}
+
+static struct bio *bio_for_request(struct gc_volume *volume, const struct gc_transfer *transfer)
+{
+	struct gc_bio *io = gc_bio_of(transfer->request);
+	struct bio *bio = gc_bio_clone(volume->bdev[transfer->dev], gc_dm_bio(io),
+				       &volume->bios[transfer->dev]);
+
+	bio->bi_iter = io->data;
+	bvec_iter_advance(bio->bi_io_vec, &bio->bi_iter, transfer->offset << SECTOR_SHIFT);
+	bio->bi_iter.bi_size = transfer->sectors << SECTOR_SHIFT;
+	bio->bi_opf &= REQ_SYNC | REQ_META | REQ_PRIO | REQ_IDLE | REQ_BACKGROUND;
+	return bio;
+}
+
+static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_transfer *transfer)
+{
+	u32 at = transfer->offset, end = at + (transfer->blocks ? transfer->sectors : 0);
+	struct bio *bio = gc_bio_alloc(volume->bdev[transfer->dev],
+				       DIV_ROUND_UP(end, GC_BLOCK_SECTORS) - at / GC_BLOCK_SECTORS,
+				       &volume->bios[transfer->dev]);
+
+	while (at < end) {
+		u32 skipped = at % GC_BLOCK_SECTORS;
+		u32 sectors = min(end - at, GC_BLOCK_SECTORS - skipped);
+		char *data = transfer->blocks[at / GC_BLOCK_SECTORS] + (skipped << SECTOR_SHIFT);
+
+		__bio_add_page(bio, virt_to_page(data), sectors << SECTOR_SHIFT,
+			       offset_in_page(data));
+		at += sectors;
+	}
+	bio->bi_iter.bi_size = transfer->sectors << SECTOR_SHIFT;
+	/* REQ_SYNC makes RAID5 read for a stripe at once, without waiting for the rest of it. */
+	if (!transfer->background)
+		bio->bi_opf |= REQ_SYNC;
+	return bio;
+}
+
+static void set_operation(struct bio *bio, const struct gc_transfer *transfer)
+{
+	if (transfer->op == GC_DISCARD)
+		bio->bi_opf |= REQ_OP_DISCARD;
+	else if (transfer->op != GC_READ)
+		bio->bi_opf |= REQ_OP_WRITE;
+	if (transfer->op == GC_FLUSH)
+		bio->bi_opf |= REQ_PREFLUSH;
+	if (transfer->fua)
+		bio->bi_opf |= REQ_FUA;
+}
+
+static void queue_for_origin(struct gc_volume *volume, struct bio *bio)
+{
+	spin_lock(&volume->origin_lock);
+	bio_list_add(&volume->origin_bios, bio);
+	spin_unlock(&volume->origin_lock);
+	queue_work(volume->origin_queue, &volume->origin_work);
+}
+
+void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
+		     struct gc_completion *completion)
+{
+	struct gc_volume *volume = gc_volume_of(disks);
+	bool from_request = transfer->request && !transfer->blocks && transfer->op != GC_DISCARD;
+	struct bio *bio = from_request ? bio_for_request(volume, transfer) :
+					 bio_for_blocks(volume, transfer);
+	struct transfer_bio *io = container_of(bio, struct transfer_bio, bio);
+
+	io->completion = completion;
+	io->dev = transfer->dev;
+	io->op = transfer->op;
+	set_operation(bio, transfer);
+	bio->bi_iter.bi_sector = transfer->sector;
+	bio->bi_end_io = transfer_ended;
+	if (transfer->dev == GC_ORIGIN && !transfer->may_block)
+		queue_for_origin(volume, bio);
+	else
+		submit_bio(bio);
+}
+
+static void submit_to_origin(struct work_struct *work)
+{
+	struct gc_volume *volume = container_of(work, struct gc_volume, origin_work);
+	struct bio_list bios;
+	struct blk_plug plug;
+	struct bio *bio;
+
+	spin_lock(&volume->origin_lock);
+	bios = volume->origin_bios;
+	bio_list_init(&volume->origin_bios);
+	spin_unlock(&volume->origin_lock);
+
+	blk_start_plug(&plug);
+	while ((bio = bio_list_pop(&bios))) {
+		submit_bio(bio);
+		cond_resched();
+	}
+	blk_finish_plug(&plug);
+}
+
+int gc_transfers_init(struct gc_volume *volume)
+{
+	int error = 0;
+
+	spin_lock_init(&volume->origin_lock);
+	bio_list_init(&volume->origin_bios);
+	INIT_WORK(&volume->origin_work, submit_to_origin);
+	volume->origin_queue = alloc_ordered_workqueue("gcache-origin", WQ_MEM_RECLAIM);
+	if (!volume->origin_queue)
+		return -ENOMEM;
+	for (int dev = 0; dev < GC_DEV_COUNT && !error; dev++)
+		error = bioset_init(&volume->bios[dev], RESERVED_BIOS,
+				    offsetof(struct transfer_bio, bio), BIOSET_NEED_BVECS);
+	return error;
+}
+
+void gc_transfers_exit(struct gc_volume *volume)
+{
+	if (volume->origin_queue)
+		destroy_workqueue(volume->origin_queue);
+	for (int dev = 0; dev < GC_DEV_COUNT; dev++)
+		bioset_exit(&volume->bios[dev]);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kobject.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+
+#include "volume.h"
+
+static LIST_HEAD(volumes);
+static DEFINE_MUTEX(volumes_lock);
+
+void gc_env_warn(struct gc_disks *disks, const char *format, ...)
+{
+	struct va_format message = { .fmt = format };
+	va_list arguments;
+
+	va_start(arguments, format);
+	message.va = &arguments;
+	DMWARN_LIMIT("%s: %pV", dm_device_name(gc_volume_of(disks)->md), &message);
+	va_end(arguments);
+}
+
+void gc_env_state_changed(struct gc_disks *disks)
+{
+	schedule_work(&gc_volume_of(disks)->event_work);
+}
+
+static void send_event(struct work_struct *work)
+{
+	struct gc_volume *volume = container_of(work, struct gc_volume, event_work);
+	char state[32], *environment[] = { state, NULL };
+	struct gc_status status;
+
+	mutex_lock(&volume->event_lock);
+	if (volume->table) {
+		gc_get_status(volume->cache, &status);
+		snprintf(state, sizeof(state), "GPUCACHE_STATE=%s", gc_state_name(status.state));
+		dm_table_event(volume->table);
+		kobject_uevent_env(&disk_to_dev(dm_disk(volume->md))->kobj, KOBJ_CHANGE,
+				   environment);
+	}
+	mutex_unlock(&volume->event_lock);
+}
+
+static void describe_disks(struct gc_volume *volume, sector_t length)
+{
+	struct block_device *ssd = volume->bdev[GC_SSD], *origin = volume->bdev[GC_ORIGIN];
+	struct gc_disks *disks = &volume->disks;
+	unsigned int stripe = bdev_io_opt(origin), chunk = bdev_io_min(origin);
+
+	disks->ssd_sectors = bdev_nr_sectors(ssd);
+	disks->origin_sectors = length;
+	disks->ssd_sector_size = bdev_logical_block_size(ssd);
+	disks->origin_sector_size = bdev_logical_block_size(origin);
+	/* Plain disks report an optimal size too, which is no stripe. */
+	disks->stripe_blocks = chunk > GC_BLOCK_SIZE && stripe > chunk && !(stripe % chunk) &&
+					       !(chunk % GC_BLOCK_SIZE) ?
+				       stripe / GC_BLOCK_SIZE :
+				       0;
+	disks->ssd_volatile = gc_bdev_has_write_cache(ssd);
+	disks->origin_discards = gc_bdev_discards(origin);
+	volume->checks_buffers = disks->ssd_sector_size > disks->origin_sector_size;
+}
+
+static void destroy(struct gc_volume *volume)
+{
+	cancel_work_sync(&volume->event_work);
+	if (volume->cache)
+		gc_close(volume->cache);
+	gc_transfers_exit(volume);
+	kfree(volume);
+}
+
+static struct gc_volume *create(struct dm_target *ti, struct block_device *ssd,
+				struct block_device *origin)
+{
+	struct gc_volume *volume = kzalloc(sizeof(*volume), GFP_KERNEL);
+	u64 memory_limit = (u64)si_mem_available() * PAGE_SIZE / 8 * 7;
+	enum gc_refusal refusal = GC_NO_MEMORY;
+
+	if (volume) {
+		volume->md = dm_table_get_md(ti->table);
+		volume->bdev[GC_SSD] = ssd;
+		volume->bdev[GC_ORIGIN] = origin;
+		mutex_init(&volume->control);
+		mutex_init(&volume->event_lock);
+		INIT_WORK(&volume->event_work, send_event);
+		describe_disks(volume, ti->len);
+		if (!gc_transfers_init(volume))
+			refusal = gc_open(&volume->disks, memory_limit, &volume->report,
+					  &volume->cache);
+		if (!refusal)
+			return volume;
+		destroy(volume);
+	}
+	ti->error = (char *)gc_refusal_text(refusal);
+	return ERR_PTR(gc_refusal_errno(refusal));
+}
+
+static bool share_sectors(struct block_device *a, struct block_device *b)
+{
+	return a->bd_disk == b->bd_disk &&
+	       get_start_sect(a) < get_start_sect(b) + bdev_nr_sectors(b) &&
+	       get_start_sect(b) < get_start_sect(a) + bdev_nr_sectors(a);
+}
+
+static bool uses(const struct gc_volume *volume, struct block_device *bdev)
+{
+	return share_sectors(volume->bdev[GC_SSD], bdev) ||
+	       share_sectors(volume->bdev[GC_ORIGIN], bdev);
+}
+
+/* All dm devices are one holder to the block layer, so it would let two of them in. */
+static struct gc_volume *find(struct dm_target *ti, struct block_device *ssd,
+			      struct block_device *origin)
+{
+	struct gc_volume *volume;
+
+	if (share_sectors(ssd, origin)) {
+		ti->error = "The SSD and the origin are the same device, or overlap";
+		return ERR_PTR(-EINVAL);
+	}
+	list_for_each_entry(volume, &volumes, link) {
+		if (volume->md == dm_table_get_md(ti->table) && volume->bdev[GC_SSD] == ssd &&
+		    volume->bdev[GC_ORIGIN] == origin)
+			return volume;
+		if (uses(volume, ssd) || uses(volume, origin)) {
+			ti->error = "A device belongs to a loaded cache; remove that first";
+			return ERR_PTR(-EBUSY);
+		}
+	}
+	return NULL;
+}
+
+struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
+				struct block_device *origin)
+{
+	struct gc_volume *volume;
+
+	mutex_lock(&volumes_lock);
+	volume = find(ti, ssd, origin);
+	if (!volume) {
+		volume = create(ti, ssd, origin);
+		if (!IS_ERR(volume))
+			list_add(&volume->link, &volumes);
+	}
+	if (!IS_ERR(volume))
+		volume->tables++;
+	mutex_unlock(&volumes_lock);
+	return volume;
+}
+
+void gc_volume_put(struct gc_volume *volume, struct dm_target *ti)
+{
+	bool last;
+
+	mutex_lock(&volume->event_lock);
+	if (volume->table == ti->table)
+		volume->table = NULL;
+	mutex_unlock(&volume->event_lock);
+
+	mutex_lock(&volumes_lock);
+	last = !--volume->tables;
+	if (last)
+		list_del(&volume->link);
+	mutex_unlock(&volumes_lock);
+	if (last) {
+		gc_volume_stop(volume);
+		destroy(volume);
+	}
+}
+
+int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_changed_origin)
+{
+	/* Reclaim could write to this very device, which is suspended. */
+	unsigned int scope = memalloc_noio_save();
+	enum gc_refusal refusal = GC_OK;
+
+	mutex_lock(&volume->event_lock);
+	volume->table = ti->table;
+	mutex_unlock(&volume->event_lock);
+
+	mutex_lock(&volume->control);
+	if (!volume->started) {
+		describe_disks(volume, ti->len);
+		refusal = gc_start(volume->cache, accept_changed_origin);
+		volume->started = !refusal;
+	}
+	mutex_unlock(&volume->control);
+	memalloc_noio_restore(scope);
+	if (refusal)
+		DMERR("%s: %s", dm_device_name(volume->md), gc_refusal_text(refusal));
+	return gc_refusal_errno(refusal);
+}
+
+void gc_volume_stop(struct gc_volume *volume)
+{
+	unsigned int scope = memalloc_noio_save();
+
+	mutex_lock(&volume->control);
+	if (volume->started)
+		gc_stop(volume->cache);
+	volume->started = false;
+	mutex_unlock(&volume->control);
+	memalloc_noio_restore(scope);
+}
+
+bool gc_volumes_pause_writeback(bool paused)
+{
+	struct gc_volume *volume;
+	bool any;
+
+	mutex_lock(&volumes_lock);
+	any = !list_empty(&volumes);
+	list_for_each_entry(volume, &volumes, link)
+		gc_pause_writeback(volume->cache, paused);
+	mutex_unlock(&volumes_lock);
+	return any;
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A loaded cache. Tables come and go with each reload, and the new one is built while the old one
+ * runs, so those of one dm device with the same two devices share one volume.
+ */
+#ifndef GC_VOLUME_H
+#define GC_VOLUME_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include "gpucache.h"
+
+#define DM_MSG_PREFIX "gpucache"
+
+struct gc_volume {
+	struct gc_cache *cache;
+	struct block_device *bdev[GC_DEV_COUNT];
+	bool checks_buffers; /* the SSD has larger sectors than the volume */
+	struct gc_disks disks ____cacheline_aligned;
+
+	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
+	struct bio_set bios[GC_DEV_COUNT];
+	/* RAID5 sleeps in submission, which the core's worker must not. */
+	struct workqueue_struct *origin_queue;
+	struct work_struct origin_work;
+	spinlock_t origin_lock;
+	struct bio_list origin_bios;
+
+	struct mutex control; /* start, stop and messages */
+	bool started;
+
+	struct mutex event_lock;
+	struct dm_table *table; /* the one that hears of events, or NULL */
+	struct work_struct event_work;
+
+	/* Under the lock of the list of volumes. */
+	struct list_head link;
+	struct mapped_device *md;
+	unsigned int tables;
+	struct gc_report report;
+};
+
+static inline struct gc_volume *gc_volume_of(struct gc_disks *disks)
+{
+	return container_of(disks, struct gc_volume, disks);
+}
+
+/* Sets ti->error and returns an ERR_PTR() if it fails. */
+struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
+				struct block_device *origin);
+void gc_volume_put(struct gc_volume *volume, struct dm_target *ti);
+int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_changed_origin);
+void gc_volume_stop(struct gc_volume *volume);
+/* Returns whether there is any volume. */
+bool gc_volumes_pause_writeback(bool paused);
+
+/* transfer.c */
+int gc_transfers_init(struct gc_volume *volume);
+void gc_transfers_exit(struct gc_volume *volume);
+
+/* power.c */
+int gc_power_init(void);
+void gc_power_exit(void);
+
+#endif
