@@ -33,7 +33,7 @@ static int check_ranges(struct gc_message *message)
 	return 0;
 }
 
-static int for_each_zone(struct gc_message *message, zone_fn *visit, void *arg)
+static int visit_zones(struct gc_message *message, zone_fn *visit, void *arg)
 {
 	struct gc_cache *cache = message->cache;
 	int error = check_ranges(message);
@@ -92,7 +92,7 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 
 int gc_message_warm(struct gc_message *message)
 {
-	return for_each_zone(message, warm_zone, NULL);
+	return visit_zones(message, warm_zone, NULL);
 }
 
 static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
@@ -116,7 +116,7 @@ static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
 int gc_message_pin(struct gc_message *message)
 {
 	u8 pinned = GC_PINNED;
-	int error = for_each_zone(message, pin_zone, &pinned);
+	int error = visit_zones(message, pin_zone, &pinned);
 
 	if (error == -ENOSPC)
 		return gc_refuse(
@@ -131,7 +131,7 @@ int gc_message_unpin(struct gc_message *message)
 
 	if (message->argc == 1 && !strcmp(message->argv[0], "all"))
 		return gc_clear_flag(message->cache, GC_PINNED, 0);
-	return for_each_zone(message, pin_zone, &pinned);
+	return visit_zones(message, pin_zone, &pinned);
 }
 
 static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
@@ -150,7 +150,7 @@ static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
 int gc_message_resident(struct gc_message *message)
 {
 	struct gc_totals totals = { 0 };
-	int error = for_each_zone(message, count_zone, &totals);
+	int error = visit_zones(message, count_zone, &totals);
 	const u64 block = GC_BLOCK_SIZE;
 
 	if (!error)

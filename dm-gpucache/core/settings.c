@@ -30,7 +30,7 @@ void gc_settings_complete(struct gc_settings *settings)
 		settings->value[settings->count] = gc_setting_info[settings->count].initial;
 }
 
-static bool in_range(enum gc_setting setting, u64 value)
+static bool allowed(enum gc_setting setting, u64 value)
 {
 	return value >= gc_setting_info[setting].min && value <= gc_setting_info[setting].max;
 }
@@ -38,7 +38,7 @@ static bool in_range(enum gc_setting setting, u64 value)
 bool gc_settings_valid(const struct gc_settings *settings)
 {
 	for (int i = 0; i < GC_SETTING_COUNT; i++)
-		if (!in_range(i, settings->value[i]))
+		if (!allowed(i, settings->value[i]))
 			return false;
 	return settings->count <= GC_SETTING_SLOTS;
 }
@@ -73,7 +73,7 @@ int gc_setting_parse(enum gc_setting setting, const char *text, u32 *value)
 
 	if (setting == GC_SET_MODE)
 		return parse_mode(text, value);
-	if (kstrtoull(text, 10, &number) || !in_range(setting, number))
+	if (kstrtoull(text, 10, &number) || !allowed(setting, number))
 		return -EINVAL;
 	*value = number;
 	return 0;
