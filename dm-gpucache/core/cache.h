@@ -55,6 +55,7 @@ struct gc_cache {
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
 	bool origin_unflushed; /* a request from above has tried to change it */
 	bool origin_owes_flush; /* and has been told that it succeeded */
+	bool room_changed; /* for the better, since the room's waiters last looked */
 	bool stopping;
 	struct list_head room_waiters;
 	struct list_head fill_waiters; /* for any fill to end */
@@ -93,6 +94,15 @@ static inline u32 gc_setting(const struct gc_cache *cache, enum gc_setting setti
 static inline void gc_wake_committer(struct gc_cache *cache)
 {
 	gc_event_signal(&cache->committer.task.wake);
+}
+
+/* With the cache's lock. The committer passes it on, so that many changes cost one retry. */
+static inline void gc_room_changed(struct gc_cache *cache)
+{
+	if (likely(list_empty(&cache->room_waiters)))
+		return;
+	cache->room_changed = true;
+	gc_wake_committer(cache);
 }
 
 static inline void gc_wake_cleaner(struct gc_cache *cache)

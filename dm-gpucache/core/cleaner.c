@@ -19,7 +19,7 @@
 static bool has_work(const struct gc_cache *cache)
 {
 	return cache->totals.dirty > cache->totals.lost && cache->state != GC_STATE_SSD_FAILED &&
-	       !cache->cleaner.paused;
+	       (!cache->cleaner.paused || cache->cleaner.slot_wanted);
 }
 
 bool gc_cleaner_can_help(const struct gc_cache *cache)
@@ -147,10 +147,13 @@ static void note_outcome(struct gc_cache *cache, u64 now)
 		cleaner->overdue = false;
 	}
 	if (batch->cleaned_blocks) {
+		cleaner->slot_wanted = false;
 		cache->only_hot_left = false;
 		gc_wake_committer(cache);
 	}
-	gc_wake_steps(cache, &cleaner->waiters, 0);
+	/* With nothing new they would only wake us again, and both would spin. */
+	if (batch->cleaned_blocks || !gc_cleaner_can_help(cache))
+		gc_wake_steps(cache, &cleaner->waiters, 0);
 }
 
 static u32 next_batch_blocks(const struct gc_cache *cache)

@@ -13,6 +13,7 @@ struct gc_cleaner {
 	struct list_head head_writes;
 	bool draining;
 	bool paused;
+	bool slot_wanted; /* a write cannot go on without writeback, paused or not */
 	bool dozing; /* below the level at which it starts, and to be woken there */
 	bool stalled; /* the last batch met errors and cleaned nothing */
 	bool origin_failing;

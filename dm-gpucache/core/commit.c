@@ -28,8 +28,8 @@ static void plan_super(struct gc_cache *cache, struct gc_commit *commit)
 static void plan_origin_flush(struct gc_cache *cache, const struct gc_batch *batch,
 			      struct gc_commit *commit)
 {
-	commit->flushes_origin = (batch->relies_on_origin && cache->origin_unflushed) ||
-				 (batch->flush_waits && cache->origin_owes_flush);
+	commit->flushes_origin =
+		cache->origin_unflushed && (batch->relies_on_origin || batch->flush_waits);
 	if (!commit->flushes_origin)
 		return;
 	commit->origin_owed = cache->origin_owes_flush;
@@ -223,6 +223,7 @@ void gc_commit(struct gc_cache *cache, bool seal)
 	else if (error)
 		gc_ssd_failed(cache, error);
 	else
-		end_batch(cache, batch, origin_error);
+		/* After nothing but failed writes, a dead origin is no reason to fail a flush. */
+		end_batch(cache, batch, commit->origin_owed ? origin_error : 0);
 	spin_unlock_irq(&cache->lock);
 }

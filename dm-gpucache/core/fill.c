@@ -70,6 +70,7 @@ static void land(struct gc_cache *cache, struct gc_step *step)
 		return;
 	}
 	cache->index.reserved -= fill->reserved_slots;
+	gc_room_changed(cache);
 	if (wanted)
 		map_run(cache, fill);
 	else

@@ -50,6 +50,7 @@ static void unlink_extent(struct gc_cache *cache, u32 *link)
 	begin_change(cache, extent);
 	*link = extent->next;
 	gc_index_free_slot(&cache->index, extent);
+	gc_room_changed(cache);
 	gc_journal_extent(cache, extent);
 }
 

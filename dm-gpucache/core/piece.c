@@ -22,7 +22,7 @@ static void flush(struct gc_cache *cache, struct gc_request *request)
 	spin_lock_irqsave(&cache->lock, flags);
 	cache->counters[GC_FLUSHES] += request->op == GC_FLUSH;
 	nothing_to_do = gc_journal_latest(&cache->journal) <= cache->journal.durable &&
-			!cache->origin_owes_flush && cache->state == GC_STATE_OK;
+			!cache->origin_unflushed && cache->state == GC_STATE_OK;
 	if (!nothing_to_do)
 		gc_finish_when_durable(cache, request);
 	spin_unlock_irqrestore(&cache->lock, flags);

@@ -132,7 +132,8 @@ void gc_reclaim(struct gc_cache *cache)
 		gc_env_yield();
 		spin_lock_irq(&cache->lock);
 	}
-	if (news)
+	if (news || cache->room_changed)
 		gc_wake_steps(cache, &cache->room_waiters, 0);
+	cache->room_changed = false;
 	spin_unlock_irq(&cache->lock);
 }

@@ -112,6 +112,7 @@ static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *reque
 {
 	if (cache->totals.evictable && cache->state == GC_STATE_OK)
 		return wait_on(request, gc_room_waiters(cache));
+	cache->cleaner.slot_wanted = true;
 	if (wait_for_cleaner(cache, request) == WAITING)
 		return WAITING;
 	/* Other writes in flight end soon, and may leave theirs unused. */

@@ -23,6 +23,7 @@ static void release_piece(struct gc_cache *cache, struct gc_request *request)
 static void abandon(struct gc_cache *cache, struct gc_request *request)
 {
 	cache->index.reserved -= request->reserved_slots;
+	gc_room_changed(cache);
 	if (request->dev == GC_SSD) {
 		cache->writing_blocks -= ssd_run(request).blocks;
 		gc_space_free(&cache->space, ssd_run(request));
@@ -66,6 +67,7 @@ bool gc_write_land(struct gc_cache *cache, struct gc_request *request)
 	    unlikely(request->dev == GC_SSD && cache->state != GC_STATE_OK))
 		return false;
 	cache->index.reserved -= request->reserved_slots;
+	gc_room_changed(cache);
 	if (request->dev == GC_SSD)
 		land_on_ssd(cache, request);
 	else
@@ -80,7 +82,7 @@ bool gc_write_land(struct gc_cache *cache, struct gc_request *request)
 static void give_up(struct gc_cache *cache, struct gc_request *request)
 {
 	spin_lock_irq(&cache->lock);
-	/* Part of it may have reached the origin, where a fill could find it. */
+	/* Part of it may have reached the origin, where a read or a fill could find it. */
 	cache->origin_unflushed |= request->dev == GC_ORIGIN;
 	abandon(cache, request);
 	spin_unlock_irq(&cache->lock);

@@ -74,8 +74,9 @@ static int check_cache(struct dm_target *ti, struct gc_target *target)
 	if (target->table.has_uuid && memcmp(target->table.uuid, super->uuid, GC_UUID_SIZE))
 		return refuse(ti, -ENXIO, "The SSD holds another cache than the table's uuid");
 	if (is_writable(ti) == !!(super->flags & GC_SUPER_READ_ONLY_ORIGIN))
-		return refuse(ti, -EINVAL,
-			      "The table must be read-only for a cache of a read-only origin, and only then");
+		return refuse(
+			ti, -EINVAL,
+			"The table must be read-only for a cache of a read-only origin, and only then");
 	if (!gc_fits(target->volume->cache, ti->len))
 		return refuse(ti, gc_refusal_errno(GC_ORIGIN_TOO_SMALL),
 			      gc_refusal_text(GC_ORIGIN_TOO_SMALL));
@@ -228,7 +229,8 @@ static void gpucache_io_hints(struct dm_target *ti, struct queue_limits *limits)
 	limits->max_dev_sectors = 0;
 	limits->max_hw_discard_sectors = MAX_DISCARD_SECTORS;
 	limits->max_discard_sectors = MAX_DISCARD_SECTORS;
-	if (!gc_bdev_discards(target->origin->bdev) || limits->discard_granularity < GC_BLOCK_SIZE) {
+	if (!gc_bdev_discards(target->origin->bdev) ||
+	    limits->discard_granularity < GC_BLOCK_SIZE) {
 		limits->discard_granularity = GC_BLOCK_SIZE;
 		limits->discard_alignment = 0;
 	}

@@ -85,8 +85,8 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 {
 	struct gc_volume *volume = gc_volume_of(disks);
 	bool from_request = transfer->request && !transfer->blocks && transfer->op != GC_DISCARD;
-	struct bio *bio = from_request ? bio_for_request(volume, transfer) :
-					 bio_for_blocks(volume, transfer);
+	struct bio *bio =
+		from_request ? bio_for_request(volume, transfer) : bio_for_blocks(volume, transfer);
 	struct transfer_bio *io = container_of(bio, struct transfer_bio, bio);
 
 	io->completion = completion;
