@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Looks at the host anew whenever something changes, until the volume is there or is not wanted. */
+#include "assemble.h"
+
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "guard.h"
+#include "stack.h"
+
+#define POLL_SECONDS 0.2
+#define LOOK_AGAIN_SECONDS 5
+/* How long a missing device goes unmentioned, and how long an SSD with nothing to lose gets. */
+#define SHORT_WAIT_SECONDS 10
+/* Retiring a cache costs its warmth. systemd gives up on a mount after 90 seconds. */
+#define OPTIONAL_WAIT_SECONDS 45
+
+enum outcome {
+	WAITING,
+	FINISHED,
+	FAILED
+};
+
+struct assembly {
+	const char *name;
+	struct survey survey;
+	struct guard guard;
+	double since; /* when the origin last came or went */
+	bool complained, gave_up;
+};
+
+static double waited(const struct assembly *assembly)
+{
+	return cli_seconds() - assembly->since;
+}
+
+static bool complaint_is_due(struct assembly *assembly)
+{
+	if (assembly->complained || waited(assembly) < SHORT_WAIT_SECONDS)
+		return false;
+	assembly->complained = true;
+	return true;
+}
+
+static void hold_origin(struct assembly *assembly)
+{
+	dev_t origin = assembly->survey.origin;
+
+	/* If that fails, something else has the origin, and a load will say what. */
+	guard_take(&assembly->guard, origin, sysfs_node(origin).text);
+}
+
+/* Returns the exit status of gcache_load. */
+static int run_load(struct survey *survey)
+{
+	struct device_path origin = sysfs_path(survey->origin);
+	char program[] = "gcache_load", option[] = "--origin";
+	char *arguments[] = { program, survey->ssd.path, survey->record.name, NULL, NULL, NULL };
+	int status, error;
+	pid_t child;
+
+	/* The administrator chose this path, and the server may have a new data set behind it. */
+	if (survey->super.flags & GC_SUPER_READ_ONLY_ORIGIN && stack_networked(survey->origin)) {
+		arguments[3] = option;
+		arguments[4] = origin.text;
+	}
+	error = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
+	if (error)
+		return cli_fail("cannot run %s: %s", program, strerror(error));
+	if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
+		return EXIT_FAILURE;
+	return WEXITSTATUS(status);
+}
+
+static bool may_go_without_ssd(const struct survey *survey)
+{
+	if (!survey_origin_is_certain(survey))
+		return false;
+	return survey_is_bare(survey) ||
+	       (survey->record.flags & ORIGIN_OPTIONAL_SSD && !survey_in_initramfs());
+}
+
+static void explain_failed_load(const struct survey *survey)
+{
+	const char *name = survey->record.name, *ssd = survey->ssd.path;
+
+	cli_error("%s did not load, so its origin %s is kept from being mounted.\n"
+		  "Mend the cause above, and run: gcache_load %s\n"
+		  "Or go on without the cache: gcache_check --drain %s && gcache_release %s",
+		  name, sysfs_path(survey->origin).text, ssd, ssd, name);
+}
+
+static void explain_missing_ssd(const struct survey *survey)
+{
+	const char *name = survey->record.name;
+	bool dirty = survey_may_be_dirty(survey);
+
+	cli_error("the SSD of %s is missing%s, so its origin %s is kept from being mounted.\n"
+		  "The cache loads by itself as soon as the SSD appears.\n"
+		  "If the SSD is dead for good, run: gcache_release %s%s",
+		  name, dirty ? " and may hold dirty data" : "", sysfs_path(survey->origin).text,
+		  dirty ? "--discard-dirty-data " : "", name);
+}
+
+static enum outcome give_up(struct assembly *assembly)
+{
+	assembly->gave_up = true;
+	hold_origin(assembly);
+	return WAITING;
+}
+
+/* The retirement is durable before the origin can be written. */
+static enum outcome go_without_ssd(struct assembly *assembly)
+{
+	const struct survey *survey = &assembly->survey;
+
+	if (!survey_is_bare(survey)) {
+		if (records_retire(survey->record.uuid, UINT64_MAX, NULL))
+			return give_up(assembly);
+		cli_warn("%s goes on without its optional SSD, whose content is now retired",
+			 assembly->name);
+	}
+	guard_drop(&assembly->guard);
+	return survey_create_bare(survey) ? give_up(assembly) : FINISHED;
+}
+
+static enum outcome load(struct assembly *assembly)
+{
+	struct survey *survey = &assembly->survey;
+	struct volume volume;
+
+	guard_drop(&assembly->guard);
+	/* A failure may only mean that someone else was quicker. */
+	if (!run_load(survey) || !volume_query(assembly->name, &volume))
+		return FINISHED;
+	/* The load may have formatted a retired SSD before it failed. */
+	if (!survey_take(assembly->name, survey) || !survey->origin)
+		return WAITING;
+	if (may_go_without_ssd(survey))
+		return go_without_ssd(assembly);
+	if (!survey->listed && !survey_may_be_dirty(survey))
+		return FAILED;
+	give_up(assembly);
+	explain_failed_load(survey);
+	return WAITING;
+}
+
+static enum outcome await_ssd(struct assembly *assembly)
+{
+	const struct survey *survey = &assembly->survey;
+	double patience = survey_is_bare(survey) ? SHORT_WAIT_SECONDS : OPTIONAL_WAIT_SECONDS;
+
+	if (survey->record.flags & ORIGIN_DETACHED && !survey_in_initramfs())
+		patience = 0;
+	hold_origin(assembly);
+	if (may_go_without_ssd(survey))
+		return waited(assembly) < patience ? WAITING : go_without_ssd(assembly);
+	if (complaint_is_due(assembly))
+		explain_missing_ssd(survey);
+	return WAITING;
+}
+
+/* A retired SSD is formatted as it loads, which the initramfs could not record. */
+static bool ssd_is_usable(const struct survey *survey)
+{
+	if (!survey->has_ssd || !survey_is_bare(survey))
+		return survey->has_ssd;
+	return !(survey->record.flags & ORIGIN_DETACHED) && !survey_in_initramfs();
+}
+
+/* By gcache_remove, or by gcache_create --no-load. */
+static bool was_left_unloaded(const struct survey *survey)
+{
+	struct timespec uptime;
+
+	if (udev_saw_volume(survey->record.name))
+		return true;
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	return survey->has_ssd && !survey->super.epoch &&
+	       (u64)time(NULL) - survey->super.created < (u64)uptime.tv_sec;
+}
+
+static enum outcome await_origin(struct assembly *assembly)
+{
+	guard_drop(&assembly->guard);
+	assembly->gave_up = false;
+	if (was_left_unloaded(&assembly->survey))
+		return FINISHED;
+	if (complaint_is_due(assembly))
+		cli_warn("%s is waiting for its origin, %s", assembly->name,
+			 assembly->survey.record.identity);
+	return WAITING;
+}
+
+static enum outcome await_anything(struct assembly *assembly)
+{
+	guard_drop(&assembly->guard);
+	if (!survey_in_initramfs())
+		return FINISHED;
+	if (complaint_is_due(assembly))
+		cli_warn("%s is waiting for its SSD", assembly->name);
+	return WAITING;
+}
+
+static enum outcome act(struct assembly *assembly)
+{
+	const struct survey *survey = &assembly->survey;
+	struct volume volume;
+
+	if (survey->has_ssd && volume_find_uuid(survey->super.uuid, &volume))
+		return FINISHED;
+	if (!survey->origin)
+		return await_origin(assembly);
+	if (guard_is_wanted(survey->origin)) {
+		guard_drop(&assembly->guard);
+		return WAITING;
+	}
+	if (was_left_unloaded(survey))
+		return survey_may_be_dirty(survey) ? give_up(assembly) : FINISHED;
+	if (assembly->gave_up)
+		return give_up(assembly);
+	return ssd_is_usable(survey) ? load(assembly) : await_ssd(assembly);
+}
+
+static enum outcome look(struct assembly *assembly)
+{
+	dev_t origin = assembly->survey.origin;
+	struct volume volume;
+
+	if (!volume_query(assembly->name, &volume)) {
+		guard_drop(&assembly->guard);
+		return reconcile(&volume) ? FAILED : FINISHED;
+	}
+	if (!survey_take(assembly->name, &assembly->survey))
+		return await_anything(assembly);
+	if (assembly->survey.origin != origin) {
+		assembly->since = cli_seconds();
+		assembly->complained = false;
+	}
+	return act(assembly);
+}
+
+/* udev replaces a file in this directory for each event that it has handled. */
+static u64 last_udev_event(void)
+{
+	struct stat status = {};
+
+	stat("/run/udev/data", &status);
+	return status.st_mtim.tv_sec * 1000000000ull + status.st_mtim.tv_nsec;
+}
+
+static void await_change(const struct assembly *assembly, u64 event)
+{
+	double until = cli_seconds() + LOOK_AGAIN_SECONDS;
+	dev_t origin = assembly->survey.origin;
+	bool holding = assembly->guard.origin;
+
+	/* The guard drops for a tool, and takes the origin again as soon as that has ended. */
+	for (bool wanted = !holding && origin && guard_is_wanted(origin); cli_seconds() < until;) {
+		cli_sleep(POLL_SECONDS);
+		if (last_udev_event() != event || (origin && guard_is_wanted(origin) != wanted))
+			return;
+	}
+}
+
+int assemble(const char *name)
+{
+	struct assembly assembly = { .name = name, .since = cli_seconds() };
+
+	/* Tells origins-changed not to wait for filesystems that may be waiting for this cache. */
+	setenv("GCACHE_ASSEMBLING", "1", 1);
+	for (;;) {
+		u64 event = last_udev_event();
+		enum outcome outcome = look(&assembly);
+
+		if (outcome != WAITING)
+			return outcome == FINISHED ? 0 : -1;
+		await_change(&assembly, event);
+	}
+}

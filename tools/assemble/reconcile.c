@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What gcache_create and gcache_release do in the initramfs is recorded once /etc is there. */
+#include "assemble.h"
+
+static bool lacks_record(const struct volume *volume)
+{
+	struct origin_record record;
+
+	return !volume->detached && !records_find(volume->status.uuid, &record);
+}
+
+static bool lacks_retirement(const struct volume *volume, struct survey *survey)
+{
+	return volume->detached && survey_take(volume->info.name, survey) && survey->listed &&
+	       survey->origin == volume->origin &&
+	       !(survey->record.flags & (ORIGIN_RETIRED | ORIGIN_DETACHED));
+}
+
+static int enter(const struct volume *volume)
+{
+	struct device ssd, origin;
+	struct gc_super super;
+
+	if (!survey_read_super(volume->ssd, &super))
+		return cli_fail("cannot read the SSD of %s", volume->info.name);
+	device_from_number(&ssd, volume->ssd);
+	device_from_number(&origin, volume->origin);
+	return records_enter(&super, volume->info.name, &ssd, &origin, NULL);
+}
+
+int reconcile(const struct volume *volume)
+{
+	struct survey survey;
+	struct volume now;
+	int result = 0;
+
+	if (survey_in_initramfs() || (!lacks_record(volume) && !lacks_retirement(volume, &survey)))
+		return 0;
+	/* Another tool may be half-way through a change. */
+	volume_lock_all();
+	if (volume_query(volume->info.name, &now))
+		return 0;
+	if (lacks_record(&now))
+		result = enter(&now);
+	else if (lacks_retirement(&now, &survey))
+		result = records_retire(survey.record.uuid, UINT64_MAX, NULL);
+	records_announce();
+	return result;
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The part of the tools that udev, systemd and the initramfs run. */
+#include "assemble/assemble.h"
+
+enum {
+	OPTION_UDEV = 256,
+	OPTION_LIST,
+	OPTION_LIST_DIRTY
+};
+
+static struct cli cli = {
+	.help = "Usage: gcache_assemble NAME\n"
+		"       gcache_assemble --list | --list-dirty | --udev DEVICE\n"
+		"Waits for the SSD and the origin of a cache, and loads it. Until then it keeps\n"
+		"the origin from being mounted. It runs by itself at boot.\n\n"
+		"      --list         print the name and the origin of each listed cache\n"
+		"      --list-dirty   print the name of each one that may hold dirty data\n"
+		"      --udev DEVICE  print a device's properties for the udev rules\n",
+	.options =
+		(const struct option[]){
+			{ "list", no_argument, NULL, OPTION_LIST },
+			{ "list-dirty", no_argument, NULL, OPTION_LIST_DIRTY },
+			{ "udev", required_argument, NULL, OPTION_UDEV },
+			{},
+		},
+};
+
+static void print_origin(const struct origin_record *record)
+{
+	char path[ORIGIN_TEXT_SIZE];
+
+	printf("%s %s\n", record->name,
+	       origins_get(record, "path", path) ? path : record->identity);
+}
+
+static void print_if_dirty(const struct origin_record *record)
+{
+	struct survey survey;
+	struct volume volume;
+	bool dirty;
+
+	if (!volume_query(record->name, &volume))
+		dirty = !volume.detached && volume.status.mode == GC_MODE_BACK;
+	else
+		dirty = survey_take(record->name, &survey) && survey_may_be_dirty(&survey);
+	if (dirty)
+		puts(record->name);
+}
+
+static int list(void (*print)(const struct origin_record *record))
+{
+	struct origins origins;
+	int result = origins_read(&origins);
+
+	for (size_t i = 0; i < origins.count; i++)
+		if (!(origins.records[i].flags & ORIGIN_RELEASED))
+			print(&origins.records[i]);
+	origins_close(&origins);
+	return result;
+}
+
+int main(int argc, char **argv)
+{
+	const char *device = NULL;
+	int action = 0, option;
+
+	while ((option = cli_next_option(&cli, argc, argv)) != -1) {
+		if (action)
+			cli_usage_error("--list, --list-dirty and --udev each stand alone");
+		action = option;
+		device = optarg;
+	}
+	cli_expect_operands(argc, argv, !action, !action, action ? "none" : "NAME");
+	if (action == OPTION_UDEV)
+		return cli_finish(udev_describe(device));
+	if (action == OPTION_LIST)
+		return cli_finish(list(print_origin));
+	if (action == OPTION_LIST_DIRTY)
+		return cli_finish(cli_require_root() ?: list(print_if_dirty));
+	if (text_name_problem(argv[optind]))
+		cli_usage_error("%s", text_name_problem(argv[optind]));
+	return cli_finish(cli_require_root() ?: assemble(argv[optind]));
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Lets an origin go on without a cache that cannot be loaded. */
+#include "guard.h"
+#include "survey.h"
+#include "volume.h"
+
+enum {
+	OPTION_DISCARD = 256,
+	OPTION_FORGET
+};
+
+static struct cli cli = {
+	.help = "Usage: gcache_release [--discard-dirty-data] [--forget] NAME\n"
+		"Retires a cache that cannot be loaded, and makes /dev/mapper/NAME of its origin\n"
+		"alone, now and at later boots.\n\n"
+		"      --discard-dirty-data  go on although the SSD may hold data that the origin lacks\n"
+		"      --forget              make no /dev/mapper/NAME, and treat the origin as an\n"
+		"                            ordinary device from now on\n",
+	.options =
+		(const struct option[]){
+			{ "discard-dirty-data", no_argument, NULL, OPTION_DISCARD },
+			{ "forget", no_argument, NULL, OPTION_FORGET },
+			{},
+		},
+};
+
+struct release {
+	const char *name;
+	bool discard, forget;
+	struct survey survey;
+};
+
+static int find_cache(struct release *release)
+{
+	struct survey *survey = &release->survey;
+	const char *name = release->name;
+	struct volume volume;
+
+	if (!survey_take(name, survey) || !survey->listed)
+		return cli_fail("%s has no cache named '%s'; 'gcache_assemble --list' shows those "
+				"that it has",
+				origins_path(), name);
+	if (!volume_query(name, &volume) || volume_find_uuid(survey->record.uuid, &volume))
+		return cli_fail("%s is in use; unmount it and run 'gcache_remove %s' first",
+				volume.info.name, volume.info.name);
+	if (!survey->origin && !release->forget)
+		return cli_fail("the origin of %s, %s, is not here; assemble or connect it first",
+				name, survey->record.identity);
+	return 0;
+}
+
+static int refuse_dirty(const struct release *release)
+{
+	const struct survey *survey = &release->survey;
+
+	if (survey->has_ssd)
+		return cli_fail("%s may hold dirty data that the origin lacks.\n"
+				"Write that back with 'gcache_check --drain %s', or throw it away "
+				"with --discard-dirty-data.",
+				survey->ssd.path, survey->ssd.path);
+	return cli_fail("the SSD of %s is missing, and may hold dirty data that the origin lacks.\n"
+			"If it is dead for good, add --discard-dirty-data.",
+			release->name);
+}
+
+static int erase_ssd(struct device *ssd)
+{
+	int result = device_open(ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ?: ssd_erase(ssd);
+
+	device_close(ssd);
+	return result;
+}
+
+/*
+ * Makes sure that what the SSD holds is never used again. In the initramfs no record lasts:
+ * gcache_assemble makes one when the system is up, and an SSD that is here is erased now.
+ */
+static int keep_ssd_out(struct release *release)
+{
+	struct survey *survey = &release->survey;
+
+	if (survey_in_initramfs())
+		return survey->has_ssd && erase_ssd(&survey->ssd) && !release->discard ? -1 : 0;
+	if (!release->forget)
+		return records_retire(survey->record.uuid, UINT64_MAX, NULL);
+	survey->record.flags |= ORIGIN_RETIRED | ORIGIN_RELEASED;
+	origins_set(&survey->record, "epoch", "");
+	return records_put(&survey->record);
+}
+
+static void report_loss(const struct release *release)
+{
+	const struct survey *survey = &release->survey;
+	struct device_path volume = sysfs_path(survey->origin);
+
+	if (!release->forget)
+		snprintf(volume.text, sizeof(volume.text), "/dev/mapper/%s", release->name);
+	cli_warn("whatever had not been written back is lost: any part of any file or directory\n"
+		 "that was changed since the cache last had no dirty data, fsync or not.\n"
+		 "Run 'fsck -f %s' (or xfs_repair) before you mount it, and compare\n"
+		 "those files with your backups.",
+		 survey->origin ? volume.text : "ORIGIN");
+}
+
+static int release_cache(struct release *release)
+{
+	struct survey *survey = &release->survey;
+	bool dirty;
+
+	volume_lock_all();
+	if (find_cache(release))
+		return -1;
+	if (release->forget && survey_in_initramfs())
+		return cli_fail("--forget would not outlast the initramfs; run it once booted");
+	dirty = survey_may_be_dirty(survey);
+	if (dirty && !release->discard)
+		return refuse_dirty(release);
+	guard_yield(survey->origin);
+	if (keep_ssd_out(release) || (!release->forget && survey_create_bare(survey)))
+		return -1;
+	if (dirty)
+		report_loss(release);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct release release = {};
+	int option, result;
+
+	while ((option = cli_next_option(&cli, argc, argv)) != -1) {
+		release.discard |= option == OPTION_DISCARD;
+		release.forget |= option == OPTION_FORGET;
+	}
+	cli_expect_operands(argc, argv, 1, 1, "NAME");
+	release.name = argv[optind];
+	result = cli_require_root() ?: release_cache(&release);
+	records_announce();
+	return cli_finish(result);
+}

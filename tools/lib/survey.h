@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What this host has of a cache that is not loaded: its record, its SSD and its origin. */
+#ifndef GCACHE_SURVEY_H
+#define GCACHE_SURVEY_H
+
+#include "records.h"
+#include "ssd.h"
+
+struct survey {
+	bool listed;
+	/* Made up from the superblock if the cache is not listed. */
+	struct origin_record record;
+	bool has_ssd;
+	struct device ssd; /* closed */
+	struct gc_super super;
+	dev_t origin; /* 0 if it is not here */
+};
+
+/* False if there is neither a record nor an SSD of that name. */
+bool survey_take(const char *name, struct survey *survey);
+/* Whether the origin alone may lack data. */
+bool survey_may_be_dirty(const struct survey *survey);
+/* Whether the origin has gone on without the SSD. */
+bool survey_is_bare(const struct survey *survey);
+/* False if the origin is known only by a path, which may be another disk's in this boot. */
+bool survey_origin_is_certain(const struct survey *survey);
+/* Makes the volume of the origin alone. The record must keep the SSD out already. */
+int survey_create_bare(const struct survey *survey);
+
+/* records_match(), but a local disk that is known only by its path must also have the right size. */
+bool survey_is_origin(const struct origin_record *record, dev_t device);
+/* Quiet. False unless @device holds a cache. */
+bool survey_read_super(dev_t device, struct gc_super *super);
+/* There the origins file is a copy, which may be old, and nothing written to it lasts. */
+bool survey_in_initramfs(void);
+
+#endif
