@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+---
+# Files from `make deb` on the controller, the DKMS package first. Leave this empty if the nodes
+# have a repository that holds dm-gpucache-dkms and gcache-tools.
+gpucache_package_files: []
+
+# What DKMS needs to build the module, for the running kernel and for those to come.
+gpucache_header_packages:
+  - "linux-headers-{{ ansible_facts.kernel }}"
+  - linux-headers-generic
+
+# One entry for each cache. A cache that the node has already is loaded if need be, never changed.
+#   name, ssd, origin   required
+#   mode                back, thru or around; required
+#   read_only_origin, optional_ssd, dataset_version   as for gcache_create
+#   wipe                true lets the cache replace what the SSD holds, but for dirty data
+#   mount               where to mount the origin's filesystem; none is ever made
+#   fstype, mount_options   for /etc/fstab; auto and defaults (ro,_netdev if read-only)
+gpucache_caches: []

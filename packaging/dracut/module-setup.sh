@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # dracut sets initdir, kernel and moddir
+
+check() {
+	require_binaries /usr/sbin/gcache_assemble
+}
+
+depends() {
+	echo dm
+}
+
+installkernel() {
+	if modinfo -k "$kernel" dm-gpucache &>/dev/null; then
+		hostonly='' instmods dm-gpucache
+	elif [ "$(/usr/lib/gpucache/root-caches)" ]; then
+		dwarn "gpucache: the root filesystem is on a cache, and Linux $kernel has no dm-gpucache module."
+		dwarn "gpucache: that kernel will not boot until 'dkms autoinstall -k $kernel' succeeds."
+	fi
+}
+
+install() {
+	inst_multiple /usr/sbin/gcache_{assemble,check,create,destroy,load,release,remove,stat} \
+		/usr/lib/gpucache/{start-early,early-done} cat mkdir
+	inst_rules 63-zz-gpucache.rules
+
+	mkdir -p "$initdir/etc/gpucache"
+	inst_multiple -o /etc/gpucache/origins
+	/usr/lib/gpucache/root-caches >"$initdir/etc/gpucache/early"
+
+	inst_hook pre-trigger 30 "$moddir/gpucache-start.sh"
+	inst_hook initqueue/finished 30 "$moddir/gpucache-finished.sh"
+	dracut_need_initqueue
+}
