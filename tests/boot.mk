@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+# Installation, and boots of a real Debian system. See docs/boot.md.
+SCENARIOS ?=
+
+.PHONY: test-install test-boot
+
+test-install: test-deps tools
+	@tests/boot/check-install
+
+test-boot: test-deps
+	@$(MAKE) --no-print-directory deb
+	@$(if $(filter 0,$(shell id -u)),,sudo) tests/boot/run $(BUILD)/deb $(BUILD)/boot $(SCENARIOS)

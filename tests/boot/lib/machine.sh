@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # run sets images
+# A virtual machine that keeps its disks from boot to boot. Its files are in the current directory.
+# $GUEST_LAUNCHER, if set, is a command that QEMU is run under, for example to queue for a CPU.
+
+# new_disk SIZE NAME...
+new_disk() {
+	local name
+	for name in "${@:2}"; do
+		truncate -s "$1" "$name.img"
+	done
+}
+
+# new_system IMAGE [KERNEL]: a fresh system disk, and the kernel that boots it.
+new_system() {
+	need_image "$1"
+	qemu-img create -q -f qcow2 -F raw -b "$images/$1/root.img" system.qcow2
+	cp "$images/$1/vmlinuz-${2:-6.1}".* vmlinuz
+	cp "$images/$1/initrd.img-${2:-6.1}".* initrd
+}
+
+drive_of() {
+	echo "file=${1#*:}.img,format=raw,if=none,id=${1#*:},cache=unsafe,discard=unmap"
+}
+
+# A disk is nvme:NAME, scsi:NAME or virtio:NAME, and has its name as its serial number.
+device_of() {
+	local -A drivers=([nvme]=nvme [scsi]=scsi-hd [virtio]=virtio-blk-pci)
+	echo "${drivers[${1%:*}]},drive=${1#*:},serial=${1#*:}"
+}
+
+disk_arguments() {
+	local disk
+	for disk; do
+		echo "-drive $(drive_of "$disk") -device $(device_of "$disk")"
+	done
+}
+
+tell_qemu() {
+	printf '%s\n' "$@" >&"$monitor"
+}
+
+plug_in() {
+	local disk
+	for disk; do
+		tell_qemu "drive_add 0 $(drive_of "$disk")" "device_add $(device_of "$disk")"
+	done
+}
+
+# power_on 'KERNEL ARGUMENTS' DISK...
+power_on() {
+	local options='console=ttyS0 loglevel=4 panic_on_warn=1 mitigations=off nokaslr tsc=reliable'
+	options+=' init_on_alloc=0 cryptomgr.notests audit=0 net.ifnames=0 systemd.show_status=error'
+	say "booting: $*"
+	boots=$((${boots:-0} + 1))
+	console=console-$boots.log
+	rm -f ./{agent,keyboard,monitor}.{in,out} qemu.pid
+	mkfifo ./{agent,keyboard,monitor}.{in,out}
+	exec {agent_in}<>agent.in {agent_out}<>agent.out {keyboard}<>keyboard.in {monitor}<>monitor.in
+	mkdir -p share
+	# The console and the monitor are read from files, so their pipes are only kept from filling.
+	ln -sf /dev/null keyboard.out
+	ln -sf /dev/null monitor.out
+	# shellcheck disable=SC2046,SC2086 # these are lists of words
+	${GUEST_LAUNCHER-} timeout 600 qemu-system-x86_64 -M pc -cpu Westmere -accel tcg -m 1G \
+		-nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
+		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
+		-serial pipe:agent -monitor pipe:monitor \
+		-kernel vmlinuz -initrd initrd -append "root=LABEL=system ro $options $1" \
+		-drive file=system.qcow2,if=none,id=system,cache=unsafe \
+		-device virtio-blk-pci,drive=system,serial=system -device virtio-scsi-pci \
+		-virtfs local,path=share,mount_tag=share,security_model=none \
+		$(disk_arguments "${@:2}") </dev/null &
+	qemu=$!
+	until [ -s qemu.pid ]; do
+		is_on || die "QEMU did not start"
+		sleep 0.2
+	done
+}
+
+is_on() {
+	kill -0 "$qemu" 2>/dev/null
+}
+
+# Reads one answer of the guest's agent into $answer.
+read_answer() {
+	local part
+	answer=
+	until IFS= read -r -d '' -t 1 -u "$agent_out" part; do
+		answer+=$part
+		is_on || die "the machine stopped; see $PWD/$console"
+	done
+	answer+=$part
+}
+
+# boot 'KERNEL ARGUMENTS' DISK...: returns early in the boot, as soon as commands can be run.
+boot() {
+	power_on "$@"
+	read_answer
+}
+
+# guest COMMANDS: runs them in bash, with errexit and pipefail.
+guest() {
+	printf '%s\0' "$1" >&"$agent_in"
+	read_answer
+	[ -z "$answer" ] || echo "$answer"
+	read_answer
+	return "$answer"
+}
+
+# Waits until the machine is off, and fails if the kernel complained on the way.
+await_off() {
+	wait "$qemu" || true
+	exec {agent_in}>&- {agent_out}>&- {keyboard}>&- {monitor}>&-
+	! grep -aE 'WARNING: CPU|BUG:|Kernel panic|blocked for more than' "$console" ||
+		die "the kernel complained; see $PWD/$console"
+}
+
+shut_down() {
+	printf '%s\0' 'systemctl start --job-mode=replace-irreversibly reboot.target' >&"$agent_in"
+	await_off
+	grep -aq 'reboot: Restarting system' "$console" || die "the reboot hung; see $PWD/$console"
+}
+
+cut_power() {
+	tell_qemu quit
+	await_off
+}
+
+# await_console PATTERN
+await_console() {
+	until grep -aqE "$1" "$console"; do
+		is_on || die "the console never showed '$1'; see $PWD/$console"
+		sleep 0.5
+	done
+}
+
+type_in() {
+	echo "$1" >&"$keyboard"
+}

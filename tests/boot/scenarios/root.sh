@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2016 # the quoted commands are for the guest's shell
+# The root filesystem on a cache, under each initramfs. The system has Linux 6.1 with the module,
+# and 6.12 without it.
+on_cache='await_boot; mounted_from / root_cached'
+
+create_in_initramfs() {
+	power_on break=premount nvme:ssd
+	await_console '\(initramfs\)'
+	type_in "$(guide 'The root filesystem' 1)"
+	read_answer
+	check 'guide: root is on the cache that the initramfs created' "$on_cache"
+	check 'guide: the system lists it, and turns write-back on' "$(guide 'The root filesystem' 2)
+		grep ^root_cached /etc/gpucache/origins; grep -x 'early root_cached' /var/lib/gpucache/*
+		same \"\$(figure root_cached mode)\" back"
+	guest 'stay_dirty root_cached; write_data /root first; export_configuration'
+	shut_down
+}
+
+# boot_late GENERATOR NEW-FILE OLD-FILES
+boot_late() {
+	remake_initramfs unbuilt 6.1 "$1"
+	power_on ''
+	await_console 'the SSD of root_cached is missing'
+	plug_in nvme:ssd
+	read_answer
+	check "$1: root waits for a late SSD, and has its dirty data" \
+		"$on_cache; is_dirty root_cached; verify_data /root $3"
+	check "$1: udev and systemd know the devices of the initramfs" '
+		same "$(readlink -f /dev/disk/by-label/system)" "$(readlink -f /dev/mapper/root_cached)"
+		same "$(systemctl --failed --no-legend)" ""
+		fails inactive systemctl is-active gpucache-watch@root_cached'
+	guest "write_data /root $2"
+}
+
+rescue_in_initramfs() {
+	remake_initramfs unbuilt 6.12
+	power_on '' nvme:ssd
+	await_console 'gcache_check --drain /dev/nvme0n1 && gcache_release root_cached'
+	await_console '\(initramfs\)'
+	type_in 'gcache_check --drain /dev/nvme0n1 && gcache_release root_cached; exit'
+	read_answer
+	check 'without the module, the rescue works in the initramfs' "uname -r | grep '^6\.12'; $on_cache
+		dmsetup table root_cached | grep linear; verify_data /root first second third"
+	check 'the system records the release' 'await 30 grep "^root_cached .*retired" /etc/gpucache/origins'
+	guest 'systemctl start gpucache-origins-changed; export_configuration'
+	shut_down
+}
+
+attach_again() {
+	remake_initramfs unbuilt 6.1
+	boot '' nvme:ssd
+	check 'the next boot needs no help, and root takes an SSD again' "$on_cache
+		gcache_ctl root_cached attach /dev/nvme0n1; gcache_ctl root_cached mode back
+		stay_dirty root_cached; write_data /root fourth"
+	cut_power
+	boot '' nvme:ssd
+	check 'an initramfs from before that still finds the new cache' \
+		"$on_cache; is_dirty root_cached; verify_data /root first fourth"
+	cut_power
+}
+
+new_system unbuilt
+new_disk 256M ssd
+create_in_initramfs
+boot_late initramfs-tools second first
+cut_power
+boot_late dracut third 'first second'
+shut_down
+rescue_in_initramfs
+attach_again
