@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# What else a cache meets: sparse reads, a server's mix, small files, a copy beside an fsync loop.
+
+# Reading around cannot pay here, so a cache should cost nothing.
+sparse() { io --rw=randread --bs=16k --io_size=32m --iodepth=8 && report sparse "$iops" IOPS; }
+
+# The fio run that people try first. Bytes from the disks, in percent of those read.
+first-try() {
+	local before
+	io --rw=randread --bs=4k --size=384m --iodepth=32
+	before=$(disk_sectors_read)
+	io --rw=randread --bs=4k --size=384m --io_size=64m --iodepth=32 --randrepeat=0 --randseed=2
+	report first-try.from-disk $((($(disk_sectors_read) - before) * 100 / (64 << 11))) %
+}
+
+server() {
+	local seed
+	for seed in 1 2; do
+		io --rw=randrw --rwmixread=70 --bssplit=4k/50:16k/30:64k/20 --size=2g --io_size=192m \
+			--random_distribution=zoned:80/5:15/15:5/80 --norandommap --iodepth=16 --fdatasync=32 \
+			--randrepeat=0 --randseed=$seed
+	done
+	report server "$iops" IOPS
+}
+
+# Small files are written and synced one by one, then read twice in random order, from a cold start.
+files() {
+	local began pass count=1000
+	mkfs.ext4 -q -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$dev" 1g
+	mkdir -p /run/files
+	mount -o noinit_itable,noatime "$dev" /run/files
+	began=${EPOCHREALTIME/./}
+	fio --name=f --directory=/run/files --nrfiles=$count --filesize=32k --bs=32k --rw=write --openfiles=1 \
+		--create_on_open=1 --file_service_type=sequential --fsync_on_close=1 --output=/dev/null
+	for pass in 1 2; do
+		echo 3 >/proc/sys/vm/drop_caches
+		find /run/files -type f | shuf --random-source=<(yes $pass) | xargs cat >/dev/null
+	done
+	report files $((count * 3000000 / (${EPOCHREALTIME/./} - began))) files/s
+	umount /run/files
+}
+
+beside-copy() {
+	fio --filename="$dev" --direct=1 --clocksource=clock_gettime --output-format=json --output=/run/fio.json \
+		--name=copy --ioengine=libaio --rw=write --bs=1m --offset=1g --size=1g --iodepth=4 --exitall \
+		--name=loop --ioengine=psync --rw=randwrite --bs=4k --size=64m --sync=dsync --thinktime=5ms
+	report beside-copy.p99 "$(jq '.jobs[1].write.clat_ns.percentile["99.000000"] / 1e5 | round / 10' /run/fio.json)" ms
+}
+
+# The hit and checkpoint workloads again, after ten times the SSD's size in mixed writes.
+aged() {
+	io --rw=randwrite --bssplit=4k/30:16k/20:64k/20:256k/15:1m/15 --offset=1g --size=1g --io_size=5g \
+		--norandommap --iodepth=16 --end_fsync=1
+	sleep 300
+	{
+		checkpoint
+		hit
+	} | sed "s/^$subject /&aged./"
+}
