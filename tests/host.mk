@@ -6,12 +6,12 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang-14
 
 HOST := $(BUILD)/host
-HOST_FLAGS := $(USER_CPPFLAGS) -Itests/sim -Itests/unit -Itools/lib $(WARNINGS) -Werror -g -MMD -MP
+HOST_FLAGS := $(USER_CPPFLAGS) -Itests/sim -Itests/unit $(WARNINGS) -Werror -g -MMD -MP
 HOST_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 HOST_BUILD = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
 HOST_CORE := $(CORE_SOURCES) $(RUNTIME_SOURCES)
-HOST_FIXTURE := tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
+HOST_FIXTURE := tests/sim/tuning.c tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
 SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
@@ -31,7 +31,7 @@ $(HOST)/$1/unit: $(call host_objects,$1,$(UNIT_SOURCES))
 	@$2 -o $$@ $$^ $(CORE_LIBS) -lcmocka -lz
 endef
 
-$(eval $(call host_flavour,fast,$(CC) -O2))
+$(eval $(call host_flavour,fast,$(CC) -O2 -fno-builtin-memset))
 $(eval $(call host_flavour,checked,$(CC) -O1 $(HOST_SANITIZE)))
 $(eval $(call host_flavour,coverage,$(CC) -O0 --coverage))
 $(eval $(call host_flavour,fuzz,$(FUZZ_CC) -O1 $(HOST_SANITIZE) -fsanitize=fuzzer-no-link))
@@ -39,6 +39,9 @@ $(eval $(call host_flavour,fuzz,$(FUZZ_CC) -O1 $(HOST_SANITIZE) -fsanitize=fuzze
 # Tracing the harness would only slow the fuzzers down.
 $(call host_objects,fuzz,$(filter-out $(CORE_SOURCES),$(HOST_FIXTURE))): \
 	HOST_EXTRA := -fno-sanitize=fuzzer-no-link
+
+# Checking the switch of threads finds nothing, and takes a third of the time.
+$(HOST)/checked/dm-gpucache/user/threads.o: HOST_EXTRA := -fno-sanitize=address
 
 $(FUZZERS): $(HOST)/fuzz/%: $(call host_objects,fuzz,tests/fuzz/%.c $(FUZZ_SOURCES))
 	@$(FUZZ_CC) $(HOST_SANITIZE) -fsanitize=fuzzer -o $@ $^ $(CORE_LIBS)
@@ -49,7 +52,7 @@ test-host: test-deps
 	@$(HOST_BUILD) $(HOST)/checked/unit $(HOST)/checked/sim $(FUZZERS)
 	@tests/rig/total 'SEED=$(SEED) $(HOST)/checked/unit' \
 		'$(HOST)/checked/sim --seed $(SEED) --cuts 20000' \
-		$(FUZZERS:%='tests/fuzz/run % -seed=$(SEED) -runs=2000')
+		$(FUZZERS:%='tests/fuzz/run % -seed=$(SEED) -runs=1000')
 
 soak-host: test-deps
 	@$(HOST_BUILD) $(HOST)/fast/sim

@@ -25,6 +25,12 @@ static u32 volume_blocks(void)
 	return DIV_ROUND_UP(volume_sectors(), GC_BLOCK_SECTORS);
 }
 
+/* With those that the volume may yet grow by. */
+static u32 origin_blocks(void)
+{
+	return DIV_ROUND_UP(world.disk[GC_ORIGIN].sectors, GC_BLOCK_SECTORS);
+}
+
 static void add_to_view(const struct gc_mapping *mapping)
 {
 	const struct gc_area *data = &world.super.layout.area[GC_AREA_DATA];
@@ -47,7 +53,7 @@ static void look(void)
 	struct gc_mapping mapping;
 	u32 cursor = 0;
 
-	memset(view, 0, sizeof(view));
+	memset(view, 0, origin_blocks() * sizeof(*view));
 	world.inspecting = true;
 	while (gc_next_mapping(world.cache, &cursor, &mapping))
 		add_to_view(&mapping);
@@ -124,7 +130,7 @@ void audit_opened(const struct gc_report *report, bool new_cache)
 	      "the superblock denies %u dirty blocks", dirty);
 	check(!(report->super.flags & GC_SUPER_STOPPED) || report->super.dirty_blocks == dirty,
 	      "the superblock miscounts %u dirty blocks", dirty);
-	memcpy(opened, view, sizeof(view));
+	memcpy(opened, view, origin_blocks() * sizeof(*view));
 	world.started_with_loss |= audit_count(GC_LOST) > 0;
 	cached_at_open = audit_count(0);
 	evictions_at_open = world.evictions;
@@ -202,7 +208,7 @@ void audit_running(void)
 void audit_settling(void)
 {
 	look();
-	memcpy(settling, view, sizeof(view));
+	memcpy(settling, view, origin_blocks() * sizeof(*view));
 }
 
 void audit_settled(void)

@@ -211,7 +211,7 @@ static void plan(struct flight *flight)
 	flight->error = fails(&flight->transfer) ? -EIO : 0;
 	flight->stalled_until = world.steps;
 	if (one_in(world.weather.stall_odds))
-		flight->stalled_until += random_magnitude(1000);
+		flight->stalled_until += random_magnitude(world.large ? 10000 : 1000);
 	flight->left = sectors;
 	if (!sectors)
 		return;

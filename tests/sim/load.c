@@ -261,7 +261,8 @@ static u32 draw_start(void)
 static struct span draw_span(void)
 {
 	u32 unit = one_in(habit.odd_odds) ? sector_unit() : GC_BLOCK_SECTORS;
-	u32 most = one_in(200) ? MAX_IO_SECTORS : habit.max_blocks * GC_BLOCK_SECTORS;
+	u32 most = one_in(world.large ? 2000 : 200) ? MAX_IO_SECTORS :
+						      habit.max_blocks * GC_BLOCK_SECTORS;
 	struct span span = { draw_start() % volume_sectors() / unit * unit,
 			     random_magnitude(most / unit) * unit };
 
@@ -346,6 +347,12 @@ void load_wait(u32 requests)
 	watched = false;
 }
 
+void load_end_wait(void)
+{
+	awaited = 0;
+	gc_event_signal(&progress);
+}
+
 void load_read_everything(void)
 {
 	u32 step = random_between(8, GC_ZONE_BLOCKS) * GC_BLOCK_SECTORS;
@@ -379,6 +386,11 @@ static void draw_habit(void)
 	habit.hot_odds = RANDOM_OF(1, 2, 2, 8);
 	habit.think_odds = RANDOM_OF(0, 0, 4, 30);
 	habit.max_blocks = RANDOM_OF(1, 1, 3, 3, 7, 15, 63);
+	if (world.large) {
+		habit.max_blocks = 1;
+		habit.hot_odds = 8;
+		habit.depth = RANDOM_OF(2, 8, MAX_DEPTH);
+	}
 	/* The fingerprinted head, a region's edge and the end of the volume are special. */
 	for (u32 i = 0; i < HOT_SPOTS; i++)
 		habit.hot[i] =

@@ -159,6 +159,8 @@ static void run_boot(void)
 	load_boot();
 	world.cut_at = RANDOM_OF(random_below(150), random_below(600), random_below(600),
 				 random_below(2000), random_below(2000), random_below(5000));
+	if (world.large)
+		world.cut_at *= 4;
 	for (; world.steps < world.cut_at; world.steps++)
 		step();
 	/* A request that spins instead of sleeping would always be cut short. Now and then, wait. */

@@ -58,6 +58,7 @@ void send_retire(void)
 		return;
 	tally[TALLY_RETIREMENTS]++;
 	world.retired = true;
+	world_aim_cut(2, 30);
 	if (status.figure[GC_DIRTY_BYTES]) {
 		oracle_write_began(volume, began, UNSPECIFIED);
 		send_message("retire discard_dirty");
@@ -76,6 +77,7 @@ static void send_mode(void)
 	    (mode == GC_MODE_BACK && world.super.flags & GC_SUPER_OPTIONAL_SSD))
 		return;
 	world.was_write_back |= mode == GC_MODE_BACK;
+	world_aim_cut(8, 300);
 	send_message("mode %s", gc_mode_name(mode));
 }
 

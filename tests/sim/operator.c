@@ -73,6 +73,7 @@ static void create(void)
 	struct gc_super super;
 
 	activity = TALLY_CUTS_IN_CREATE;
+	world_aim_cut(2, 60);
 	audit_unsettled();
 	do {
 		u32 before = troubles();
@@ -206,6 +207,7 @@ static void stop_cache(void)
 	began = tick();
 	activity = TALLY_CUTS_IN_STOP;
 	narrate("stop");
+	world_aim_cut(8, 100);
 	operator_calls();
 	gc_stop(world.cache);
 	operator_returns();
@@ -343,7 +345,7 @@ static void interfere(void)
 
 static void operate(void *unused __maybe_unused)
 {
-	u32 patience = RANDOM_OF(4, 16, 64, 256);
+	u32 patience = RANDOM_OF(4, 16, 64, 256) * (world.large ? 8 : 1);
 
 	load_cache();
 	for (;;) {

@@ -18,7 +18,7 @@
 #include "runtime.h"
 
 #define NEVER 0xffffffffu
-#define MAX_ORIGIN_BLOCKS 1100u
+#define MAX_ORIGIN_BLOCKS 4000u
 
 /* What is drawn anew for each boot. Odds are "one in", and 0 is never. */
 struct weather {
@@ -37,6 +37,7 @@ struct world {
 	struct gc_cache *cache; /* while it is open */
 	struct weather weather;
 	bool faulty, discards;
+	bool large; /* enough extents to fill a batch, and for a sweep to span many commits */
 	bool mirror_damaged; /* and not healed yet, so the other must stay readable */
 	bool retired; /* the host has recorded that the cache must not be loaded again */
 	u32 clock; /* orders events */
@@ -107,6 +108,8 @@ void world_draw_cache(struct gc_super *super);
 void world_grow_origin(void);
 void world_damage_mirror(void);
 void world_calm(void);
+/* With these odds, the boot ends within about so many steps. */
+void world_aim_cut(u32 odds, u32 steps);
 u32 faults_on(enum gc_dev dev);
 /* I/O errors and failed allocations since the boot. */
 u32 troubles(void);
@@ -133,6 +136,7 @@ void load_pause(void);
 void load_read_everything(void);
 /* Waits until so many more requests have ended. */
 void load_wait(u32 requests);
+void load_end_wait(void);
 void load_remap_ended(struct gc_user_request *request, int error);
 void load_change_a_buffer(void);
 /* The world's idle_ms when the oldest request in flight began, if there is one. */

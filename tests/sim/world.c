@@ -3,8 +3,8 @@
 #include "oracle.h"
 #include "sim.h"
 
-#define MAX_DATA_BLOCKS 400u
-#define MAX_EXTENTS 400u
+#define SMALL_DATA_BLOCKS 400u
+#define LARGE_DATA_BLOCKS 2400u
 
 struct world world;
 
@@ -12,6 +12,13 @@ static void note_warning(struct gc_backend *backend __maybe_unused, const char *
 {
 	world.ran_out_of_extents |= !!strstr(message, "no extent is free");
 	narrate("warning: %s", message);
+}
+
+/* A monitor may react at once. */
+static void note_change(struct gc_backend *backend __maybe_unused)
+{
+	if (faults_on(GC_SSD) && one_in(2))
+		load_end_wait();
 }
 
 static u32 whole_origin_sectors(u32 sectors)
@@ -23,8 +30,10 @@ static u32 whole_origin_sectors(u32 sectors)
 
 static u32 draw_origin_sectors(void)
 {
-	u32 blocks = RANDOM_OF(40, 100, 160, 160, 300, 300, 540, MAX_ORIGIN_BLOCKS);
+	u32 blocks = RANDOM_OF(40, 100, 160, 160, 300, 300, 540, 1100);
 
+	if (world.large)
+		return MAX_ORIGIN_BLOCKS * GC_BLOCK_SECTORS;
 	if (one_in(40))
 		return whole_origin_sectors(random_magnitude(GC_HEAD_SECTORS + 20));
 	return whole_origin_sectors(random_between(blocks * 7, blocks * GC_BLOCK_SECTORS));
@@ -32,9 +41,10 @@ static u32 draw_origin_sectors(void)
 
 static void draw_disks(struct gc_disks *disks)
 {
+	u32 data = world.large ? LARGE_DATA_BLOCKS : SMALL_DATA_BLOCKS;
 	struct gc_layout largest;
 
-	gc_layout_exact(MAX_DATA_BLOCKS, MAX_EXTENTS, 1, &largest);
+	gc_layout_exact(data, data, 1, &largest);
 	disks->ssd_sectors = largest.ssd_blocks * GC_BLOCK_SECTORS;
 	disks->ssd_sector_size = RANDOM_OF(512, 512, 4096);
 	disks->origin_sector_size = RANDOM_OF(512, 512, 4096);
@@ -49,7 +59,10 @@ void world_create(void)
 	struct gc_disks *disks = &world.backend.disks;
 	struct disk *origin = &world.disk[GC_ORIGIN];
 
-	world = (struct world){ .backend = { .transfer = flight_from_core, .warn = note_warning } };
+	world = (struct world){ .backend = { .transfer = flight_from_core,
+					     .warn = note_warning,
+					     .state_changed = note_change } };
+	world.large = one_in(50);
 	world.faulty = one_in(2);
 	world.discards = !one_in(3);
 	draw_disks(disks);
@@ -82,16 +95,26 @@ void world_grow_origin(void)
 	narrate("the origin grows to %u sectors", volume_sectors());
 }
 
+static void draw_layout(struct gc_layout *layout)
+{
+	u32 data = random_between(GC_MIN_DATA_BLOCKS, RANDOM_OF(100, 100, SMALL_DATA_BLOCKS));
+	u32 extents = random_between(GC_MIN_EXTENTS, RANDOM_OF(GC_MIN_EXTENTS, 40, 64, data));
+
+	if (world.large)
+		gc_layout_exact(LARGE_DATA_BLOCKS, random_between(1000, LARGE_DATA_BLOCKS), 1,
+				layout);
+	else
+		gc_layout_exact(data, extents, RANDOM_OF(1, 1, 2, 4, 8, 8, 16, 64), layout);
+}
+
 void world_draw_cache(struct gc_super *super)
 {
-	u32 data = one_in(3) ? random_between(GC_MIN_DATA_BLOCKS, MAX_DATA_BLOCKS) :
-			       random_between(GC_MIN_DATA_BLOCKS, 100);
-	u32 extents = random_between(GC_MIN_EXTENTS, RANDOM_OF(GC_MIN_EXTENTS, 40, 64, data));
+	const struct gc_layout *layout = &super->layout;
 	u32 *value = super->settings.value;
 
 	*super = (struct gc_super){ .name = "sim", .origin_sectors = volume_sectors() };
 	super->origin_sector_size = world.backend.disks.origin_sector_size;
-	gc_layout_exact(data, extents, RANDOM_OF(1, 1, 2, 4, 8, 8, 16, 64), &super->layout);
+	draw_layout(&super->layout);
 	gc_settings_complete(&super->settings);
 	value[GC_SET_MODE] = RANDOM_OF(GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK,
 				       GC_MODE_THRU, GC_MODE_AROUND);
@@ -102,9 +125,10 @@ void world_draw_cache(struct gc_super *super)
 		value[GC_SET_MODE] = GC_MODE_AROUND;
 		disk_flush(&world.disk[GC_ORIGIN], tick());
 	}
-	narrate("cache of %u blocks, %u extents of %u, log of %llu pages, mode %s, flags %x", data,
-		extents, super->layout.extent_blocks, super->layout.area[GC_AREA_LOG_A].blocks,
-		gc_mode_name(value[GC_SET_MODE]), super->flags);
+	value[GC_SET_READ_AROUND] = !world.large && one_in(2);
+	narrate("cache of %llu blocks, %u extents of %u, log of %llu pages, mode %s, flags %x",
+		layout->area[GC_AREA_DATA].blocks, layout->extents, layout->extent_blocks,
+		layout->area[GC_AREA_LOG_A].blocks, gc_mode_name(value[GC_SET_MODE]), super->flags);
 }
 
 static u32 draw_fault_odds(u32 how_rarely)
@@ -133,6 +157,12 @@ void world_calm(void)
 	weather->metadata_fault_odds = 0;
 	weather->allocation_odds = 0;
 	world.down[GC_ORIGIN] = false;
+}
+
+void world_aim_cut(u32 odds, u32 steps)
+{
+	if (world.steps < world.cut_at && one_in(odds))
+		world.cut_at = world.steps + random_magnitude(steps);
 }
 
 void world_boot(void)
