@@ -2,6 +2,8 @@
 # Tests of the core that need no guest. See docs/safety.md.
 SEED ?= 1
 SOAK_CUTS ?= 1000000
+MUTANT_CUTS ?= 200000
+MUTANTS ?= *
 FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang-14
 
@@ -14,6 +16,7 @@ HOST_CORE := $(CORE_SOURCES) $(RUNTIME_SOURCES)
 HOST_FIXTURE := tests/sim/tuning.c tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
 SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
+UNIT_LIBS := -lcmocka -lz
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
 	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
@@ -28,7 +31,7 @@ $(HOST)/$1/%.o: %.c
 $(HOST)/$1/sim: $(call host_objects,$1,$(SIM_SOURCES))
 	@$2 -o $$@ $$^ $(CORE_LIBS)
 $(HOST)/$1/unit: $(call host_objects,$1,$(UNIT_SOURCES))
-	@$2 -o $$@ $$^ $(CORE_LIBS) -lcmocka -lz
+	@$2 -o $$@ $$^ $(CORE_LIBS) $(UNIT_LIBS)
 endef
 
 $(eval $(call host_flavour,fast,$(CC) -O2 -fno-builtin-memset))
@@ -57,6 +60,13 @@ test-host: test-deps
 soak-host: test-deps
 	@$(HOST_BUILD) $(HOST)/fast/sim
 	@$(HOST)/fast/sim --seed $(SEED) --cuts $(SOAK_CUTS)
+
+mutants: test-deps
+	@$(HOST_BUILD) $(HOST)/fast/sim $(HOST)/fast/unit
+	@COMPILE='$(CC) -O2 $(subst ',,$(USER_CPPFLAGS))' LIBS='$(CORE_LIBS) $(UNIT_LIBS)' \
+		SIM_OBJECTS='$(call host_objects,fast,$(SIM_SOURCES))' \
+		UNIT_OBJECTS='$(call host_objects,fast,$(UNIT_SOURCES))' \
+		MUTANT_CUTS=$(MUTANT_CUTS) tests/mutants/run $(HOST)/fast '$(MUTANTS)'
 
 fuzz: test-deps
 	@$(HOST_BUILD) $(FUZZERS)

@@ -86,6 +86,12 @@ static bool hits_bad_sector(const struct gc_transfer *transfer)
 	return false;
 }
 
+static bool reads_damaged_mirror(const struct gc_transfer *transfer)
+{
+	return transfer->dev == GC_SSD && transfer->op == GC_READ && !in_data_area(transfer) &&
+	       !world.down[GC_SSD] && !world.weather.fault_odds[GC_SSD][GC_READ];
+}
+
 static bool fails(const struct gc_transfer *transfer)
 {
 	u32 odds = world.weather.fault_odds[transfer->dev][transfer->op];
@@ -148,7 +154,8 @@ static void take_effect(const struct flight *flight)
 	if (transfer->op == GC_WRITE || transfer->op == GC_DISCARD)
 		disk_write_ended(disk, flight->submitted, tick(),
 				 !cached || (transfer->fua && !flight->error));
-	if (flight->error) {
+	/* Damage to one mirror is no excuse for anything. */
+	if (flight->error && !reads_damaged_mirror(transfer)) {
 		world.faults[transfer->dev][transfer->op]++;
 		tally[TALLY_FAULTS]++;
 	}

@@ -13,14 +13,18 @@
 struct version {
 	u32 write;
 	u32 began, ended, superseded;
+	u32 replaced; /* superseded by a write that did not fail */
 	u32 next;
+	bool failed;
 	bool overruled; /* by a write with FUA */
 };
 
 static struct version pool[MAX_VERSIONS]; /* 0 ends a list */
 static u32 newest[MAX_SECTORS];
 static u32 pool_used, pool_spare;
-static u32 origin_sectors, flushed, horizon;
+static u32 origin_sectors, horizon;
+/* When the last flush began, and the last that also covers what failed writes have left. */
+static u32 flushed, fully_flushed;
 
 #define for_each_version(v, sector)                                                                \
 	for (struct version *v = &pool[newest[sector]]; v != pool; v = &pool[v->next])
@@ -32,13 +36,15 @@ static void add(u32 sector, u32 write, u32 began, u32 ended)
 	check(index < MAX_VERSIONS, "the oracle has no room for more versions");
 	if (pool_spare)
 		pool_spare = pool[index].next;
-	pool[index] = (struct version){ write, began, ended, NEVER, newest[sector], false };
+	pool[index] =
+		(struct version){ write, began, ended, NEVER, NEVER, newest[sector], false, false };
 	newest[sector] = index;
 }
 
 static bool may_survive(const struct version *version)
 {
-	return !version->overruled && version->superseded > flushed;
+	return !version->overruled && version->replaced > flushed &&
+	       version->superseded > fully_flushed;
 }
 
 /* Drops the versions that neither a crash nor a read that began at @oldest_read can give. */
@@ -63,7 +69,7 @@ void oracle_init(u32 sectors)
 {
 	check(sectors <= MAX_SECTORS, "the origin is too large for the oracle");
 	origin_sectors = sectors;
-	pool_used = pool_spare = flushed = horizon = 0;
+	pool_used = pool_spare = flushed = fully_flushed = horizon = 0;
 	for (u32 sector = 0; sector < sectors; sector++) {
 		newest[sector] = 0;
 		add(sector, FIRST_WRITE, 0, 0);
@@ -76,10 +82,12 @@ void oracle_write_began(struct span span, u32 began, u32 write)
 		add(sector, write, began, NEVER);
 }
 
-static void supersede(struct version *version, u32 when)
+static void supersede(struct version *version, u32 when, bool by_failed)
 {
 	if (when < version->superseded)
 		version->superseded = when;
+	if (when < version->replaced && !by_failed)
+		version->replaced = when;
 }
 
 void oracle_write_ended(struct span span, u32 began, enum outcome outcome)
@@ -91,8 +99,9 @@ void oracle_write_ended(struct span span, u32 began, enum outcome outcome)
 		{
 			if (version->began == began) {
 				version->ended = now;
+				version->failed = outcome == FAILED;
 			} else if (version->ended < began && outcome != FAILED) {
-				supersede(version, now);
+				supersede(version, now, false);
 				version->overruled |= outcome == COMPLETED_WITH_FUA;
 			}
 		}
@@ -104,6 +113,8 @@ void oracle_flushed(u32 began)
 {
 	if (began > flushed)
 		flushed = began;
+	if (began > fully_flushed && !world.faults[GC_ORIGIN][GC_FLUSH])
+		fully_flushed = began;
 }
 
 void oracle_set_horizon(u32 oldest_read)
@@ -162,8 +173,8 @@ void oracle_read(u32 sector, cell_t value, u32 read_began, const char *source)
 	if (seen->write == UNSPECIFIED || seen->ended > read_began)
 		return;
 	/* Of the writes that were over when the read began, this one came last. */
-	for_each_version(other, sector) if (other != seen && other->ended < read_began)
-		supersede(other, other->ended > seen->ended ? other->ended : seen->ended);
+	for_each_version(other, sector) if (other != seen && other->ended < read_began) supersede(
+		other, other->ended > seen->ended ? other->ended : seen->ended, seen->failed);
 }
 
 void oracle_crash(void)
@@ -173,14 +184,14 @@ void oracle_crash(void)
 		for_each_version(version, sector)
 		{
 			version->began = version->ended = 0;
-			version->superseded = NEVER;
+			version->superseded = version->replaced = NEVER;
 		}
 	}
 }
 
 static void keep_only(u32 sector, u32 write)
 {
-	for_each_version(version, sector) version->superseded = 0;
+	for_each_version(version, sector) version->superseded = version->replaced = 0;
 	prune(sector, NEVER);
 	add(sector, write, 0, 0);
 }

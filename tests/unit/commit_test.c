@@ -72,6 +72,27 @@ TEST(flush_reaches_the_origin_only_after_a_foreground_write_to_it)
 	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_FLUSH], 1);
 }
 
+static u64 ssd_writes_before_discard;
+
+static void note_discard(const struct gc_transfer *transfer)
+{
+	if (transfer->op == GC_DISCARD)
+		ssd_writes_before_discard = fixture.transfers[GC_SSD][GC_WRITE];
+}
+
+/* Ordering rule 2. The simulator cannot see this, since discarded sectors may hold anything. */
+TEST(discard_reaches_the_origin_after_the_commit_that_drops_clean_data)
+{
+	create_default_cache(GC_MODE_THRU);
+	cache_clean(SPOT, 64);
+	forget_transfers();
+	fixture.observe = note_discard;
+	fixture_submit(GC_DISCARD, SPOT, 64, NULL, false);
+	assert_ok(fixture_wait());
+	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_DISCARD], 64);
+	assert_int_not_equal(ssd_writes_before_discard, 0);
+}
+
 TEST(hit_is_one_ssd_read_and_no_write)
 {
 	create_default_cache(GC_MODE_BACK);

@@ -20,7 +20,7 @@ struct fixture {
 	struct fault fault[GC_DEV_COUNT][GC_OP_COUNT];
 	u64 transfers[GC_DEV_COUNT][GC_OP_COUNT], sectors[GC_DEV_COUNT][GC_OP_COUNT];
 	bool without_data; /* for large runs, in which only the counts matter */
-	void (*observe)(const struct gc_transfer *transfer);
+	void (*observe)(const struct gc_transfer *transfer); /* in a thread, so no assertions */
 	struct gc_super super; /* to format with */
 	u64 memory_limit;
 	struct gc_report report;

@@ -168,16 +168,17 @@ TEST(dirty_data_keeps_to_its_limit)
 }
 
 static u64 written_until;
+static u32 steps_back, broken_stripes;
 
-static void expect_whole_stripes_in_order(const struct gc_transfer *transfer)
+static void note_origin_write(const struct gc_transfer *transfer)
 {
 	u64 stripe = BLOCKS(fixture.backend.disks.stripe_blocks);
 
 	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
 		return;
-	assert_true(transfer->sector >= written_until);
+	steps_back += transfer->sector < written_until;
 	if (transfer->sector != written_until)
-		assert_int_equal(transfer->sector % stripe + written_until % stripe, 0);
+		broken_stripes += transfer->sector % stripe || written_until % stripe;
 	written_until = transfer->sector + transfer->sectors;
 }
 
@@ -193,8 +194,10 @@ TEST(writeback_is_sorted_and_completes_stripes_from_clean_data)
 		write_durably(stripes[i] * stripe + 16, stripe - 64, 1);
 	}
 	written_until = 0;
-	fixture.observe = expect_whole_stripes_in_order;
+	fixture.observe = note_origin_write;
 	drain();
+	assert_int_equal(steps_back, 0);
+	assert_int_equal(broken_stripes, 0);
 	assert_int_equal(written_until, 108 * stripe);
 	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_WRITE], 4 * stripe);
 }
