@@ -76,8 +76,9 @@ test_signatures_need_wipe() {
 test_signatures_beyond_the_cache_are_wiped() {
 	blank_images
 	sfdisk -q ssd <<<'label: gpt'
+	expect "$(grep -ac 'EFI PART' <(tail -c 512 ssd))" = 1
 	format -p back --wipe -s 8m
-	expect "$(tail -c 512 ssd | tr -d '\0' | wc -c)" = 0
+	expect "$(grep -ac 'EFI PART' ssd)" = 0
 }
 
 test_foreign_dirty_data_needs_its_own_flag() {

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# gcache_ctl and gcache_stat.
+
+test_settings_and_modes() {
+	test_disks 16M 32M
+	dirty_cache 2M
+	exits 2 "unknown setting 'speed'.*dirty_limit_percent=1..95" gcache_ctl vol set read_around=0 speed=1
+	exits 2 "out of range.*'dirty_thresh_pct=96'" gcache_ctl vol set dirty_thresh_pct=96
+	expect_status read_around = 1
+	gcache_ctl vol set skip_seq_thresh_kb=512 writeback_rate_kb=7 zero_stats=1
+	expect_status writes = 0
+	gcache_ctl vol drain
+	expect_status dirty_bytes = 0
+	gcache_ctl vol drop-clean
+	expect_status used_bytes = 0
+	blockio write "$vol" length=2M flush=1
+	gcache_ctl vol reset-stats
+	expect_status writes = 0
+	gcache_ctl vol mode through
+	expect_status mode = thru
+	blockio check "$origin" length=2M
+	gcache_remove vol
+	gcache_load "$ssd"
+	expect_json "$(gcache_ctl vol get --json)" '.mode == "thru" and .sequential_cutoff_kb == 512'
+	expect "$(gcache_ctl vol get writeback_rate_kb)" = writeback_rate_kb=7
+}
+
+test_stat() {
+	expect "$(gcache_stat --json | tr -d ' ')" = '[]'
+	exits 3 UNKNOWN gcache_stat --check
+	exits 2 'CRITICAL.*not loaded' gcache_stat --check vol
+	test_disks 16M 32M
+	dirty_cache 2M
+	expect_hits length=2M
+	expect_json "$(gcache_stat --json)" 'length == 1 and (.[0] | .name == "vol" and .mode == "back" and
+		.ssd == "/dev/mapper/ssd" and .dirty_bytes == 2097152 and .read_hit_percent == 100)'
+	exits 0 'vol +back +ok .* 2.0 MiB +100.0%.*/dev/mapper/ssd caches /dev/mapper/origin' gcache_stat
+	exits 0 '^GPUCACHE OK' gcache_stat --check
+	gcache_stat --prometheus --output mnt/gpucache.prom
+	grep -qxF 'gpucache_dirty_bytes{cache="vol"} 2097152' mnt/gpucache.prom
+	expect "$(ls mnt)" = gpucache.prom
+	exits 1 'cannot write absent/file' gcache_stat --prometheus -o absent/file
+	start_load length=2M
+	gcache_stat -i 0.5 -c 2 >rates
+	expect_json "$(gcache_stat --json -i 1 -c 1 vol)" '.[0].ssd_read_bytes_per_second > 0'
+	stop_load
+	expect "$(grep -c '^vol ' rates)" = 2
+	expect "$(wc -L <rates)" -le 80
+}
+
+test_grow() {
+	test_disk ssd 16M
+	ssd=/dev/mapper/ssd origin=$(loop_disk 32M)
+	dirty_cache 1M
+	exits 0 'already has the size' gcache_ctl vol grow
+	truncate -s 48M "$(losetup -nO BACK-FILE "$origin")"
+	losetup -c "$origin"
+	exits 0 'from 32.0 MiB to 48.0 MiB' gcache_ctl vol grow
+	expect "$(blockdev --getsz "$vol")" = 98304
+	expect_record sectors=98304
+	blockio check "$vol" length=1M
+}
+
+test_the_ssd_is_replaced_under_load() {
+	test_disks 16M 32M
+	test_disk new 24M 4096
+	make_fs ext4 /dev/mapper/new
+	dirty_cache 2M
+	gcache_ctl vol set sequential_cutoff_kb=4096
+	start_load length=8M
+	exits 1 'detach. first' gcache_ctl vol attach /dev/mapper/new
+	gcache_ctl vol detach
+	expect_match "$(dmsetup table vol)" linear
+	expect_record '^vol [^ ]* [^ ]* detached,'
+	exits 8 'holds no gpucache' gcache_check "$ssd"
+	exits 1 'WARNING.*no SSD' gcache_stat --check vol
+	exits 1 'holds a filesystem' gcache_ctl vol attach /dev/mapper/new
+	exits 1 'same device' gcache_ctl vol attach --wipe "$origin"
+	gcache_ctl vol attach --wipe /dev/mapper/new
+	await_progress
+	stop_load
+	expect_json "$(gcache_ctl vol get --json)" '.mode == "back" and .sequential_cutoff_kb == 4096 and .write_only == 0'
+	expect "$(grep -c '^vol' /etc/gpucache/origins)" = 1
+	gcache_remove vol
+	gcache_load /dev/mapper/new
+	expect_whole length=8M
+}
+
+test_a_failed_ssd_is_replaced() {
+	test_disks 16M 32M
+	test_disk new 16M
+	dirty_cache 1M
+	exits 1 'has not failed' gcache_ctl vol retire
+	tell ssd fail all
+	refused . tell vol set read_around=0
+	exits 1 '1.0 MiB of dirty data.*--discard-dirty-data' gcache_ctl vol attach /dev/mapper/new
+	exits 0 'run fsck' gcache_ctl vol retire --discard-dirty-data
+	gcache_ctl vol attach /dev/mapper/new
+	blockio write "$vol" length=1M flush=1
+	gcache_remove vol
+	tell ssd heal
+	exits 1 'out of date' gcache_load "$ssd"
+	unwritten origin exits 8 'out of date' gcache_check --drain "$ssd"
+}
+
+# The origins file is on a test disk too, so that a cut hits all three alike.
+cache_with_records_on_disk() {
+	test_disks 16M 32M
+	test_disk etc 8M
+	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 /dev/mapper/etc
+	mount /dev/mapper/etc mnt
+	export GCACHE_ORIGINS=$PWD/mnt/origins
+	create_cache back --no-watch
+}
+
+is_detached() { [[ $(dmsetup table vol) == *linear* ]]; }
+
+# cut_at N attach|detach: cuts the power at that write of the command, and boots. Sets $finished.
+cut_at() {
+	if [ "$2" = attach ]; then
+		is_detached || gcache_ctl vol detach
+		set -- "$1" attach --wipe "$ssd"
+	else
+		! is_detached || gcache_ctl vol attach --wipe "$ssd"
+		tell vol mode back
+	fi
+	blockio write "$vol" length=256K flush=1
+	cut_power_in "$1"
+	gcache_ctl vol "${@:2}"
+	finished=$(has_power && echo 1 || echo 0)
+	cut_power_in 0
+	stop_cache
+	umount mnt
+	power_on
+	mount /dev/mapper/etc mnt
+	timeout 30 gcache_assemble vol
+	blockio check "$vol" length=256K
+}
+
+test_power_cuts_in_detach_and_attach() {
+	cache_with_records_on_disk
+	for _ in 1 2; do
+		cut_at $((RANDOM % 50 + 1)) detach
+		cut_at $((RANDOM % 30 + 1)) attach
+	done
+}
+
+soak_a_power_cut_at_each_write_of_detach_and_attach() {
+	local command cut finished
+	cache_with_records_on_disk
+	for command in detach attach; do
+		for ((cut = 1, finished = 0; !finished; cut++)); do
+			time_limit 120
+			cut_at $cut $command
+		done
+		note "$command: $((cut - 2)) cuts"
+		expect $cut -gt 10
+	done
+}
