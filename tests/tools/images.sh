@@ -12,7 +12,7 @@ format() { gcache_create --no-load "$@" vol ssd origin; }
 
 # dirty_images stop|crash: 64 KiB at 0 and 2 MiB at 4 MiB are dirty. "expected" is the volume.
 dirty_images() {
-	blank_images
+	blank_images 32M
 	poke origin 70000 'something to know the origin by'
 	format -p back
 	head -c 64K /dev/urandom >small

@@ -54,10 +54,16 @@ static void a_bad_line_is_counted_and_spares_the_others(void **state)
 {
 #define OTHER "other ff0102030405060708090a0b0c0d0e0f "
 	static const char *const texts[] = {
-		LINE "\n" OTHER "md:2",		  LINE "\n" OTHER "md:2 retierd",
-		LINE "\n" OTHER "/dev/md0 -",	  LINE "\n" OTHER "md:2 path=%zz",
-		LINE "\n" OTHER "md:2 # retired", LINE "\n" OTHER "md:2 a=b#c k\xef=v",
-		LINE "\nother 0102 md:2 -",	  "home " UUID " md:1 -\n" LINE,
+		LINE "\n" OTHER "md:2 retired;epoch=1",
+		LINE "\n" OTHER "md:2 retired=1",
+		LINE "\n" OTHER "md:2",
+		LINE "\n" OTHER "md:2 retierd",
+		LINE "\n" OTHER "/dev/md0 -",
+		LINE "\n" OTHER "md:2 path=%zz",
+		LINE "\n" OTHER "md:2 # retired",
+		LINE "\n" OTHER "md:2 a=b#c k\xef=v",
+		LINE "\nother 0102 md:2 -",
+		"home " UUID " md:1 -\n" LINE,
 	};
 
 	for (size_t i = 0; i < CLI_COUNT(texts); i++) {

@@ -93,7 +93,7 @@ static enum gc_setting parse_assignment(const char *text, u32 *value)
 
 	if (!equals)
 		refuse_setting("expected KEY=VALUE, not", text);
-	text_copy(key, min_t(size_t, sizeof(key), equals - text + 1), text);
+	text_copy(key, min_t(size_t, sizeof(key), strcspn(text, "=") + 1), text);
 	setting = gc_setting_find(key);
 	if (setting == GC_SET_MODE)
 		cli_usage_error("the mode has a command of its own: gcache_ctl NAME mode MODE");

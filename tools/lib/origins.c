@@ -76,27 +76,35 @@ bool origins_set(struct origin_record *record, const char *key, const char *valu
 	return true;
 }
 
-/* The parsers return NULL, or what is wrong. */
+static unsigned int flag_named(const char *name)
+{
+	for (size_t i = 0; i < CLI_COUNT(flag_names); i++)
+		if (!strcasecmp(name, flag_names[i]))
+			return 1u << i;
+	return 0;
+}
+
+/*
+ * The parsers return NULL, or what is wrong. A "retired" that is misspelt, or is joined to its
+ * neighbour by the wrong mark, must not go unnoticed.
+ */
 static const char *parse_option(struct origin_record *record, char *option)
 {
 	char *escaped = strchr(option, '=');
 	char value[ORIGIN_TEXT_SIZE];
 
-	if (escaped) {
-		*escaped++ = '\0';
-		if (!*option || !text_unescape(value, sizeof(value), escaped) ||
-		    !origins_set(record, option, value))
-			return "an option's value is too long or has a stray %";
-		return NULL;
+	if (strpbrk(option, ";|\"'") || escaped != strrchr(option, '='))
+		return "options take commas between them, and no quotes";
+	if (!escaped) {
+		record->flags |= flag_named(option);
+		return flag_named(option) || !strcmp(option, "-") ? NULL : "an option is unknown";
 	}
-	for (size_t i = 0; i < CLI_COUNT(flag_names); i++) {
-		if (!strcasecmp(option, flag_names[i])) {
-			record->flags |= 1u << i;
-			return NULL;
-		}
-	}
-	/* It may be a misspelt "retired", so it cannot be skipped. */
-	return strcmp(option, "-") ? "an option is unknown" : NULL;
+	*escaped++ = '\0';
+	if (!*option || flag_named(option))
+		return "an option has a value that it does not take";
+	if (!text_unescape(value, sizeof(value), escaped) || !origins_set(record, option, value))
+		return "an option's value is too long or has a stray %";
+	return NULL;
 }
 
 static const char *parse_record(struct origin_record *record, char *line)

@@ -80,7 +80,7 @@ dev_t sysfs_whole_disk(dev_t device)
 struct short_text sysfs_kernel_name(dev_t device)
 {
 	char link[PATH_MAX], target[PATH_MAX];
-	struct short_text name;
+	struct short_text name = {};
 
 	attribute_path(device, "", link);
 	if (realpath(link, target))
