@@ -66,9 +66,11 @@ static int run_once(struct dm_task *task)
 static void wait_for_udev(uint32_t cookie)
 {
 	double deadline = cli_seconds() + UDEV_PATIENCE_SECONDS;
-	int ready = 0;
+	/* Without udev there is nothing to wait for, but the library would never say so. */
+	int ready = !cookie || !dm_udev_get_sync_support();
 
-	while (dm_udev_wait_immediate(cookie, &ready) && !ready && cli_seconds() < deadline)
+	while (!ready && dm_udev_wait_immediate(cookie, &ready) && !ready &&
+	       cli_seconds() < deadline)
 		cli_sleep(0.005);
 	dm_task_update_nodes();
 }
