@@ -18,6 +18,23 @@ int retire_get_record(const struct volume *volume, struct origin_record *record)
 	return 0;
 }
 
+/* Dirty data can have been replaced by a write that is still in the origin's volatile cache. */
+static int flush_origin(const struct volume *volume)
+{
+	struct device origin;
+	int error;
+
+	if (volume->status.flags & GC_SUPER_READ_ONLY_ORIGIN)
+		return 0;
+	device_from_number(&origin, volume->origin);
+	if (device_open(&origin, 0))
+		return -1;
+	error = device_flush(&origin);
+	device_close(&origin);
+	return error ? cli_fail("cannot flush the origin %s: %s", origin.path, strerror(-error)) :
+		       0;
+}
+
 int retire_volume(struct volume *volume, bool discard_dirty_data)
 {
 	const struct gc_status *status = &volume->status;
@@ -34,7 +51,7 @@ int retire_volume(struct volume *volume, bool discard_dirty_data)
 		return cli_fail(
 			"%s lies on %s itself, so the failure of its SSD cannot be recorded, and writes fail",
 			origins_path(), name);
-	if (retire_get_record(volume, &record) ||
+	if (flush_origin(volume) || retire_get_record(volume, &record) ||
 	    records_retire(status->uuid, status->figure[GC_EPOCH], &record))
 		return cli_fail("the failure of the SSD of %s is not on record, so writes fail",
 				name);

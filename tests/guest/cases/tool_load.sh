@@ -104,6 +104,10 @@ test_an_unwritable_record_only_warns() {
 	exits 1 'not on record' gcache_ctl vol retire
 	expect_status state = ssd_failed
 	umount /etc/gpucache
+	tell origin fail flush
+	exits 1 'cannot flush the origin' gcache_ctl vol retire
+	expect ! -e $records
+	tell origin heal
 	gcache_ctl vol retire
 	expect_status state = retired
 }
