@@ -3,6 +3,7 @@
  * Looks at the cache's mappings and the devices directly. Unlike a read this changes nothing, so
  * every sector can be checked after every recovery.
  */
+#include "cache.h"
 #include "oracle.h"
 #include "sim.h"
 
@@ -165,7 +166,7 @@ void audit_started(bool first_since_boot, bool adopt)
 	if (!first_since_boot)
 		return;
 	check(audit_count(0) == cached_at_open || world.evictions != evictions_at_open ||
-		      faults_on(GC_SSD) || faults_on(GC_ORIGIN),
+		      world.origin_changed || faults_on(GC_SSD) || faults_on(GC_ORIGIN),
 	      "the start drops cached data, as if the origin had changed");
 	tally[TALLY_RECOVERIES]++;
 	tally[TALLY_RECOVERIES_WITH_LOSS] += audit_count(GC_LOST) > 0;
@@ -203,6 +204,20 @@ void audit_running(void)
 	      "dirty data in mode %s", gc_mode_name(status.mode));
 	if (!status.figure[GC_DIRTY_BYTES])
 		audit_bare_origin("the bare origin with nothing dirty");
+}
+
+/* The one look inside: leaked blocks or extents would only make the cache smaller, unseen. */
+void audit_stopped(void)
+{
+	const struct gc_cache *cache = world.cache;
+
+	check(!cache->index.reserved && !cache->writing_blocks && !cache->filling_blocks &&
+		      cache->scratch_count == GC_SCRATCH_BLOCKS,
+	      "a reservation outlives its I/O");
+	check(cache->state != GC_STATE_OK ||
+		      cache->space.free + cache->limbo.blocks + cache->totals.used ==
+			      cache->space.total,
+	      "blocks of the SSD have leaked");
 }
 
 void audit_settling(void)

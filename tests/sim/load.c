@@ -347,12 +347,6 @@ void load_wait(u32 requests)
 	watched = false;
 }
 
-void load_end_wait(void)
-{
-	awaited = 0;
-	gc_event_signal(&progress);
-}
-
 void load_read_everything(void)
 {
 	u32 step = random_between(8, GC_ZONE_BLOCKS) * GC_BLOCK_SECTORS;

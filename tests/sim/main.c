@@ -31,6 +31,7 @@ static const char *const tally_name[TALLY_COUNT] = {
 	[TALLY_MESSAGES] = "messages",
 	[TALLY_FAULTS] = "I/O errors",
 	[TALLY_DAMAGED_MIRRORS] = "damaged mirrors",
+	[TALLY_ORIGIN_CHANGES] = "origins used without their cache",
 	[TALLY_SSD_FAILURES] = "SSD failures",
 	[TALLY_RETIREMENTS] = "retirements",
 	[TALLY_RECOVERIES_WITH_LOSS] = "recoveries with lost extents",
@@ -157,6 +158,7 @@ static void run_boot(void)
 	operator_boot();
 	flights_boot();
 	load_boot();
+	monitor_boot();
 	world.cut_at = RANDOM_OF(random_below(150), random_below(600), random_below(600),
 				 random_below(2000), random_below(2000), random_below(5000));
 	if (world.large)

@@ -47,28 +47,6 @@ bool send_commit(void)
 	return true;
 }
 
-void send_retire(void)
-{
-	struct span volume = { 0, volume_sectors() };
-	struct gc_status status;
-	u32 began = tick();
-
-	get_status(&status);
-	if (status.state != GC_STATE_SSD_FAILED || (status.figure[GC_DIRTY_BYTES] && !one_in(4)))
-		return;
-	tally[TALLY_RETIREMENTS]++;
-	world.retired = true;
-	world_aim_cut(2, 30);
-	if (status.figure[GC_DIRTY_BYTES]) {
-		oracle_write_began(volume, began, UNSPECIFIED);
-		send_message("retire discard_dirty");
-		oracle_write_ended(volume, began, FAILED);
-	} else {
-		send_message("retire");
-	}
-	world.retired_at = tick();
-}
-
 static void send_mode(void)
 {
 	enum gc_mode mode = RANDOM_OF(GC_MODE_BACK, GC_MODE_BACK, GC_MODE_THRU, GC_MODE_AROUND);

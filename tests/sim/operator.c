@@ -13,13 +13,14 @@ static struct {
 	u32 loaded; /* the one that the oracle goes by */
 	bool creating; /* it may also hold none */
 	bool abandoned; /* the create throws dirty data away */
+	bool change_accepted;
 	bool mirrors_whole;
 	bool origin_whole; /* at the last power cut */
 } host;
 
 static enum tally activity;
 static size_t allocations_at_boot;
-static bool calling, recovered;
+static bool calling;
 static u64 call_idle_ms;
 
 void operator_calls(void)
@@ -146,6 +147,19 @@ static void open_cache(void)
 	      "dirty data, after a mode other than back was shown");
 }
 
+static enum gc_refusal try_start(void)
+{
+	bool must_refuse = world.origin_changed && audit_count(GC_DIRTY) && !host.change_accepted;
+	enum gc_refusal refusal = gc_start(world.cache, false);
+
+	check(refusal || !must_refuse, "dirty data is laid over a changed origin unasked");
+	if (refusal != GC_ORIGIN_CHANGED || !world.origin_changed || !audit_count(GC_DIRTY))
+		return refusal;
+	host.change_accepted = true;
+	world_aim_cut(2, 200);
+	return gc_start(world.cache, true);
+}
+
 static void start_cache(void)
 {
 	struct gc_status status;
@@ -156,7 +170,7 @@ static void start_cache(void)
 		u32 before = troubles();
 
 		operator_calls();
-		refusal = gc_start(world.cache, false);
+		refusal = try_start();
 		operator_returns();
 		get_status(&status);
 		if (refusal)
@@ -183,12 +197,12 @@ static void load_cache(void)
 			put_up_with(refusal, before);
 	}
 	start_cache();
-	audit_started(!recovered, cache_number() != host.loaded && host.abandoned);
+	audit_started(!world.recovered, cache_number() != host.loaded && host.abandoned);
 	host.loaded = host.oldest = cache_number();
 	host.creating = host.abandoned = host.origin_whole = false;
 	host.mirrors_whole = !faults_on(GC_SSD);
-	world.mirror_damaged = false;
-	recovered = true;
+	world.mirror_damaged = world.origin_changed = host.change_accepted = false;
+	world.recovered = true;
 }
 
 static enum gc_state state(void)
@@ -211,6 +225,7 @@ static void stop_cache(void)
 	operator_calls();
 	gc_stop(world.cache);
 	operator_returns();
+	audit_stopped();
 	if (state() != GC_STATE_SSD_FAILED && faults_on(GC_ORIGIN) == origin_faults)
 		oracle_flushed(began);
 }
@@ -230,7 +245,7 @@ static void remove_cache(void)
 	stop_cache();
 	close_cache();
 	oracle_crash();
-	recovered = false;
+	world.recovered = false;
 }
 
 static void reload(void)
@@ -319,9 +334,7 @@ static void interfere(void)
 {
 	u32 choice = random_below(100);
 
-	if (state() == GC_STATE_SSD_FAILED && one_in(2))
-		send_retire();
-	else if (choice < 64)
+	if (choice < 64)
 		send_random_message();
 	else if (choice < 66)
 		gc_pause_writeback(world.cache, one_in(2));
@@ -370,7 +383,12 @@ void operator_boot(void)
 		world_damage_mirror();
 		host.mirrors_whole = false;
 	}
-	calling = recovered = false;
+	/* After a failed write to the head, the fingerprint has a blind spot. */
+	if (!world.faulty && host.loaded && host.loaded == host.latest && one_in(40))
+		world_use_bare_origin();
+	if (one_in(20))
+		world_grow_origin();
+	calling = world.recovered = false;
 	activity = TALLY_CUTS_IN_RECOVERY;
 	allocations_at_boot = gc_runtime_allocations();
 	start_thread("operator", operate, NULL);
@@ -386,7 +404,7 @@ void operator_interrupted(bool power_cut)
 		tally[activity] += power_cut;
 	/* A failed write may have left one mirror without what the other has. */
 	host.mirrors_whole &= !world.faults[GC_SSD][GC_WRITE];
-	if (!world.cache || !recovered)
+	if (!world.cache || !world.recovered)
 		return;
 	get_status(&status);
 	tally[TALLY_SSD_FAILURES] += status.state != GC_STATE_OK;

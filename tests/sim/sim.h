@@ -35,10 +35,12 @@ struct world {
 	struct disk disk[GC_DEV_COUNT];
 	struct gc_super super; /* of the cache that was formatted or opened last */
 	struct gc_cache *cache; /* while it is open */
+	bool recovered; /* it has been started since it was opened */
 	struct weather weather;
 	bool faulty, discards;
 	bool large; /* enough extents to fill a batch, and for a sweep to span many commits */
 	bool mirror_damaged; /* and not healed yet, so the other must stay readable */
+	bool origin_changed; /* behind the back of the cache, which has not started since */
 	bool retired; /* the host has recorded that the cache must not be loaded again */
 	u32 clock; /* orders events */
 	u32 boot;
@@ -70,6 +72,7 @@ enum tally {
 	TALLY_MESSAGES,
 	TALLY_FAULTS,
 	TALLY_DAMAGED_MIRRORS,
+	TALLY_ORIGIN_CHANGES,
 	TALLY_SSD_FAILURES,
 	TALLY_RETIREMENTS,
 	TALLY_RECOVERIES_WITH_LOSS,
@@ -107,6 +110,7 @@ void world_boot(void);
 void world_draw_cache(struct gc_super *super);
 void world_grow_origin(void);
 void world_damage_mirror(void);
+void world_use_bare_origin(void);
 void world_calm(void);
 /* With these odds, the boot ends within about so many steps. */
 void world_aim_cut(u32 odds, u32 steps);
@@ -136,7 +140,6 @@ void load_pause(void);
 void load_read_everything(void);
 /* Waits until so many more requests have ended. */
 void load_wait(u32 requests);
-void load_end_wait(void);
 void load_remap_ended(struct gc_user_request *request, int error);
 void load_change_a_buffer(void);
 /* The world's idle_ms when the oldest request in flight began, if there is one. */
@@ -158,7 +161,10 @@ __printf(1, 2) int send_message(const char *format, ...);
 void send_random_message(void);
 /* True if everything is durable. */
 bool send_commit(void);
-void send_retire(void);
+
+/* monitor.c */
+void monitor_boot(void);
+void monitor_notify(struct gc_backend *backend);
 
 /* audit.c */
 void audit_new_world(void);
@@ -169,6 +175,7 @@ void audit_opened(const struct gc_report *report, bool new_cache);
 u32 audit_count(u32 flags);
 void audit_started(bool first_since_boot, bool adopt);
 void audit_running(void);
+void audit_stopped(void);
 void audit_bare_origin(const char *why);
 /* With no request in flight: what is cached now will be durable by audit_settled(). */
 void audit_settling(void);

@@ -14,13 +14,6 @@ static void note_warning(struct gc_backend *backend __maybe_unused, const char *
 	narrate("warning: %s", message);
 }
 
-/* A monitor may react at once. */
-static void note_change(struct gc_backend *backend __maybe_unused)
-{
-	if (faults_on(GC_SSD) && one_in(2))
-		load_end_wait();
-}
-
 static u32 whole_origin_sectors(u32 sectors)
 {
 	u32 unit = world.backend.disks.origin_sector_size / GC_SECTOR_SIZE;
@@ -61,7 +54,7 @@ void world_create(void)
 
 	world = (struct world){ .backend = { .transfer = flight_from_core,
 					     .warn = note_warning,
-					     .state_changed = note_change } };
+					     .state_changed = monitor_notify } };
 	world.large = one_in(50);
 	world.faulty = one_in(2);
 	world.discards = !one_in(3);
@@ -234,6 +227,30 @@ void world_damage_mirror(void)
 			damage_block(log->start + page);
 	if (one_in(2) && superblocks_agree())
 		damage_block(GC_SUPER_BLOCK(copy));
+}
+
+static void change_origin(u32 sector, u32 write)
+{
+	struct span span = { sector, 1 };
+
+	disk_set(&world.disk[GC_ORIGIN], sector, cell_tag(write, sector));
+	/* Like a failed write, it may or may not show: dirty data is laid over it. */
+	oracle_write_began(span, write, write);
+	oracle_write_ended(span, write, FAILED);
+}
+
+/* As a filesystem would, this changes the head too. */
+void world_use_bare_origin(void)
+{
+	u32 write = tick();
+
+	narrate("the origin is used bare, as write %u", write);
+	tally[TALLY_ORIGIN_CHANGES]++;
+	world.origin_changed = true;
+	change_origin(random_below(min_t(u32, world.super.origin_sectors, GC_HEAD_SECTORS)), write);
+	for (u32 left = random_magnitude(200); left; left--)
+		change_origin(random_below(volume_sectors()), write);
+	audit_unsettled();
 }
 
 u32 faults_on(enum gc_dev dev)

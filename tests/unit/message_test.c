@@ -49,6 +49,15 @@ TEST(bad_messages_are_refused_with_a_reason_and_change_nothing)
 	assert_int_equal(ramdisk_digest(&fixture.disk[GC_SSD]), ssd);
 }
 
+TEST(ranges_of_more_than_a_gibibyte_are_refused)
+{
+	fixture.backend.disks.origin_sectors = 1ull << 40;
+	create_cache();
+	assert_ok(fixture_message("resident 0 2097152 8 0"));
+	assert_int_equal(fixture_message("warm 0 2097152 8 1"), -E2BIG);
+	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_READ], GC_HEAD_SECTORS);
+}
+
 TEST(settings_are_durable_when_set_returns)
 {
 	create_cache();

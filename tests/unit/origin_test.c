@@ -166,6 +166,7 @@ TEST(read_only_origin_is_never_written_or_flushed)
 	fixture.super.flags = GC_SUPER_READ_ONLY_ORIGIN;
 	create_default_cache(GC_MODE_AROUND);
 	cache_clean(SPOT, 64);
+	assert_int_equal(fixture_write(SPOT, 8, 1), -EROFS);
 	assert_ok(fixture_flush());
 	assert_true(fixture_message("mode back") < 0);
 	crash_and_load();

@@ -138,6 +138,20 @@ TEST(discard_lowers_dirty_data)
 	assert_ok(fixture_read(SPOT + 260, 252, 1));
 }
 
+TEST(discard_of_gibibytes_reaches_the_origin_but_for_its_head)
+{
+	const u32 sectors = 5u << 20;
+
+	fixture.backend.disks.origin_sectors = sectors;
+	create_default_cache(GC_MODE_BACK);
+	for (u32 sector = 0; sector < sectors; sector += sectors / 8)
+		write_durably(sector, 64, 1);
+	fixture_submit(GC_DISCARD, 0, sectors, NULL, false);
+	assert_ok(fixture_wait());
+	assert_blocks(GC_USED_BYTES, 0);
+	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_DISCARD], sectors - GC_HEAD_SECTORS);
+}
+
 TEST(idle_cache_writes_everything_back)
 {
 	create_default_cache(GC_MODE_BACK);

@@ -197,19 +197,25 @@ TEST(new_cache_ignores_the_log_of_the_old)
 	assert_blocks(GC_USED_BYTES, 0);
 }
 
-/* Appends a commit of one record, with a valid checksum, and tries to open the cache. */
-static enum gc_refusal open_with(struct gc_record record)
+/* The header of a commit of one record that would follow the last. */
+static struct gc_page_header next_header(void)
 {
-	struct gc_page_header header;
-	enum gc_refusal refusal;
+	struct gc_page_header last;
 
 	assert_true(gc_page_decode(fixture_log_page(0, last_commit), fixture.super.uuid,
-				   last_commit, &header));
-	header = (struct gc_page_header){ .sequence = last_commit + header.commit_pages,
-					  .epoch = header.epoch,
-					  .commit_start = last_commit + header.commit_pages,
-					  .commit_pages = 1,
-					  .record_bytes = GC_RECORD_SIZE };
+				   last_commit, &last));
+	return (struct gc_page_header){ .sequence = last_commit + last.commit_pages,
+					.epoch = last.epoch,
+					.commit_start = last_commit + last.commit_pages,
+					.commit_pages = 1,
+					.record_bytes = GC_RECORD_SIZE };
+}
+
+/* Appends that page, with a valid checksum, and tries to open the cache. */
+static enum gc_refusal open_with(struct gc_page_header header, struct gc_record record)
+{
+	enum gc_refusal refusal;
+
 	for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
 		u8 *page = fixture_log_page(mirror, header.sequence);
 
@@ -225,7 +231,7 @@ static enum gc_refusal open_with(struct gc_record record)
 	do {                                                                                       \
 		struct gc_record changed = good;                                                   \
 		changed.change;                                                                    \
-		assert_int_equal(open_with(changed), GC_LOG_INCONSISTENT);                         \
+		assert_int_equal(open_with(next_header(), changed), GC_LOG_INCONSISTENT);          \
 	} while (0)
 
 TEST(impossible_records_are_refused)
@@ -239,12 +245,14 @@ TEST(impossible_records_are_refused)
 	taken = fixture_mapping(2 * SPOT_BLOCK).ssd_block -
 		fixture.super.layout.area[GC_AREA_DATA].start;
 	fixture_crash();
-	assert_ok(open_with(good));
+	assert_ok(open_with(next_header(), good));
 	assert_inconsistent_with(type = 77);
 	assert_inconsistent_with(extent.slot = 0);
 	assert_inconsistent_with(extent.slot = EXTENTS + 1);
 	assert_inconsistent_with(extent.blocks = GC_REGION_BLOCKS + 1);
 	assert_inconsistent_with(extent.flags = GC_LOST);
+	assert_inconsistent_with(extent.flags = GC_DIRTY | GC_VOID);
+	assert_inconsistent_with(extent.flags = GC_STORED_FLAGS + 1);
 	assert_inconsistent_with(extent.origin = GC_REGION_BLOCKS - 1);
 	assert_inconsistent_with(extent.origin = 1ull << 63);
 	assert_inconsistent_with(extent.origin = 2 * SPOT_BLOCK);
@@ -255,5 +263,69 @@ TEST(impossible_records_are_refused)
 	assert_inconsistent_with(head.sector = GC_HEAD_SECTORS);
 	good = (struct gc_record){ .type = GC_RECORD_DATA_HASH, .data.blocks = 1 };
 	assert_inconsistent_with(data.ssd = DATA_BLOCKS);
+	assert_inconsistent_with(data.blocks = 0);
 	assert_inconsistent_with(data.blocks = 0xffff);
+}
+
+#define assert_inconsistent_header(change)                                                         \
+	do {                                                                                       \
+		struct gc_page_header changed = next_header();                                     \
+		changed.change;                                                                    \
+		assert_int_equal(open_with(changed, record), GC_LOG_INCONSISTENT);                 \
+	} while (0)
+
+TEST(impossible_page_headers_are_refused)
+{
+	struct gc_record record = { .type = GC_RECORD_HEAD_SECTOR };
+
+	create_traced_cache();
+	fixture_crash();
+	assert_ok(open_with(next_header(), record));
+	assert_inconsistent_header(commit_start--);
+	assert_inconsistent_header(commit_pages = 0);
+	assert_inconsistent_header(commit_pages = U32_MAX);
+	assert_inconsistent_header(record_bytes--);
+	assert_inconsistent_header(sweep_start = U64_MAX);
+	assert_inconsistent_header(sweep_cursor = U32_MAX);
+}
+
+#define PLACES 12u
+
+static void live_a_random_life(u32 *version)
+{
+	for (u32 write = random_magnitude(100); write; write--) {
+		u32 place = random_below(PLACES);
+
+		write_durably(SPOT + 16 * place, 8, ++version[place]);
+		if (one_in(20))
+			crash_and_load();
+		if (one_in(20))
+			drain();
+	}
+	gc_runtime_run_for(3000);
+	fixture_crash();
+}
+
+/* Promise 6. */
+TEST(damage_to_any_page_in_both_mirrors_never_gives_older_data)
+{
+	u32 refused = 0, loaded = 0;
+
+	for (int round = 0; round < 150; round++) {
+		u32 version[PLACES] = { 0 };
+
+		fixture_init(DATA_BLOCKS, EXTENTS, ORIGIN_BLOCKS, GC_MODE_BACK);
+		create_cache();
+		live_a_random_life(version);
+		damage_both(random_bits());
+		if (fixture_load()) {
+			assert_refused_at(fixture.report.refused_at);
+			refused++;
+			continue;
+		}
+		loaded++;
+		for (u32 place = 0; place < PLACES; place++)
+			assert_ok(fixture_read(SPOT + 16 * place, 8, version[place]));
+	}
+	assert_true(refused && loaded);
 }
