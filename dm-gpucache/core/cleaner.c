@@ -6,6 +6,7 @@
 #define CONFLICT_MS 10u
 #define START_LEVEL (GC_LEVEL_FULL / 2)
 #define OVERDUE_FACTOR 10u
+#define BYPASS_QUIET_MS 250u
 
 /* Batches are sized to take about this long, which is what a miss or a stop may wait for one. */
 #define BATCH_MS 500u
@@ -35,9 +36,7 @@ struct list_head *gc_cleaner_waiters(struct gc_cache *cache)
 
 void gc_cleaner_note_dirty(struct gc_cache *cache)
 {
-	if (cache->cleaner.dozing &&
-	    (cache->totals.dirty > cache->limits.dirty / 2 ||
-	     cache->totals.dirty_extents > cache->limits.dirty_slots / 2)) {
+	if (cache->cleaner.dozing && gc_much_is_dirty(cache)) {
 		cache->cleaner.dozing = false;
 		gc_wake_cleaner(cache);
 	}
@@ -56,6 +55,9 @@ static void watch_writes(struct gc_cache *cache, u64 now)
 	if (cleaner->seen_writes != cache->counters[GC_WRITES])
 		cleaner->last_write_at = now;
 	cleaner->seen_writes = cache->counters[GC_WRITES];
+	if (cleaner->seen_bypasses != cache->counters[GC_UNCACHED_WRITES])
+		cleaner->last_bypass_at = now;
+	cleaner->seen_bypasses = cache->counters[GC_UNCACHED_WRITES];
 	if (!has_work(cache)) {
 		cleaner->clean_at = now;
 		cleaner->overdue = false;
@@ -73,18 +75,29 @@ static bool time_has_come(struct gc_cache *cache, u64 now)
 	return cleaner->overdue || now - cleaner->last_write_at >= delay;
 }
 
+/* The array is busy with a copy already, and seeking between two streams would slow both. */
+static bool yields_to_bypass(const struct gc_cache *cache, u64 now)
+{
+	return now - cache->cleaner.last_bypass_at < BYPASS_QUIET_MS && !cache->cleaner.overdue &&
+	       !gc_small_writes_need_room(cache);
+}
+
 /* How long to wait before the next batch. */
 static u32 pause_ms(struct gc_cache *cache, u64 now)
 {
 	struct gc_cleaner *cleaner = &cache->cleaner;
 	u64 until = cleaner->rest_until;
+	bool due;
 
 	watch_writes(cache, now);
-	cleaner->dozing = gc_dirty_level(cache) < START_LEVEL;
-	if (!has_work(cache) || (cleaner->dozing && !urgent(cache) && !time_has_come(cache, now)))
+	due = time_has_come(cache, now);
+	cleaner->dozing = !gc_much_is_dirty(cache);
+	if (!has_work(cache) || (cleaner->dozing && !urgent(cache) && !due))
 		return TICK_MS;
 	if (urgent(cache) && !cleaner->stalled)
 		return 0;
+	if (!urgent(cache) && yields_to_bypass(cache, now))
+		return BYPASS_QUIET_MS;
 	if (gc_setting(cache, GC_SET_WRITEBACK_RATE_KB) && !urgent(cache))
 		until = max_t(u64, until, cleaner->rate_until);
 	return until > now ? min_t(u64, until - now, TICK_MS) : 0;

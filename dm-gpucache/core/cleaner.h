@@ -23,6 +23,7 @@ struct gc_cleaner {
 	u32 batch_blocks;
 	u64 rest_until, rate_until;
 	u64 seen_writes, last_write_at;
+	u64 seen_bypasses, last_bypass_at;
 	u64 clean_at; /* when nothing was dirty, or a pass began for that reason */
 	struct gc_writeback batch;
 };

@@ -7,8 +7,8 @@
 #include "request.h"
 
 #define GC_STREAMS 16u
-/* What is read around a miss: about as much as an array transfers in the time of a seek. */
-#define GC_WINDOW_BLOCKS 512u
+/* What is read around a miss: what an array transfers in the time of a seek or two. */
+#define GC_WINDOW_BLOCKS 1024u
 
 struct gc_stream {
 	u64 next_sector;

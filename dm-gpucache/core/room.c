@@ -6,6 +6,9 @@
 #define MIN_HEADROOM_SLOTS 8u
 #define MAX_HEADROOM_SLOTS 8192u
 #define MAX_FILLING 16384u
+/* Large writes stop a 64th short of the dirty limit, so that a copy does not stall small ones. */
+#define LARGE_MARGIN_SHIFT 6u
+#define NO_MARGIN_SHIFT 31u
 /* This many samples of nothing but hot data show that there is little else. */
 #define HOT_SAMPLES 8u
 
@@ -30,6 +33,35 @@ void gc_limits_update(struct gc_cache *cache)
 		.pinned_slots = percent_of(slots, pin_percent),
 		.filling = clamp_t(u32, blocks / 2, GC_ZONE_BLOCKS, MAX_FILLING),
 	};
+	cache->limits.writeback = cache->limits.dirty / 2;
+	/* Small extents gain the most from waiting: for neighbours, and to be overwritten. */
+	cache->limits.writeback_slots = cache->limits.dirty_slots / 3 * 2;
+}
+
+bool gc_much_is_dirty(const struct gc_cache *cache)
+{
+	return cache->totals.dirty > cache->limits.writeback ||
+	       cache->totals.dirty_extents > cache->limits.writeback_slots;
+}
+
+static bool within_margin(const struct gc_cache *cache, u32 margin_shift)
+{
+	const struct gc_limits *limits = &cache->limits;
+
+	return cache->totals.dirty + cache->writing_blocks >=
+		       limits->dirty - (limits->dirty >> margin_shift) ||
+	       cache->totals.dirty_extents >=
+		       limits->dirty_slots - (limits->dirty_slots >> margin_shift);
+}
+
+bool gc_at_dirty_limit(const struct gc_cache *cache, bool large)
+{
+	return within_margin(cache, large ? LARGE_MARGIN_SHIFT : NO_MARGIN_SHIFT);
+}
+
+bool gc_small_writes_need_room(const struct gc_cache *cache)
+{
+	return within_margin(cache, LARGE_MARGIN_SHIFT + 1);
 }
 
 u32 gc_dirty_level(const struct gc_cache *cache)
@@ -99,8 +131,7 @@ void gc_evict(struct gc_cache *cache, struct gc_extent *victim)
  */
 static bool spares_hot_data(const struct gc_cache *cache)
 {
-	return gc_dirty_level(cache) >= GC_LEVEL_FULL / 2 &&
-	       free_or_soon(cache) >= cache->limits.headroom / 8 + 1 &&
+	return gc_much_is_dirty(cache) && free_or_soon(cache) >= cache->limits.headroom / 8 + 1 &&
 	       gc_index_available(&cache->index) >= MIN_HEADROOM_SLOTS;
 }
 

@@ -14,12 +14,17 @@
 struct gc_limits {
 	u32 headroom, headroom_slots;
 	u32 dirty, dirty_slots;
+	u32 writeback, writeback_slots; /* dirty data beyond this is written back at once */
 	u32 pinned, pinned_slots;
 	u32 filling;
 };
 
 void gc_limits_update(struct gc_cache *cache);
 
+bool gc_much_is_dirty(const struct gc_cache *cache);
+bool gc_at_dirty_limit(const struct gc_cache *cache, bool large);
+/* Whether they have used half of what large writes leave them. */
+bool gc_small_writes_need_room(const struct gc_cache *cache);
 /* How near the dirty data is to its limit, in blocks or in extents. */
 #define GC_LEVEL_FULL 256u
 u32 gc_dirty_level(const struct gc_cache *cache);

@@ -29,18 +29,6 @@ static u32 aligned_sectors(const struct gc_request *request)
 	return round_down(request->sectors, GC_BLOCK_SECTORS);
 }
 
-static bool at_dirty_limit(const struct gc_cache *cache, bool large)
-{
-	const struct gc_limits *limits = &cache->limits;
-	/* Large writes stop a little earlier, so that a copy does not stall small ones. */
-	u32 margin_shift = large ? 6 : 31;
-
-	return cache->totals.dirty + cache->writing_blocks >=
-		       limits->dirty - (limits->dirty >> margin_shift) ||
-	       cache->totals.dirty_extents >=
-		       limits->dirty_slots - (limits->dirty_slots >> margin_shift);
-}
-
 static enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
 {
 	if (!gc_cleaner_can_help(cache))
@@ -77,7 +65,7 @@ static enum route route_to_ssd(struct gc_cache *cache, struct gc_request *reques
 	struct gc_claim *other;
 	struct gc_run run = { 0, 0 };
 
-	if (unlikely(at_dirty_limit(cache, large)))
+	if (unlikely(gc_at_dirty_limit(cache, large)))
 		return large ? NOT_CACHED : wait_for_cleaner(cache, request);
 	other = gc_claim_find(&cache->claims, start, start + blocks, GC_CLAIM_WRITES);
 	if (unlikely(other))
@@ -126,12 +114,16 @@ static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *reque
 
 static u32 origin_piece(const struct gc_cache *cache, const struct gc_request *request)
 {
+	u64 stripe = gc_sectors(cache->disks->stripe_blocks);
 	u32 sectors = aligned_sectors(request);
 
 	/* Only dirty blocks need their parts handled on their own. */
 	if (sectors < request->sectors && gc_setting(cache, GC_SET_MODE) == GC_MODE_AROUND &&
 	    !cache->totals.dirty && !cache->writing_blocks)
 		sectors = request->sectors;
+	/* RAID5 takes less CPU over one stripe at a time. */
+	if (stripe >= gc_sectors(LARGE_WRITE_BLOCKS))
+		sectors = min_t(u64, sectors, stripe - request->sector % stripe);
 	if (request->sector < GC_HEAD_SECTORS)
 		sectors = min_t(u32, sectors, GC_HEAD_SECTORS - request->sector);
 	return sectors;

@@ -3,7 +3,7 @@
 
 const struct gc_setting_info gc_setting_info[GC_SETTING_COUNT] = {
 	[GC_SET_MODE] = { "mode", NULL, GC_MODE_BACK, GC_MODE_AROUND, GC_MODE_THRU },
-	[GC_SET_DIRTY_LIMIT_PERCENT] = { "dirty_limit_percent", "dirty_thresh_pct", 1, 95, 92 },
+	[GC_SET_DIRTY_LIMIT_PERCENT] = { "dirty_limit_percent", "dirty_thresh_pct", 1, 95, 95 },
 	[GC_SET_IDLE_DELAY_SECONDS] = { "idle_delay_seconds", "fallow_delay", 0, 86400, 30 },
 	[GC_SET_WRITEBACK_RATE_KB] = { "writeback_rate_kb", NULL, 0, 1u << 24, 0 },
 	[GC_SET_SEQUENTIAL_CUTOFF_KB] = { "sequential_cutoff_kb", "skip_seq_thresh_kb", 0, 1u << 30,
