@@ -48,7 +48,8 @@ test_large_requests_stay_large() {
 	# A buffer of scattered pages may itself take two bios for each MiB.
 	expect "$(during ssd writes blockio write "$vol" at=1M length=16M)" -le 40
 	expect "$(during ssd reads blockio check "$vol" at=1M length=16M)" -le 32
-	expect "$(during origin writes drain_cache)" -le 32
+	# Writeback comes in adjacent requests of 256 KiB.
+	expect "$(during origin writes drain_cache)" -le 64
 	tell vol drop_clean
 	expect "$(during origin reads warm_cache at=1M length=16M)" -le 48
 	expect "$(during ssd reads expect_hits at=1M length=16M)" -le 32

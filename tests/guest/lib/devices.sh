@@ -23,7 +23,8 @@ raid5() {
 real_devices() {
 	local disk
 	ssd=/dev/nvme0n1 origin=/dev/md/raid
-	for disk in $ssd /dev/vd[abc]; do blkdiscard --force "$disk" 2>/dev/null; done
+	nvme-format $ssd 512
+	for disk in /dev/vd[abc]; do blkdiscard --force "$disk" 2>/dev/null; done
 	MEMBER_SIZE=${1:-128}M raid5 raid /dev/vd[abc]
 }
 
