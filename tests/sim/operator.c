@@ -175,8 +175,11 @@ static void start_cache(void)
 		get_status(&status);
 		if (refusal)
 			put_up_with(refusal, before);
-		if (refusal && status.state != GC_STATE_OK)
+		if (refusal && status.state != GC_STATE_OK) {
+			/* Device mapper lets a resume be tried again. That must do no harm. */
+			check(gc_start(world.cache, false), "a cache starts on an SSD that failed");
 			pull_the_plug();
+		}
 	} while (refusal);
 	world.was_write_back |= status.mode == GC_MODE_BACK;
 	activity = TALLY_CUTS;

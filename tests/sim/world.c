@@ -118,7 +118,7 @@ void world_draw_cache(struct gc_super *super)
 		value[GC_SET_MODE] = GC_MODE_AROUND;
 		disk_flush(&world.disk[GC_ORIGIN], tick());
 	}
-	value[GC_SET_READ_AROUND] = !world.large && one_in(2);
+	value[GC_SET_READ_AROUND] = one_in(3);
 	narrate("cache of %llu blocks, %u extents of %u, log of %llu pages, mode %s, flags %x",
 		layout->area[GC_AREA_DATA].blocks, layout->extents, layout->extent_blocks,
 		layout->area[GC_AREA_LOG_A].blocks, gc_mode_name(value[GC_SET_MODE]), super->flags);
