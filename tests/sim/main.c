@@ -116,7 +116,7 @@ static void trace(enum gc_trace_event event, u64 sector, u32 sectors)
 static void let_time_pass(void)
 {
 	u32 limit = troubles() ? STUCK_MS : PROMPT_MS, ms = RANDOM_OF(20, 200, 500);
-	u64 request = world.idle_ms, call = world.idle_ms;
+	u64 request, call;
 
 	if ((load_waiting_since(&request) | operator_waiting_since(&call)) && !troubles())
 		ms = 10;

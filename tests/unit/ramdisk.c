@@ -9,9 +9,11 @@ struct ramdisk_block {
 
 void pattern_fill(void *to, u64 sector, u32 version)
 {
+	u32 last_word = htole32(version);
+
 	memset(to, version, GC_SECTOR_SIZE);
 	put_unaligned_le64(sector, to);
-	put_unaligned_le32(version, (u8 *)to + GC_SECTOR_SIZE - sizeof(u32));
+	memcpy((u8 *)to + GC_SECTOR_SIZE - sizeof(last_word), &last_word, sizeof(last_word));
 }
 
 static struct ramdisk_block *find(const struct ramdisk *disk, u64 number)
