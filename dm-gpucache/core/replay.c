@@ -7,6 +7,7 @@
 #include "log_reader.h"
 
 #define YIELD_SLOTS 65536u
+#define READ_ATTEMPTS 3u
 
 struct commit {
 	struct gc_page_header header; /* of its first page */
@@ -73,6 +74,15 @@ static bool apply_record(struct replay *replay, const struct gc_record *record)
 	return true;
 }
 
+/* Giving up voids the run for good, so a passing error must not do it. */
+static bool read_hashed(struct gc_cache *cache, struct gc_run run, void **blocks)
+{
+	for (u32 attempt = 0; attempt < READ_ATTEMPTS; attempt++)
+		if (!gc_io_sync(cache->disks, gc_data_transfer(cache, GC_READ, run, blocks)))
+			return true;
+	return false;
+}
+
 static bool verify_record(struct replay *replay, const struct gc_record *record)
 {
 	struct gc_cache *cache = replay->cache;
@@ -86,7 +96,7 @@ static bool verify_record(struct replay *replay, const struct gc_record *record)
 	    record->data.ssd > cache->space.total - record->data.blocks)
 		return false;
 	run = (struct gc_run){ record->data.ssd, record->data.blocks };
-	if (gc_io_sync(cache->disks, gc_data_transfer(cache, GC_READ, run, blocks)))
+	if (!read_hashed(cache, run, blocks))
 		replay->unverified[replay->unverified_count++] = run;
 	else if (gc_hash_data(cache->super.uuid, blocks, run.blocks) != record->data.hash)
 		replay->torn = true;
@@ -273,6 +283,8 @@ static bool void_unverified(struct gc_cache *cache, struct gc_run run)
 		u32 start = max_t(u32, run.start, extent->ssd);
 		u32 end = min_t(u32, run.start + run.blocks, extent->ssd + extent->blocks);
 
+		if (slot % YIELD_SLOTS == 0)
+			gc_env_yield();
 		if (start >= end)
 			continue;
 		spin_lock_irq(&cache->lock);
@@ -303,6 +315,9 @@ static enum gc_refusal recover(struct replay *replay, struct commit *next)
 	for (u32 i = 0; i < replay->unverified_count; i++)
 		if (!void_unverified(cache, replay->unverified[i]))
 			return GC_SSD_UNREADABLE;
+	/* Nothing was mapped there, so no commit will come to vouch for the last. */
+	if (!cache->journal.open->records)
+		cache->log.proven = cache->log.head;
 	return GC_OK;
 }
 

@@ -87,13 +87,16 @@ static enum route route_to_ssd(struct gc_cache *cache, struct gc_request *reques
 	return CLAIMED;
 }
 
-/* Whether dropping the range would leave dirty data on both sides of it, in one extent. */
+/*
+ * Whether dropping the range could leave dirty data on both sides of it, in one extent. One that
+ * ends with the range can still grow, by a cached write that lands meanwhile.
+ */
 static bool splits_dirty(const struct gc_index *index, u64 start, u64 end)
 {
 	const struct gc_extent *extent = gc_index_first(index, start, start + 1);
 
 	return extent && (extent->flags & GC_DIRTY) && extent->origin < start &&
-	       gc_extent_end(extent) > end;
+	       gc_extent_end(extent) >= end;
 }
 
 static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *request)
