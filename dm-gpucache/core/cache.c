@@ -15,9 +15,9 @@ static void init_state(struct gc_cache *cache)
 {
 	spin_lock_init(&cache->lock);
 	spin_lock_init(&cache->worker.lock);
-	gc_event_init(&cache->worker.task.wake);
-	gc_event_init(&cache->committer.task.wake);
-	gc_event_init(&cache->cleaner.task.wake);
+	gc_task_init(&cache->worker.task, "work", gc_worker_run, cache);
+	gc_task_init(&cache->committer.task, "commit", gc_committer_run, cache);
+	gc_task_init(&cache->cleaner.task, "clean", gc_cleaner_run, cache);
 	INIT_LIST_HEAD(&cache->worker.steps);
 	INIT_LIST_HEAD(&cache->room_waiters);
 	INIT_LIST_HEAD(&cache->fill_waiters);
@@ -47,6 +47,9 @@ static bool allocate(struct gc_cache *cache)
 
 void gc_close(struct gc_cache *cache)
 {
+	gc_task_destroy(&cache->cleaner.task);
+	gc_task_destroy(&cache->committer.task);
+	gc_task_destroy(&cache->worker.task);
 	gc_blocks_free(cache->committer.blocks, GC_HASHED_BLOCKS);
 	gc_blocks_free(cache->scratch, GC_SCRATCH_BLOCKS);
 	gc_writeback_destroy(&cache->cleaner.batch);

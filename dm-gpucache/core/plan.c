@@ -4,10 +4,12 @@
 /* So a scan visits at most this many slots for each extent that it plans. */
 #define SLOTS_PER_ENTRY 32u
 #define MIN_ENTRIES 16u
+/* Writeback stands still while they are sorted. */
+#define MAX_ENTRIES (1u << 19)
 
 static u32 capacity_for(const struct gc_layout *layout)
 {
-	return max_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES);
+	return clamp_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
 }
 
 u64 gc_plan_bytes(const struct gc_layout *layout)
@@ -84,6 +86,14 @@ static void sort_heap(u64 *heap, u32 count)
 	}
 }
 
+/* A large cache takes seconds to scan, and nobody should wait for that. False means stop. */
+static bool breathe(struct gc_cache *cache)
+{
+	gc_head_writes_run(cache, cache->cleaner.batch.reserve);
+	gc_env_yield();
+	return !READ_ONCE(cache->cleaner.task.stop);
+}
+
 static void plan_round(struct gc_cache *cache, struct gc_plan *plan)
 {
 	plan->count = 0;
@@ -91,8 +101,10 @@ static void plan_round(struct gc_cache *cache, struct gc_plan *plan)
 	for (u32 word = 0; word <= cache->index.count / GC_SLOT_GROUP / 64; word++) {
 		u64 groups = READ_ONCE(cache->index.dirty_groups[word]);
 
-		if (groups)
-			gc_env_yield();
+		if (groups && !breathe(cache)) {
+			plan->count = 0;
+			return;
+		}
 		for (; groups; groups &= groups - 1)
 			scan_group(cache, plan, word * 64 + __ffs64(groups));
 	}

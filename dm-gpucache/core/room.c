@@ -11,6 +11,8 @@
 #define NO_MARGIN_SHIFT 31u
 /* This many samples of nothing but hot data show that there is little else. */
 #define HOT_SAMPLES 8u
+/* Where victims are rare, commits get their turn after this many searches that found none. */
+#define EMPTY_SAMPLES 32u
 
 static u32 percent_of(u32 whole, u32 percent)
 {
@@ -27,8 +29,10 @@ void gc_limits_update(struct gc_cache *cache)
 		.headroom = clamp_t(u32, blocks / 128, min_t(u32, blocks / 8, MIN_HEADROOM),
 				    MAX_HEADROOM),
 		.headroom_slots = clamp_t(u32, slots / 128, MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
-		.dirty = max_t(u32, percent_of(blocks, dirty_percent), 1),
-		.dirty_slots = max_t(u32, percent_of(slots, dirty_percent), 1),
+		/* Of what is not pinned, so that there is always some clean data to evict. */
+		.dirty = max_t(u32, percent_of(blocks - cache->totals.pinned, dirty_percent), 1),
+		.dirty_slots = max_t(
+			u32, percent_of(slots - cache->totals.pinned_extents, dirty_percent), 1),
 		.pinned = percent_of(blocks, pin_percent),
 		.pinned_slots = percent_of(slots, pin_percent),
 		.filling = clamp_t(u32, blocks / 2, GC_ZONE_BLOCKS, MAX_FILLING),
@@ -144,13 +148,18 @@ static bool must_evict(const struct gc_cache *cache)
 
 void gc_reclaim(struct gc_cache *cache)
 {
-	u32 hot_samples = 0;
+	u32 hot_samples = 0, empty_samples = 0;
 	bool news = false;
 
 	spin_lock_irq(&cache->lock);
+	gc_limits_update(cache);
 	while (must_evict(cache) && !(cache->only_hot_left && spares_hot_data(cache))) {
 		struct gc_extent *victim = gc_policy_victim_for_write(cache);
 
+		if (!victim && ++empty_samples == EMPTY_SAMPLES) {
+			gc_wake_committer(cache);
+			break;
+		}
 		if (victim && gc_policy_is_hot(&cache->policy, victim) && spares_hot_data(cache)) {
 			cache->only_hot_left = ++hot_samples == HOT_SAMPLES;
 			news |= cache->only_hot_left;

@@ -82,8 +82,7 @@ static void stop_threads(struct gc_cache *cache)
 static enum gc_refusal start_committing(struct gc_cache *cache)
 {
 	cache->whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
-	if (gc_task_start(&cache->worker.task, "work", gc_worker_run, cache) &&
-	    gc_task_start(&cache->committer.task, "commit", gc_committer_run, cache))
+	if (gc_task_start(&cache->worker.task) && gc_task_start(&cache->committer.task))
 		return GC_OK;
 	return GC_NO_MEMORY;
 }
@@ -148,7 +147,7 @@ enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
 	/* Nobody would retire an SSD that fails before the cache has ever run. */
 	cache->stopping = !cache->recovered;
 	refusal = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);
-	if (!refusal && !gc_task_start(&cache->cleaner.task, "clean", gc_cleaner_run, cache))
+	if (!refusal && !gc_task_start(&cache->cleaner.task))
 		refusal = GC_NO_MEMORY;
 	if (refusal) {
 		stop_threads(cache);
@@ -192,6 +191,7 @@ void gc_stop(struct gc_cache *cache)
 	spin_unlock_irq(&cache->lock);
 	stop_threads(cache);
 	/* Otherwise the SSD is left as a crash would leave it. */
-	if (!error && cache->state == GC_STATE_OK && !cache->journal.closed)
+	if (!error && cache->state == GC_STATE_OK && !cache->journal.closed &&
+	    cache->log.proven == cache->log.head)
 		mark_stopped(cache);
 }

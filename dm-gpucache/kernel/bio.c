@@ -5,6 +5,9 @@
 #include "bio.h"
 
 #define TIMED_ONE_IN 32
+#define MAX_BACKLOG 4096
+#define DISCARD_WEIGHT 128
+#define THROTTLE_MS 20
 
 static DEFINE_PER_CPU(unsigned int, reads_seen);
 
@@ -40,6 +43,29 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 	return true;
 }
 
+/*
+ * A write that waits in the core holds nothing that would slow its submitter, and page cache
+ * writeback would queue up millions. The sleep has a limit, because the bios that this task has
+ * just remapped are not sent before it returns.
+ */
+static void join_backlog(struct gc_volume *volume, struct gc_bio *io)
+{
+	if (unlikely(atomic_read(&volume->backlog) >= MAX_BACKLOG))
+		wait_event_timeout(volume->backlog_eased,
+				   atomic_read(&volume->backlog) < MAX_BACKLOG,
+				   msecs_to_jiffies(THROTTLE_MS));
+	io->weight = io->request.op == GC_DISCARD ? DISCARD_WEIGHT : 1;
+	atomic_add(io->weight, &volume->backlog);
+}
+
+static void leave_backlog(struct gc_volume *volume, const struct gc_bio *io)
+{
+	int left = atomic_sub_return(io->weight, &volume->backlog);
+
+	if (unlikely(left < MAX_BACKLOG && left + io->weight >= MAX_BACKLOG))
+		wake_up_all(&volume->backlog_eased);
+}
+
 int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
@@ -51,6 +77,9 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	io->copied = bio->bi_iter;
 	io->ended_by_core = false;
 	io->started_ns = 0;
+	io->weight = 0;
+	if (request->op == GC_WRITE || request->op == GC_DISCARD)
+		join_backlog(volume, io);
 	if (request->op == GC_READ && this_cpu_inc_return(reads_seen) % TIMED_ONE_IN == 0)
 		io->started_ns = ktime_get_ns();
 	/* The core makes FUA writes durable itself, and must not wait for anybody to poll. */
@@ -69,6 +98,8 @@ int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 	if (!io->ended_by_core &&
 	    !gc_remap_done(volume->cache, &io->request, status ? blk_status_to_errno(status) : 0))
 		return DM_ENDIO_INCOMPLETE;
+	if (io->weight)
+		leave_backlog(volume, io);
 	if (unlikely(io->started_ns) && !status)
 		gc_note_latency(volume->cache, !io->ended_by_core && io->request.dev == GC_SSD,
 				ktime_get_ns() - io->started_ns);

@@ -11,6 +11,7 @@ struct gc_bio {
 	struct bvec_iter data; /* as it came: a remap uses up the bio's own */
 	struct bvec_iter copied; /* where the last copy ended, since the next one starts there */
 	u64 started_ns; /* 0 unless it is in the sample of latencies */
+	u8 weight; /* in the volume's backlog */
 	bool ended_by_core;
 };
 

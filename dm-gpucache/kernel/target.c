@@ -116,6 +116,7 @@ static int gpucache_ctr(struct dm_target *ti, unsigned int argc, char **argv)
 	ti->flush_supported = true;
 	ti->num_discard_bios = 1;
 	ti->discards_supported = true;
+	ti->limit_swap_bios = true;
 	error = construct(ti, target_of(ti), argc, argv);
 	if (error)
 		gpucache_dtr(ti);

@@ -28,6 +28,8 @@ static void send_event(struct work_struct *work)
 {
 	struct gc_volume *volume = container_of(work, struct gc_volume, event_work);
 	char state[32], *environment[] = { state, NULL };
+	/* A resume waits for the lock, and reclaim may wait for the resume. */
+	unsigned int scope = memalloc_noio_save();
 	struct gc_status status;
 
 	mutex_lock(&volume->event_lock);
@@ -39,6 +41,7 @@ static void send_event(struct work_struct *work)
 				   environment);
 	}
 	mutex_unlock(&volume->event_lock);
+	memalloc_noio_restore(scope);
 }
 
 static void describe_disks(struct gc_volume *volume, sector_t length)
@@ -70,30 +73,45 @@ static void destroy(struct gc_volume *volume)
 	kfree(volume);
 }
 
-static struct gc_volume *create(struct dm_target *ti, struct block_device *ssd,
-				struct block_device *origin)
+static int refuse(struct dm_target *ti, enum gc_refusal refusal)
+{
+	ti->error = (char *)gc_refusal_text(refusal);
+	return gc_refusal_errno(refusal);
+}
+
+static struct gc_volume *add(struct dm_target *ti, struct block_device *ssd,
+			     struct block_device *origin)
 {
 	struct gc_volume *volume = kzalloc(sizeof(*volume), GFP_KERNEL);
-	u64 memory_limit = (u64)si_mem_available() * PAGE_SIZE / 8 * 7;
-	enum gc_refusal refusal = GC_NO_MEMORY;
 
-	if (volume) {
-		volume->md = dm_table_get_md(ti->table);
-		volume->bdev[GC_SSD] = ssd;
-		volume->bdev[GC_ORIGIN] = origin;
-		mutex_init(&volume->control);
-		mutex_init(&volume->event_lock);
-		INIT_WORK(&volume->event_work, send_event);
-		describe_disks(volume, ti->len);
-		if (!gc_transfers_init(volume))
-			refusal = gc_open(&volume->disks, memory_limit, &volume->report,
-					  &volume->cache);
-		if (!refusal)
-			return volume;
-		destroy(volume);
-	}
-	ti->error = (char *)gc_refusal_text(refusal);
-	return ERR_PTR(gc_refusal_errno(refusal));
+	if (!volume)
+		return ERR_PTR(refuse(ti, GC_NO_MEMORY));
+	volume->md = dm_table_get_md(ti->table);
+	volume->bdev[GC_SSD] = ssd;
+	volume->bdev[GC_ORIGIN] = origin;
+	mutex_init(&volume->control);
+	mutex_init(&volume->event_lock);
+	init_waitqueue_head(&volume->backlog_eased);
+	INIT_WORK(&volume->event_work, send_event);
+	describe_disks(volume, ti->len);
+	list_add(&volume->link, &volumes);
+	return volume;
+}
+
+/* Outside the list's lock, since it may take long. dm loads one table of a device at a time. */
+static enum gc_refusal open_cache(struct gc_volume *volume)
+{
+	u64 memory_limit = (u64)si_mem_available() * PAGE_SIZE / 8 * 7;
+	enum gc_refusal refusal;
+	struct gc_cache *cache;
+
+	if (gc_transfers_init(volume))
+		return GC_NO_MEMORY;
+	refusal = gc_open(&volume->disks, memory_limit, &volume->report, &cache);
+	mutex_lock(&volumes_lock);
+	volume->cache = cache;
+	mutex_unlock(&volumes_lock);
+	return refusal;
 }
 
 static bool share_sectors(struct block_device *a, struct block_device *b)
@@ -135,18 +153,22 @@ struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
 				struct block_device *origin)
 {
 	struct gc_volume *volume;
+	enum gc_refusal refusal;
 
 	mutex_lock(&volumes_lock);
 	volume = find(ti, ssd, origin);
-	if (!volume) {
-		volume = create(ti, ssd, origin);
-		if (!IS_ERR(volume))
-			list_add(&volume->link, &volumes);
-	}
+	if (!volume)
+		volume = add(ti, ssd, origin);
 	if (!IS_ERR(volume))
 		volume->tables++;
 	mutex_unlock(&volumes_lock);
-	return volume;
+	if (IS_ERR(volume) || volume->cache)
+		return volume;
+	refusal = open_cache(volume);
+	if (!refusal)
+		return volume;
+	gc_volume_put(volume, ti);
+	return ERR_PTR(refuse(ti, refusal));
 }
 
 void gc_volume_put(struct gc_volume *volume, struct dm_target *ti)
@@ -212,7 +234,8 @@ bool gc_volumes_pause_writeback(bool paused)
 	mutex_lock(&volumes_lock);
 	any = !list_empty(&volumes);
 	list_for_each_entry(volume, &volumes, link)
-		gc_pause_writeback(volume->cache, paused);
+		if (volume->cache)
+			gc_pause_writeback(volume->cache, paused);
 	mutex_unlock(&volumes_lock);
 	return any;
 }

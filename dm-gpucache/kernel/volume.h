@@ -7,6 +7,7 @@
 #define GC_VOLUME_H
 
 #include <linux/mutex.h>
+#include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "gpucache.h"
@@ -18,6 +19,10 @@ struct gc_volume {
 	struct block_device *bdev[GC_DEV_COUNT];
 	bool checks_buffers; /* the SSD has larger sectors than the volume */
 	struct gc_disks disks ____cacheline_aligned;
+
+	/* Writes and discards in flight; see bio.c. */
+	atomic_t backlog ____cacheline_aligned;
+	wait_queue_head_t backlog_eased;
 
 	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
 	struct bio_set bios[GC_DEV_COUNT];
