@@ -236,9 +236,12 @@ bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 st
 
 	if (cache->state == GC_STATE_OK && !gc_setting(cache, GC_SET_WRITE_ONLY) && !past_cutoff &&
 	    end <= cache->whole_blocks && !in_the_way(cache, start, end)) {
+		u8 hits;
+
 		widen(cache, &start, &end);
-		if (gc_policy_admit(cache, start, end - start))
-			fill = fill_new(cache, start, end, 1);
+		hits = gc_policy_admit(cache, start, end - start, gc_first_block(request));
+		if (hits)
+			fill = fill_new(cache, start, end, hits);
 	}
 	/* A run goes on where the next miss will be. */
 	gc_note_sequence(cache, request->sector,

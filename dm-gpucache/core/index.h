@@ -17,6 +17,9 @@
 /* In RAM only: writeback has read this version. */
 #define GC_WRITING_BACK 0x80u
 
+/* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
+#define GC_MAX_HITS 3u
+
 struct gc_extent {
 	u64 origin;
 	u32 ssd;
@@ -75,6 +78,14 @@ static inline u64 gc_region_end(u64 block)
 static inline u64 gc_hash(u64 number)
 {
 	return number * 0x9e3779b97f4a7c15ull;
+}
+
+/* Slower, and all of its bits look random. */
+static inline u64 gc_mix(u64 number)
+{
+	number = gc_hash(number);
+	number = gc_hash(number ^ number >> 32);
+	return number ^ number >> 32;
 }
 
 static inline u32 gc_bucket_of(const struct gc_index *index, u64 block)

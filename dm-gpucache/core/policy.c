@@ -1,61 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cache.h"
 
-#define TICKS_PER_CACHE 256u
-#define HOT_TICKS (8 * TICKS_PER_CACHE)
+#define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
 #define CANDIDATES 16u
 #define MAX_DRAWS 128u
 #define SCANNED_SLOTS 256u
-#define VICTIMS_PER_MISS 8u
+#define SAMPLES_FOR_COLD_VICTIM 4u
+#define VICTIMS_PER_MISS 32u
 
-#define DUEL_BITS 10
-#define DUELS (1u << DUEL_BITS)
-#define DUEL_TICKS (4 * TICKS_PER_CACHE)
-#define DUEL_ONE_IN 16u
-#define SCORE_WIN 2
-#define SCORE_LOSS 3
-#define SCORE_MAX 32
-#define SCORE_MIN (-16)
-#define SCORE_DECAY_TICKS 8u
-
-u64 gc_policy_bytes(const struct gc_layout *layout __maybe_unused)
+u64 gc_policy_bytes(const struct gc_layout *layout)
 {
-	return DUELS * sizeof(struct gc_duel);
+	return gc_ghosts_bytes(layout) + gc_duels_bytes(layout);
 }
 
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
-	policy->tick_blocks = max_t(u32, layout->area[GC_AREA_DATA].blocks / TICKS_PER_CACHE, 1);
-	policy->duels = gc_env_alloc(gc_policy_bytes(layout));
-	return policy->duels;
+	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
+	return gc_ghosts_init(&policy->ghosts, layout) && gc_duels_init(&policy->duels, layout);
 }
 
 void gc_policy_destroy(struct gc_policy *policy)
 {
-	gc_env_free(policy->duels);
+	gc_env_free(policy->ghosts.entries);
+	gc_env_free(policy->duels.table);
 }
 
 static u32 random_below(struct gc_policy *policy, u32 limit)
 {
-	u64 mixed = gc_hash(++policy->random);
-
-	return (gc_hash(mixed ^ mixed >> 32) >> 32) * limit >> 32;
-}
-
-static void tick(struct gc_policy *policy)
-{
-	WRITE_ONCE(policy->clock, policy->clock + 1);
-	if (policy->clock % SCORE_DECAY_TICKS)
-		return;
-	for (u32 hits = 0; hits <= GC_MAX_HITS; hits++)
-		policy->score[hits] -= policy->score[hits] > 0;
+	return (gc_mix(++policy->random) >> 32) * limit >> 32;
 }
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
 {
 	policy->blocks_since_tick += blocks;
-	for (; policy->blocks_since_tick >= policy->tick_blocks; tick(policy))
-		policy->blocks_since_tick -= policy->tick_blocks;
+	if (policy->blocks_since_tick < policy->tick_blocks)
+		return;
+	WRITE_ONCE(policy->clock, policy->clock + policy->blocks_since_tick / policy->tick_blocks);
+	policy->blocks_since_tick %= policy->tick_blocks;
 }
 
 static u32 idle_ticks(const struct gc_policy *policy, const struct gc_extent *extent)
@@ -70,10 +51,10 @@ bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *ex
 
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
 {
-	static const u8 ageing[GC_MAX_HITS + 1] = { 8, 4, 1, 1 };
+	static const u8 ageing[GC_MAX_HITS + 1] = { 32, 12, 2, 1 };
 	u64 age = (idle_ticks(policy, extent) + 1ull) * ageing[READ_ONCE(extent->hits)];
 
-	return for_write && !gc_policy_is_hot(policy, extent) ? age + HOT_TICKS : age;
+	return for_write && !gc_policy_is_hot(policy, extent) ? age + 2ull * HOT_TICKS : age;
 }
 
 static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct gc_index *index)
@@ -86,92 +67,176 @@ static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct 
 	return NULL;
 }
 
-static struct gc_extent *choose_victim(struct gc_cache *cache, bool for_write)
+/* For each count of hits, the idlest extent of a random sample, or NULL. */
+struct candidates {
+	struct gc_extent *of[GC_MAX_HITS + 1];
+};
+
+static bool consider(const struct gc_policy *policy, struct candidates *candidates,
+		     struct gc_extent *extent)
+{
+	struct gc_extent **idlest;
+
+	if (!extent || !gc_evictable(extent))
+		return false;
+	idlest = &candidates->of[READ_ONCE(extent->hits)];
+	if (!*idlest || idle_ticks(policy, extent) > idle_ticks(policy, *idlest))
+		*idlest = extent;
+	return true;
+}
+
+static struct candidates sample(struct gc_cache *cache)
 {
 	struct gc_policy *policy = &cache->policy;
 	struct gc_index *index = &cache->index;
-	struct gc_extent *worst = NULL;
-	u32 candidates = 0;
+	struct candidates candidates = { { NULL } };
+	u32 found = 0;
 
 	if (!cache->totals.evictable)
-		return NULL;
-	for (u32 draws = 0; draws < MAX_DRAWS && candidates < CANDIDATES; draws++) {
-		struct gc_extent *drawn =
-			&index->slots[1 + random_below(policy, index->high_water)];
+		return candidates;
+	for (u32 draws = 0; draws < MAX_DRAWS && found < CANDIDATES; draws++)
+		found += consider(policy, &candidates,
+				  &index->slots[1 + random_below(policy, index->high_water)]);
+	if (!found)
+		consider(policy, &candidates, scan_for_victim(policy, index));
+	return candidates;
+}
 
-		if (!gc_evictable(drawn))
-			continue;
-		candidates++;
-		if (!worst || badness(policy, drawn, for_write) > badness(policy, worst, for_write))
-			worst = drawn;
+/* Takes the worst out of @candidates. NULL if none is left. */
+static struct gc_extent *take_worst(const struct gc_policy *policy, struct candidates *candidates,
+				    bool for_write)
+{
+	struct gc_extent **worst = candidates->of, *taken;
+
+	for (u32 hits = 1; hits <= GC_MAX_HITS; hits++) {
+		struct gc_extent *extent = candidates->of[hits];
+
+		if (!*worst || (extent && badness(policy, extent, for_write) >
+						  badness(policy, *worst, for_write)))
+			worst = &candidates->of[hits];
 	}
-	return worst ? worst : scan_for_victim(policy, index);
+	taken = *worst;
+	*worst = NULL;
+	return taken;
 }
 
 struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache)
 {
-	return choose_victim(cache, true);
+	struct gc_extent *victim = NULL;
+
+	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
+		struct candidates candidates = sample(cache);
+
+		victim = take_worst(&cache->policy, &candidates, true) ?: victim;
+		if (!victim || !gc_policy_is_hot(&cache->policy, victim))
+			break;
+	}
+	return victim;
 }
 
-static void settle(struct gc_policy *policy, struct gc_duel *duel, int change)
+void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim)
 {
-	int *score = &policy->score[duel->victim_hits];
+	struct gc_sighting seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
 
-	*score += change;
-	if (*score > SCORE_MAX)
-		*score = SCORE_MAX;
-	if (*score < SCORE_MIN)
-		*score = SCORE_MIN;
-	duel->open = false;
+	if (READ_ONCE(victim->hits))
+		gc_ghost_note(&policy->ghosts, victim->origin, victim->blocks, policy->clock, seen);
 }
 
-/* Hits know nothing of duels: a victim's stamp tells later whether it was read. */
-static void check_victim(struct gc_cache *cache, struct gc_duel *duel)
+struct miss {
+	u64 middle; /* its ends may share a unit with other reads */
+	u32 blocks;
+	u8 hits; /* to admit it with: 2 if an earlier pass is remembered */
+	bool same_pass; /* a small read that goes on within a unit that was just kept out */
+	struct gc_sighting last;
+};
+
+static struct miss recall(const struct gc_policy *policy, u64 start, u32 blocks, u64 first)
 {
+	struct miss miss = { .middle = start + blocks / 2, .blocks = blocks, .hits = 1 };
+
+	if (!gc_ghost_find(&policy->ghosts, miss.middle, policy->clock, &miss.last))
+		return miss;
+	miss.same_pass = !((first ^ miss.middle) >> policy->ghosts.unit_shift) &&
+			 policy->clock - miss.last.stamp <= 1 &&
+			 first % GC_REGION_BLOCKS > miss.last.offset;
+	miss.hits += !miss.same_pass;
+	return miss;
+}
+
+static enum gc_newcomer kind_of(const struct gc_policy *policy, const struct miss *miss,
+				const struct gc_extent *victim)
+{
+	if (miss->hits == 1)
+		return GC_STRANGER;
+	return policy->clock - miss->last.stamp < idle_ticks(policy, victim) ? GC_RECENT : GC_KNOWN;
+}
+
+static bool may_replace(struct gc_policy *policy, const struct miss *miss,
+			const struct gc_extent *victim)
+{
+	struct gc_duel duel = {
+		.newcomer = miss->middle,
+		.victim = victim->origin + victim->blocks / 2,
+		.started = policy->clock,
+		.pairing = { kind_of(policy, miss, victim), READ_ONCE(victim->hits) > 1 },
+	};
+
+	if (!READ_ONCE(victim->hits))
+		return true;
+	if (gc_duels_favour(&policy->duels, duel.pairing))
+		duel.admitted_hits = miss->hits;
+	/* Half of the duels are left to the next candidate, or its score would never be known. */
+	if (duel.admitted_hits || random_below(policy, 2))
+		gc_duels_offer(&policy->duels, &duel);
+	return duel.admitted_hits;
+}
+
+/* If the worst candidate is too good, one that was read more often but longer ago may not be. */
+static struct gc_extent *victim_for_miss(struct gc_cache *cache, const struct miss *miss)
+{
+	struct gc_policy *policy = &cache->policy;
+	struct candidates candidates = sample(cache);
 	struct gc_extent *victim;
+	u32 least_idle = 0;
 
-	if (!duel->open)
-		return;
-	victim = gc_index_first(&cache->index, duel->victim, duel->victim + 1);
-	if (victim && READ_ONCE(victim->stamp) != duel->victim_stamp)
-		settle(&cache->policy, duel, -SCORE_LOSS);
-	else if (cache->policy.clock - duel->started > DUEL_TICKS)
-		duel->open = false;
+	while ((victim = take_worst(policy, &candidates, false))) {
+		if (idle_ticks(policy, victim) < least_idle)
+			continue;
+		if (may_replace(policy, miss, victim))
+			break;
+		least_idle = idle_ticks(policy, victim);
+	}
+	return victim;
 }
 
-static struct gc_duel *judge_duels(struct gc_cache *cache, u64 start)
+/* Once a miss has had one victim it is admitted, and the committer finds any that it lacks. */
+static bool make_room(struct gc_cache *cache, const struct miss *miss)
 {
-	struct gc_policy *policy = &cache->policy;
-	struct gc_duel *duel = &policy->duels[gc_hash(start) >> (64 - DUEL_BITS)];
-
-	check_victim(cache, &policy->duels[policy->duel_cursor++ % DUELS]);
-	check_victim(cache, duel);
-	if (duel->open && duel->newcomer == start)
-		settle(policy, duel, SCORE_WIN);
-	return duel;
-}
-
-bool gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks)
-{
-	struct gc_policy *policy = &cache->policy;
-	struct gc_duel *duel = judge_duels(cache, start);
-
-	gc_policy_wrote(policy, blocks);
-	for (u32 evicted = 0; evicted < VICTIMS_PER_MISS && gc_spare_blocks(cache) < blocks;
+	for (u32 evicted = 0; evicted < VICTIMS_PER_MISS && gc_spare_blocks(cache) < miss->blocks;
 	     evicted++) {
-		struct gc_extent *victim = choose_victim(cache, false);
-		u8 hits = victim ? READ_ONCE(victim->hits) : 0;
+		struct gc_extent *victim =
+			gc_has_room(cache, 1) ? victim_for_miss(cache, miss) : NULL;
 
-		if (!victim || !gc_has_room(cache, 1))
-			return evicted;
-		if (!evicted && !duel->open && !random_below(policy, DUEL_ONE_IN)) {
-			*duel = (struct gc_duel){ start,	 victim->origin, victim->stamp,
-						  policy->clock, hits,		 true };
-			return false;
-		}
-		if (hits && policy->score[hits] <= 0)
+		if (!victim)
 			return evicted;
 		gc_evict(cache, victim);
 	}
 	return true;
+}
+
+u8 gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first)
+{
+	struct gc_policy *policy = &cache->policy;
+	struct miss miss = recall(policy, start, blocks, first);
+
+	if (!miss.same_pass) {
+		gc_policy_wrote(policy, blocks);
+		gc_duels_judge(cache, miss.middle, blocks);
+		miss.last.stamp = policy->clock;
+	}
+	if (make_room(cache, &miss))
+		return miss.hits;
+	miss.last.offset = first % GC_REGION_BLOCKS;
+	gc_ghost_note(&policy->ghosts, start, blocks, policy->clock, miss.last);
+	return 0;
 }

@@ -3,7 +3,7 @@
  * What to admit and what to evict. Training reads each sample once per epoch, so in a data set
  * larger than the cache a newcomer is worth no more than its victim, and replacing one with the
  * other only wears the SSD. A full cache therefore admits read misses only while a sample shows
- * that newcomers are read again sooner than victims.
+ * that newcomers are read again sooner than victims. docs/admission.md has the whole of it.
  *
  * The policy does no I/O, and no promise depends on it. All but gc_policy_touch() needs the
  * cache's lock.
@@ -11,21 +11,10 @@
 #ifndef GC_POLICY_H
 #define GC_POLICY_H
 
-#include "index.h"
-#include "request.h"
+#include "duel.h"
+#include "ghost.h"
 
-/* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
-#define GC_MAX_HITS 3u
-
-/* A newcomer that was kept out, and the extent that it would have replaced. */
-struct gc_duel {
-	u64 newcomer;
-	u64 victim;
-	u32 victim_stamp;
-	u32 started;
-	u8 victim_hits;
-	bool open;
-};
+#define GC_TICKS_PER_CACHE 256u
 
 struct gc_policy {
 	u32 clock ____cacheline_aligned; /* ticks with the data that misses or is written */
@@ -33,9 +22,8 @@ struct gc_policy {
 	u32 blocks_since_tick;
 	u64 random;
 	u32 scan_cursor;
-	int score[GC_MAX_HITS + 1];
-	struct gc_duel *duels;
-	u32 duel_cursor;
+	struct gc_ghosts ghosts;
+	struct gc_duels duels;
 };
 
 u64 gc_policy_bytes(const struct gc_layout *layout);
@@ -71,15 +59,21 @@ static inline void gc_policy_stamp(const struct gc_policy *policy, struct gc_ext
 	new->last_read = new->origin % GC_REGION_BLOCKS;
 }
 
-static inline bool gc_policy_may_merge(const struct gc_policy *policy __maybe_unused,
-				       const struct gc_extent *old, const struct gc_extent *new)
+/* Data that is read stays apart where there are slots for it, so that each part has its own fate. */
+static inline bool gc_policy_may_merge(const struct gc_policy *policy, const struct gc_extent *old,
+				       const struct gc_extent *new)
 {
-	return old->hits == new->hits;
+	return old->hits == new->hits &&
+	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);
-/* Told of each read miss that could be cached: whether to. Evicts for it if need be. */
-bool gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks);
+/*
+ * Told of each read miss that could be cached: the range to fill, and the @first block that was
+ * asked for. Returns the hits to cache it with, or 0 to keep it out. Evicts for it if need be.
+ */
+u8 gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first);
+void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim);
 /* NULL if none turned up; calls in a row get to every slot. */
 struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache);
 bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *extent);

@@ -19,6 +19,11 @@ static u32 percent_of(u32 whole, u32 percent)
 	return (u64)whole * percent / 100;
 }
 
+u32 gc_headroom(u32 blocks)
+{
+	return clamp_t(u32, blocks / 128, min_t(u32, blocks / 8, MIN_HEADROOM), MAX_HEADROOM);
+}
+
 void gc_limits_update(struct gc_cache *cache)
 {
 	u32 dirty_percent = gc_setting(cache, GC_SET_DIRTY_LIMIT_PERCENT);
@@ -26,8 +31,7 @@ void gc_limits_update(struct gc_cache *cache)
 	u32 blocks = cache->space.total, slots = cache->index.count;
 
 	cache->limits = (struct gc_limits){
-		.headroom = clamp_t(u32, blocks / 128, min_t(u32, blocks / 8, MIN_HEADROOM),
-				    MAX_HEADROOM),
+		.headroom = gc_headroom(blocks),
 		.headroom_slots = clamp_t(u32, slots / 128, MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
 		.dirty = max_t(u32, percent_of(blocks - cache->totals.pinned, dirty_percent), 1),
@@ -126,6 +130,7 @@ void gc_evict(struct gc_cache *cache, struct gc_extent *victim)
 	gc_trace(cache->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
 		 gc_sectors(victim->blocks));
 	cache->counters[GC_REPLACEMENTS]++;
+	gc_policy_evicting(&cache->policy, victim);
 	gc_map_remove(cache, victim);
 }
 

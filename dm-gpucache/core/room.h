@@ -19,6 +19,8 @@ struct gc_limits {
 	u32 filling;
 };
 
+/* How much is kept free of a data area of this size. */
+u32 gc_headroom(u32 blocks);
 void gc_limits_update(struct gc_cache *cache);
 
 bool gc_much_is_dirty(const struct gc_cache *cache);

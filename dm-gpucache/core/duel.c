@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cache.h"
+
+#define MIN_DUELS 256u
+#define MAX_DUELS 4096u
+#define SLOTS_PER_DUEL 8u
+/* A table's worth of duels begins while this many times the cache's size is missed. */
+#define CACHES_PER_TABLE 4u
+#define MAX_SAVED_DUELS 4u
+#define DUEL_TICKS (8 * GC_TICKS_PER_CACHE)
+
+/* Some wins are seen at once, so the losses must be looked for soon. */
+#define POLL_ROUND_TICKS 4u
+#define MIN_POLLS 2u
+#define MAX_POLLS 64u
+
+/* Even odds lose, since replacing wears the SSD. A quick win has taken up little room. */
+#define WIN 2
+#define QUICK_WIN 5
+#define QUICK_TICKS (GC_TICKS_PER_CACHE / 8)
+#define LOSS (-4)
+#define SCORE_LIMIT 32
+#define SCORE_AT_REST (-4)
+#define SCORE_FORGIVEN (-12)
+#define DUELS_PER_FADE 4u
+
+static u32 duel_count(const struct gc_layout *layout)
+{
+	return clamp_t(u32, layout->extents / SLOTS_PER_DUEL, MIN_DUELS, MAX_DUELS);
+}
+
+u64 gc_duels_bytes(const struct gc_layout *layout)
+{
+	return duel_count(layout) * sizeof(struct gc_duel);
+}
+
+bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout)
+{
+	duels->count = duel_count(layout);
+	duels->spacing = CACHES_PER_TABLE * layout->area[GC_AREA_DATA].blocks / duels->count;
+	for (u32 kind = 0; kind < GC_NEWCOMER_KINDS; kind++) {
+		duels->score[kind][false] = SCORE_AT_REST;
+		duels->score[kind][true] = SCORE_AT_REST;
+	}
+	duels->table = gc_env_alloc(gc_duels_bytes(layout));
+	return duels->table;
+}
+
+static struct gc_duel *duel_for(const struct gc_duels *duels, u64 newcomer)
+{
+	return &duels->table[(gc_mix(newcomer) >> 32) * duels->count >> 32];
+}
+
+static int add(int *score, int change)
+{
+	*score += change;
+	if (*score > SCORE_LIMIT)
+		*score = SCORE_LIMIT;
+	if (*score < -SCORE_LIMIT)
+		*score = -SCORE_LIMIT;
+	return *score;
+}
+
+static void win(struct gc_policy *policy, struct gc_duel *duel)
+{
+	add(&policy->duels.score[duel->pairing.newcomer][duel->pairing.victim_reread],
+	    policy->clock - duel->started < QUICK_TICKS ? QUICK_WIN : WIN);
+	duel->open = false;
+}
+
+/* Where a kind of newcomer is losing, the less promising kinds would lose too. */
+static void lose(struct gc_policy *policy, struct gc_duel *duel)
+{
+	bool reread = duel->pairing.victim_reread;
+
+	if (add(&policy->duels.score[duel->pairing.newcomer][reread], LOSS) < 0)
+		for (u32 kind = 0; kind < duel->pairing.newcomer; kind++)
+			add(&policy->duels.score[kind][reread], LOSS);
+	duel->open = false;
+}
+
+/*
+ * Hits know nothing of duels: stamps tell later whether there was a read. A fill leaves a stamp
+ * too, so for a block that was admitted with @hits only a higher count does.
+ */
+static bool read_since(struct gc_cache *cache, u64 block, u32 tick, u8 hits)
+{
+	const struct gc_extent *extent = gc_index_first(&cache->index, block, block + 1);
+	u32 now = cache->policy.clock;
+	struct gc_sighting seen;
+
+	if (extent)
+		return READ_ONCE(extent->hits) > hits &&
+		       (hits || now - READ_ONCE(extent->stamp) < now - tick);
+	return gc_ghost_find(&cache->policy.ghosts, block, now, &seen) &&
+	       now - seen.stamp < now - tick;
+}
+
+static bool victim_was_read(struct gc_cache *cache, const struct gc_duel *duel)
+{
+	return read_since(cache, duel->victim, duel->started, 0);
+}
+
+static void poll_duel(struct gc_cache *cache, struct gc_duel *duel)
+{
+	bool won = read_since(cache, duel->newcomer, duel->started, duel->admitted_hits);
+	bool lost = victim_was_read(cache, duel);
+
+	if (won && !lost)
+		win(&cache->policy, duel);
+	else if (lost && !won)
+		lose(&cache->policy, duel);
+	else if (won || cache->policy.clock - duel->started > DUEL_TICKS)
+		duel->open = false;
+}
+
+void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks)
+{
+	struct gc_policy *policy = &cache->policy;
+	struct gc_duels *duels = &policy->duels;
+	struct gc_duel *duel = duel_for(duels, block);
+	u32 polls = blocks * duels->count / (POLL_ROUND_TICKS * policy->tick_blocks);
+
+	duels->credit = min_t(u32, duels->credit + blocks, MAX_SAVED_DUELS * duels->spacing);
+	if (duel->open && duel->newcomer == block) {
+		if (victim_was_read(cache, duel))
+			lose(policy, duel);
+		else
+			win(policy, duel);
+	}
+	for (polls = clamp_t(u32, polls, MIN_POLLS, MAX_POLLS); polls; polls--) {
+		if (++duels->cursor == duels->count)
+			duels->cursor = 0;
+		if (duels->table[duels->cursor].open)
+			poll_duel(cache, &duels->table[duels->cursor]);
+	}
+}
+
+/* A copy wins no duel and loses none. Nor does the first epoch of a new data set. */
+static void fade(int *score)
+{
+	if (*score > SCORE_AT_REST)
+		*score -= 1 + *score / 8;
+	else if (*score < SCORE_FORGIVEN)
+		++*score;
+}
+
+void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
+{
+	struct gc_duel *place = duel_for(duels, duel->newcomer);
+
+	if (duels->credit < duels->spacing || place->open)
+		return;
+	duels->credit -= duels->spacing;
+	*place = *duel;
+	place->open = true;
+	if (++duels->begun % DUELS_PER_FADE)
+		return;
+	fade(&duels->score[GC_STRANGER][false]);
+	fade(&duels->score[GC_STRANGER][true]);
+}
+
+bool gc_duels_favour(const struct gc_duels *duels, struct gc_pairing pairing)
+{
+	for (u32 kind = 0; kind <= pairing.newcomer; kind++)
+		if (duels->score[kind][pairing.victim_reread] > 0)
+			return true;
+	return false;
+}
