@@ -13,7 +13,7 @@ static struct cli cli = {
 		"       gcache_assemble --list | --list-dirty | --udev DEVICE\n"
 		"Waits for the SSD and the origin of a cache, and loads it. Until then it keeps\n"
 		"the origin from being mounted. It runs by itself at boot.\n\n"
-		"      --list         print the name and the origin of each listed cache\n"
+		"      --list         print each listed cache, its origin, and where that is now\n"
 		"      --list-dirty   print the name of each one that may hold dirty data\n"
 		"      --udev DEVICE  print a device's properties for the udev rules\n",
 	.options =
@@ -27,10 +27,12 @@ static struct cli cli = {
 
 static void print_origin(const struct origin_record *record)
 {
+	dev_t origin = survey_find_origin(record);
 	char path[ORIGIN_TEXT_SIZE];
 
-	printf("%s %s\n", record->name,
-	       origins_get(record, "path", path) ? path : record->identity);
+	printf("%s %s %s\n", record->name,
+	       origins_get(record, "path", path) ? path : record->identity,
+	       origin ? sysfs_node(origin).text : "-");
 }
 
 static void print_if_dirty(const struct origin_record *record)

@@ -125,7 +125,7 @@ static void find_ssd(struct survey *survey, const struct origins *origins, const
 		make_up_record(survey, name);
 }
 
-static dev_t find_origin(const struct origin_record *record)
+dev_t survey_find_origin(const struct origin_record *record)
 {
 	bool stable = identity_is_stable(record->identity);
 	struct device_list list =
@@ -153,7 +153,7 @@ bool survey_take(const char *name, struct survey *survey)
 	origins_close(&origins);
 	if (!survey->listed && !survey->has_ssd)
 		return false;
-	survey->origin = find_origin(&survey->record);
+	survey->origin = survey_find_origin(&survey->record);
 	return true;
 }
 

@@ -29,6 +29,8 @@ int survey_create_bare(const struct survey *survey);
 
 /* records_match(), but a local disk that is known only by its path must also have the right size. */
 bool survey_is_origin(const struct origin_record *record, dev_t device);
+/* 0 if it is not here. */
+dev_t survey_find_origin(const struct origin_record *record);
 /* Quiet. False unless @device holds a cache. */
 bool survey_read_super(dev_t device, struct gc_super *super);
 /* There the origins file is a copy, which may be old, and nothing written to it lasts. */

@@ -61,9 +61,10 @@ power_on() {
 	# The console and the monitor are read from files, so their pipes are only kept from filling.
 	ln -sf /dev/null keyboard.out
 	ln -sf /dev/null monitor.out
+	# The guest's clock counts its instructions, so a busy host makes no timeout expire.
 	# shellcheck disable=SC2046,SC2086 # these are lists of words
-	${GUEST_LAUNCHER-} timeout 600 qemu-system-x86_64 -M pc -cpu Westmere -accel tcg -m 1G \
-		-nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
+	${GUEST_LAUNCHER-} timeout 900 qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
+		-accel tcg -icount shift=1 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
 		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
 		-serial pipe:agent -monitor pipe:monitor \
 		-kernel vmlinuz -initrd initrd -append "root=LABEL=system ro $options $1" \

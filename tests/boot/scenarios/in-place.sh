@@ -4,7 +4,7 @@
 disks=(scsi:a scsi:b scsi:c nvme:ssd)
 
 new_system from_source
-new_disk 128M a b c ssd
+new_disk 64M a b c ssd
 boot '' "${disks[@]}"
 guest 'await_boot
 	mdadm --create /dev/md/raid --run --assume-clean --level=5 --raid-devices=3 /dev/sd[abc]

@@ -69,7 +69,7 @@ sleep_and_hibernate() {
 
 reboot_full() {
 	local disk started
-	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; write_data /home large 70
+	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; write_data /home large 36
 		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"'
 	for disk in a b c; do
 		tell_qemu "block_set_io_throttle $disk 0 0 500000 0 0 0"
@@ -82,7 +82,7 @@ reboot_full() {
 swapped_names() {
 	boot '' nvme:ssd-{scratch,data,vault,pool,home} scsi:{c,a,b} virtio:{scratch,data,vault,pool}
 	check 'all is mounted from its cache after the devices changed names' "$all_mounted"
-	check 'the reboot did not drain' '(($(figure home_cached dirty_bytes) > 30 << 20))'
+	check 'the reboot did not drain' '(($(figure home_cached dirty_bytes) > 15 << 20))'
 	check 'the data is there, and warm' "$all_intact; is_warm data-cached 4; verify_data /home large awake"
 	check 'each cache has its watcher, the array has its monitor, and no unit failed' '
 		for unit in gpucache-watch@{home_cached,scratch,"data\x2dcached"} mdmonitor; do
@@ -90,7 +90,7 @@ swapped_names() {
 		done
 		same "$(systemctl --failed --no-legend)" ""'
 	guest 'for directory in /home /srv/{projects,vault,data}; do write_data $directory second 2; done
-		(head -c 50M /dev/urandom >/home/unsynced &) &>/dev/null; sleep 1'
+		(head -c 20M /dev/urandom >/home/unsynced &) &>/dev/null; sleep 1'
 	cut_power
 }
 
@@ -167,9 +167,9 @@ recovered() {
 }
 
 new_system installed
-new_disk 128M a b c pool vault data scratch
+new_disk 64M a b c pool vault data scratch
 new_disk 64M ssd-{pool,vault,data,scratch}
-new_disk 96M ssd-home
+new_disk 48M ssd-home
 set_up
 remove_by_hand
 sleep_and_hibernate

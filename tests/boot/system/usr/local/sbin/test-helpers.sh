@@ -22,7 +22,7 @@ await_boot() {
 # fails PATTERN COMMAND...: the command must fail, and say something that matches.
 fails() {
 	local output
-	output=$("${@:2}" 2>&1) && { echo "succeeded: $output"; return 1; }
+	output=$(trap - ERR; "${@:2}" 2>&1) && { echo "succeeded: $output"; return 1; }
 	echo "$output"
 	grep -qE -- "$1" <<<"$output"
 }
