@@ -20,8 +20,14 @@ installkernel() {
 }
 
 install() {
-	inst_multiple /usr/sbin/gcache_{assemble,check,create,destroy,load,release,remove,stat} \
-		/usr/lib/gpucache/{start-early,early-done} cat mkdir
+	local tool
+
+	for tool in /usr/sbin/gcache_{assemble,check,create,destroy,load,release,remove,stat}; do
+		inst_binary "$tool"
+		# The rescue shell does not search other prefixes.
+		[ -e "$initdir/sbin/${tool##*/}" ] || ln -s "$tool" "$initdir/sbin"
+	done
+	inst_multiple /usr/lib/gpucache/{start-early,early-done} cat mkdir
 	inst_rules 63-zz-gpucache.rules
 
 	mkdir -p "$initdir/etc/gpucache"

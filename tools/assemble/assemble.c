@@ -53,11 +53,21 @@ static void hold_origin(struct assembly *assembly)
 	guard_take(&assembly->guard, origin, sysfs_node(origin).text);
 }
 
+/* It is beside this program, which may be off the path that systemd searches. */
+static void find_load(char *path, size_t size)
+{
+	const char name[] = "gcache_load";
+	ssize_t length = readlink("/proc/self/exe", path, size - sizeof(name));
+	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
+
+	strcpy(slash ? slash + 1 : path, name);
+}
+
 /* Returns the exit status of gcache_load. */
 static int run_load(struct survey *survey)
 {
 	struct device_path origin = sysfs_path(survey->origin);
-	char program[] = "gcache_load", option[] = "--origin";
+	char program[PATH_MAX], option[] = "--origin";
 	char *arguments[] = { program, survey->ssd.path, survey->record.name, NULL, NULL, NULL };
 	int status, error;
 	pid_t child;
@@ -67,6 +77,7 @@ static int run_load(struct survey *survey)
 		arguments[3] = option;
 		arguments[4] = origin.text;
 	}
+	find_load(program, sizeof(program));
 	error = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
 	if (error)
 		return cli_fail("cannot run %s: %s", program, strerror(error));
