@@ -47,10 +47,23 @@ plug_in() {
 	done
 }
 
+# Decompression is much of a boot under emulation, so it is done here.
+unpack_kernel() {
+	local start
+	[ initrd.cpio -nt initrd ] && return
+	# The x86 boot protocol gives the sectors of set-up code, and the payload's offset after them.
+	start=$((($(od -An -tu1 -j 0x1f1 -N1 vmlinuz) + 1) * 512 + $(od -An -tu4 -j 0x248 -N4 vmlinuz)))
+	tail -c +$((start + 1)) vmlinuz >payload
+	# zstd complains of what follows the kernel.
+	xz -dc --single-stream payload >vmlinux 2>/dev/null || zstd -dcq payload >vmlinux || true
+	zstd -dcq initrd >initrd.cpio
+}
+
 # power_on 'KERNEL ARGUMENTS' DISK...
 power_on() {
 	local options='console=ttyS0 loglevel=4 panic_on_warn=1 mitigations=off nokaslr tsc=reliable'
 	options+=' init_on_alloc=0 cryptomgr.notests audit=0 net.ifnames=0 systemd.show_status=error'
+	options+=' lsm=capability 8250.nr_uarts=2'
 	say "booting: $*"
 	boots=$((${boots:-0} + 1))
 	console=console-$boots.log
@@ -58,16 +71,17 @@ power_on() {
 	mkfifo ./{agent,keyboard,monitor}.{in,out}
 	exec {agent_in}<>agent.in {agent_out}<>agent.out {keyboard}<>keyboard.in {monitor}<>monitor.in
 	mkdir -p share
+	unpack_kernel
 	# The console and the monitor are read from files, so their pipes are only kept from filling.
 	ln -sf /dev/null keyboard.out
 	ln -sf /dev/null monitor.out
 	# The guest's clock counts its instructions, so a busy host makes no timeout expire.
 	# shellcheck disable=SC2046,SC2086 # these are lists of words
 	${GUEST_LAUNCHER-} timeout 900 qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
-		-accel tcg -icount shift=1 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
+		-accel tcg -icount shift=2 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
 		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
 		-serial pipe:agent -monitor pipe:monitor \
-		-kernel vmlinuz -initrd initrd -append "root=LABEL=system ro $options $1" \
+		-kernel vmlinux -initrd initrd.cpio -append "root=LABEL=system ro $options $1" \
 		-drive file=system.qcow2,if=none,id=system,cache=unsafe \
 		-device virtio-blk-pci,drive=system,serial=system -device virtio-scsi-pci \
 		-virtfs local,path=share,mount_tag=share,security_model=none \
