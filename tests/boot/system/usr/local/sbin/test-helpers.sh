@@ -3,7 +3,7 @@
 # What the scenarios' commands use inside a guest.
 
 mount_share() {
-	mountpoint -q /share || mount -t 9p -o trans=virtio,msize=512000,X-mount.mkdir share /share
+	mount -t 9p -o trans=virtio,msize=512000,X-mount.mkdir share /share
 }
 
 # await SECONDS COMMAND...
@@ -84,4 +84,6 @@ export_configuration() {
 	tar -cf /share/configuration.tar -C / --ignore-failed-read --warning=none etc/{gpucache,fstab} \
 		etc/{crypttab,vault.key,mdadm/mdadm.conf,lvm/lvmlocal.conf}
 	/usr/lib/gpucache/root-caches >/share/root-caches
+	# 9p does not survive a suspend.
+	umount /share
 }
