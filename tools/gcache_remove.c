@@ -59,7 +59,7 @@ static int remove_volume(const char *name, bool drain)
 		return refuse_busy(&volume);
 	if (error)
 		return cli_fail("cannot remove %s: %s", volume.info.name, strerror(-error));
-	if (volume.status.figure[GC_DIRTY_BYTES])
+	if (volume.status.figure[GC_DIRTY_BYTES] && volume.status.state != GC_STATE_RETIRED)
 		cli_note("%s of dirty data stays on %s; do not use %s without it",
 			 text_size(volume.status.figure[GC_DIRTY_BYTES]).text,
 			 sysfs_path(volume.ssd).text, sysfs_path(volume.origin).text);

@@ -43,7 +43,7 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {cache: a, severity: critical}
-            exp_annotations: {summary: a has lost dirty data. See gcache_ctl list-lost.}
+            exp_annotations: {summary: a has lost dirty data. Run gcache_stat.}
 
   - name: dirty data that is stuck, being written back, or held on purpose
     interval: 1m
@@ -65,6 +65,17 @@ tests:
       - expr: *firing
         eval_time: 70m
         exp_samples: [{labels: '{alertname="GpucacheDirtyNotDraining",cache="stuck"}', value: 1}]
+
+  - name: dirty data that was given up
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_dirty_bytes{cache="a"}', values: 4096x4}
+      - {series: 'gpucache_state{cache="a",state="retired"}', values: 0 0 1x2}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m}
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="GpucacheDataLost",cache="a"}', value: 1}]
 
   - name: a timer that has stopped
     interval: 1m

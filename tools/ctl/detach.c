@@ -60,15 +60,16 @@ static int record_detached(struct origin_record record, const struct gc_status *
 	return records_put(&record);
 }
 
-static bool origin_is_whole(const struct volume *volume)
+/* What a retired cache still counts as dirty has been given up. */
+static bool can_do_without_ssd(const struct volume *volume)
 {
-	return !volume->status.figure[GC_DIRTY_BYTES];
+	return volume->status.state == GC_STATE_RETIRED || !volume->status.figure[GC_DIRTY_BYTES];
 }
 
 static int map_to_origin(struct volume *volume)
 {
 	struct volume_table table = volume_bare_table(volume->origin, volume->sectors);
-	int error = ctl_swap_table(volume, &table, origin_is_whole);
+	int error = ctl_swap_table(volume, &table, can_do_without_ssd);
 
 	if (error)
 		return cli_fail("cannot map %s to its origin: %s", volume->info.name,

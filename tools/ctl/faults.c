@@ -86,8 +86,9 @@ int ctl_retire(struct control *control)
 	if (retire_volume(volume, control->setup.discard_dirty_data))
 		return -1;
 	if (dirty)
-		cli_warn("%s of dirty data is given up; unmount %s now, and run fsck",
-			 text_size(dirty).text, name);
+		cli_warn(
+			"%s of dirty data is given up; unmount, run 'gcache_ctl %s detach', and then run fsck",
+			text_size(dirty).text, name);
 	records_announce();
 	return 0;
 }

@@ -26,11 +26,13 @@ groups:
           summary: The SSD of {{ $labels.cache }} has had I/O errors.
 
       - alert: GpucacheDataLost
-        expr: gpucache_lost_bytes > 0
+        expr: |
+          gpucache_lost_bytes > 0
+            or (gpucache_dirty_bytes > 0 and ignoring (state) gpucache_state{state="retired"} == 1)
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.cache }} has lost dirty data. See gcache_ctl list-lost."
+          summary: "{{ $labels.cache }} has lost dirty data. Run gcache_stat."
 
       # An idle delay of 0 holds dirty data on purpose, and a long one may hold it for over an hour.
       - alert: GpucacheDirtyNotDraining

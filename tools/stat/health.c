@@ -39,6 +39,11 @@ static void find_critical(const struct volume *volume, struct findings *findings
 		    "The SSD has failed. Nothing is dirty, but writes fail until "
 		    "'gcache_ctl %s retire'.",
 		    name);
+	if (volume->status.state == GC_STATE_RETIRED && figure[GC_DIRTY_BYTES])
+		add(findings, HEALTH_CRITICAL,
+		    "%s of dirty data was given up with the SSD. Unmount, run "
+		    "'gcache_ctl %s detach', and then fsck.",
+		    text_size(figure[GC_DIRTY_BYTES]).text, name);
 	if (figure[GC_LOST_BYTES])
 		add(findings, HEALTH_CRITICAL,
 		    "%s of dirty data is lost: the SSD cannot read it. See 'gcache_ctl %s list-lost'.",

@@ -32,6 +32,7 @@ test_health() {
 		1|retired|state=retired dirty_bytes=0
 		2|writes fail until|state=ssd_failed dirty_bytes=0
 		2|failed with 1.0 GiB|state=ssd_failed
+		2|given up|state=retired
 		2|is lost|lost_bytes=4096 ssd_read_errors=1
 		2|origin is failing|origin_failing=1
 	END
