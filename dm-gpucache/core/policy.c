@@ -10,19 +10,21 @@
 
 u64 gc_policy_bytes(const struct gc_layout *layout)
 {
-	return gc_ghosts_bytes(layout) + gc_duels_bytes(layout);
+	return gc_ghosts_bytes(layout) + gc_duels_bytes(layout) + gc_clearing_bytes(layout);
 }
 
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
 	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
-	return gc_ghosts_init(&policy->ghosts, layout) && gc_duels_init(&policy->duels, layout);
+	return gc_ghosts_init(&policy->ghosts, layout) && gc_duels_init(&policy->duels, layout) &&
+	       gc_clearing_init(&policy->clearing, layout);
 }
 
 void gc_policy_destroy(struct gc_policy *policy)
 {
 	gc_env_free(policy->ghosts.entries);
 	gc_env_free(policy->duels.table);
+	gc_clearing_destroy(&policy->clearing);
 }
 
 static u32 random_below(struct gc_policy *policy, u32 limit)
@@ -122,8 +124,10 @@ static struct gc_extent *take_worst(const struct gc_policy *policy, struct candi
 
 struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache)
 {
-	struct gc_extent *victim = NULL;
+	struct gc_extent *victim = gc_clearing_next(cache);
 
+	if (victim)
+		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
 		struct candidates candidates = sample(cache);
 

@@ -11,6 +11,7 @@
 #ifndef GC_POLICY_H
 #define GC_POLICY_H
 
+#include "clearing.h"
 #include "duel.h"
 #include "ghost.h"
 
@@ -24,6 +25,7 @@ struct gc_policy {
 	u32 scan_cursor;
 	struct gc_ghosts ghosts;
 	struct gc_duels duels;
+	struct gc_clearing clearing;
 };
 
 u64 gc_policy_bytes(const struct gc_layout *layout);

@@ -10,11 +10,16 @@ static u32 words_for(u32 bits)
 	return DIV_ROUND_UP((u64)bits, 64);
 }
 
+static u32 class_words(u32 words)
+{
+	return words_for(words) + words_for(words_for(words));
+}
+
 u64 gc_space_bytes(u32 blocks)
 {
 	u64 words = words_for(blocks);
 
-	return (words + (u64)GC_SPACE_CLASSES * words_for(words)) * sizeof(u64);
+	return (words + (u64)GC_SPACE_CLASSES * class_words(words)) * sizeof(u64);
 }
 
 bool gc_space_init(struct gc_space *space, u32 blocks)
@@ -29,8 +34,10 @@ bool gc_space_init(struct gc_space *space, u32 blocks)
 	space->free = blocks;
 	memset(space->words, 0xff, words * sizeof(u64));
 	space->words[words - 1] = gc_mask(0, blocks - (words - 1) * WORD_BLOCKS);
-	for (size_t i = 0; i < GC_SPACE_CLASSES; i++)
-		space->classes[i].members = space->words + words + i * words_for(words);
+	for (size_t i = 0; i < GC_SPACE_CLASSES; i++) {
+		space->classes[i].members = space->words + words + i * class_words(words);
+		space->classes[i].summary = space->classes[i].members + words_for(words);
+	}
 	return true;
 }
 
@@ -59,10 +66,20 @@ static u32 first_run(u64 word, int order)
 
 static void toggle_member(struct gc_space *space, int order, u32 at, int change)
 {
+	struct gc_space_class *list;
+	u32 group = at / 64;
+	bool was_empty;
+
 	if (order == NO_CLASS)
 		return;
-	space->classes[order].members[at / 64] ^= 1ull << at % 64;
-	space->classes[order].count += change;
+	list = &space->classes[order];
+	was_empty = !list->members[group];
+	list->members[group] ^= 1ull << at % 64;
+	if (was_empty || !list->members[group])
+		list->summary[group / 64] ^= 1ull << group % 64;
+	if (!list->count)
+		list->cursor = group;
+	list->count += change;
 }
 
 static void set_word(struct gc_space *space, u32 at, u64 word)
@@ -121,16 +138,29 @@ static int best_class(const struct gc_space *space, int wanted)
 	for (int order = wanted; order < GC_SPACE_CLASSES; order++)
 		if (space->classes[order].count)
 			return order;
-	while (!space->classes[--wanted].count)
-		continue;
+	while (wanted && !space->classes[wanted].count)
+		wanted--;
 	return wanted;
+}
+
+/* The first group of members from @from on, going round. */
+static u32 next_group(const struct gc_space *space, const struct gc_space_class *list, u32 from)
+{
+	u32 at = from / 64, count = words_for(words_for(space->word_count));
+	u64 groups = list->summary[at] & U64_MAX << from % 64;
+
+	while (!groups) {
+		if (++at == count)
+			at = 0;
+		groups = list->summary[at];
+	}
+	return at * 64 + __ffs64(groups);
 }
 
 static u32 next_member(const struct gc_space *space, struct gc_space_class *list)
 {
-	while (!list->members[list->cursor])
-		if (++list->cursor == words_for(space->word_count))
-			list->cursor = 0;
+	if (!list->members[list->cursor])
+		list->cursor = next_group(space, list, list->cursor);
 	return list->cursor * 64 + __ffs64(list->members[list->cursor]);
 }
 
@@ -139,7 +169,6 @@ static u32 take(struct gc_space *space, u32 at, u32 first, u32 most)
 	u32 count = min_t(u32, most, gc_run_length(space->words[at], first));
 
 	set_word(space, at, space->words[at] & ~gc_mask(first, count));
-	space->free -= count;
 	return count;
 }
 
@@ -149,14 +178,12 @@ static bool starts_with_room(const struct gc_space *space, u32 at, u32 blocks)
 	       gc_run_length(space->words[at], 0) >= min_t(u32, blocks, WORD_BLOCKS);
 }
 
-struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
+static struct gc_run take_run(struct gc_space *space, u32 blocks)
 {
 	int wanted = ilog2(2 * min_t(u32, blocks, WORD_BLOCKS) - 1), order;
-	struct gc_run run = { 0, 0 };
+	struct gc_run run;
 	u32 at, first;
 
-	if (!space->free)
-		return run;
 	order = best_class(space, wanted);
 	at = next_member(space, &space->classes[order]);
 	first = first_run(space->words[at], min_t(int, order, wanted));
@@ -165,5 +192,40 @@ struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
 	while (run.blocks < blocks && (first + run.blocks) % WORD_BLOCKS == 0 &&
 	       starts_with_room(space, ++at, blocks - run.blocks))
 		run.blocks += take(space, at, 0, blocks - run.blocks);
+	return run;
+}
+
+/* The first hole of the most broken word. */
+static struct gc_run take_hole(struct gc_space *space)
+{
+	u32 at = next_member(space, &space->classes[best_class(space, 0)]);
+	u32 first = __ffs64(space->words[at]);
+
+	return (struct gc_run){ at * WORD_BLOCKS + first, take(space, at, first, WORD_BLOCKS) };
+}
+
+static struct gc_run take_single(struct gc_space *space)
+{
+	if (unlikely(!space->singles.blocks))
+		space->singles = take_hole(space);
+	space->singles.blocks--;
+	space->free--;
+	return (struct gc_run){ space->singles.start++, 1 };
+}
+
+struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
+{
+	struct gc_run run = space->singles;
+
+	if (!space->free)
+		return run;
+	if (blocks == 1)
+		return take_single(space);
+	space->singles.blocks = 0;
+	space->free -= run.blocks;
+	gc_space_free(space, run);
+	space->long_run_wanted |= blocks >= WORD_BLOCKS;
+	run = take_run(space, blocks);
+	space->free -= run.blocks;
 	return run;
 }

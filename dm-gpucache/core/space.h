@@ -17,6 +17,7 @@ struct gc_run {
 
 struct gc_space_class {
 	u64 *members; /* a bit for each word */
+	u64 *summary; /* a bit for each word of members that is not 0 */
 	u32 count;
 	u32 cursor;
 };
@@ -25,6 +26,8 @@ struct gc_space {
 	u64 *words; /* a set bit is a free block */
 	u32 word_count;
 	u32 total, free;
+	struct gc_run singles; /* free, but out of the bitmap, to serve one block at a time */
+	bool long_run_wanted; /* set by each allocation of a word or more */
 	struct gc_space_class classes[GC_SPACE_CLASSES];
 };
 
