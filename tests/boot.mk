@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Installation, and boots of a real Debian system. See docs/boot.md.
 SCENARIOS ?=
+HOST_TESTS += test-install
 
 .PHONY: test-install test-boot
 

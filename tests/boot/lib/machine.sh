@@ -132,7 +132,7 @@ await_off() {
 }
 
 shut_down() {
-	printf '%s\0' 'systemctl start --job-mode=replace-irreversibly reboot.target' >&"$agent_in"
+	printf '%s\0' 'systemctl start --no-block --job-mode=replace-irreversibly reboot.target' >&"$agent_in"
 	await_off
 	grep -aq 'reboot: Restarting system' "$console" || die "the reboot hung; see $PWD/$console"
 }
