@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Bringing a set of blocks onto the SSD. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "warm.h"
+
+#define MAX_PASSES 40
+#define MAX_FUTILE_PASSES 3
+
+/* Pins count against the room unless they are in the set, or about to be released. */
+static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
+{
+	struct blockset ours = blockset_without(&group->outdated, &group->kept);
+	uint64_t pinned = group->volume->status.figure[GC_PINNED_BYTES];
+	struct residency residency;
+	int result;
+
+	blockset_add_all(&ours, &group->wanted);
+	result = ranges_residency(group->volume, &ours, &residency);
+	*bytes = pinned - MIN(pinned, residency.pinned);
+	blockset_clear(&ours);
+	return result;
+}
+
+static int refuse(const struct group *group, struct room room, uint64_t elsewhere, bool pinning)
+{
+	const u64 *figure = group->volume->status.figure;
+	const char *name = group->volume->info.name;
+	struct room taken = room_taken(&group->wanted);
+
+	if (taken.bytes <= room.bytes)
+		return cli_fail("the set does not fit: it lies in %" PRIu64
+				" pieces, and %s has %" PRIu64
+				" extents for it; %sa cache created with a smaller -b has more",
+				taken.extents, name, room.extents,
+				pinning ? "" : "--partial loads what fits, and ");
+	if (pinning)
+		return cli_fail(
+			"the set does not fit: it takes %s, and %s can pin %s more (the limit is %s, and %s is pinned for other paths); --unpin something, or raise the limit with 'gcache_ctl %s set pin_limit_percent=N'",
+			text_size(taken.bytes).text, name, text_size(room.bytes).text,
+			text_size(figure[GC_PIN_LIMIT_BYTES]).text, text_size(elsewhere).text,
+			name);
+	return cli_fail(
+		"the set does not fit: it takes %s, and %s has room for %s (the cache holds %s, and %s is pinned for other paths); --partial loads what fits",
+		text_size(taken.bytes).text, name, text_size(room.bytes).text,
+		text_size(figure[GC_CACHE_BYTES]).text, text_size(elsewhere).text);
+}
+
+static int warn_of_dirty_data(const struct group *group)
+{
+	const struct volume *volume = group->volume;
+	uint64_t dirty = volume->status.figure[GC_DIRTY_BYTES];
+	struct residency ours;
+
+	if (ranges_residency(volume, &group->wanted, &ours))
+		return -1;
+	dirty -= MIN(dirty, ours.dirty);
+	if (ours.total > room_for(&volume->status, dirty, false).bytes)
+		cli_warn(
+			"%s of dirty data is in the way until it is written back; 'gcache_ctl %s drain' does that now",
+			text_size(dirty).text, volume->info.name);
+	return 0;
+}
+
+int load_prepare(struct group *group, bool pinning, bool partial)
+{
+	uint64_t elsewhere;
+	struct room room;
+
+	for (size_t i = 0; i < group->count; i++)
+		blockset_add_all(&group->wanted, &group->trees[i]->blocks);
+	if (volume_refresh(group->volume) || (pinning && pins_look_up(group)) ||
+	    find_pinned_elsewhere(group, &elsewhere))
+		return -1;
+	room = room_for(&group->volume->status, elsewhere, pinning);
+	if (!room_plan(&group->wanted, room, &group->plan)) {
+		if (!partial)
+			return refuse(group, room, elsewhere, pinning);
+		group->plan = room_cut(&group->wanted, room);
+		cli_note("only %s of %s fits into %s",
+			 text_size(room_taken(&group->plan).bytes).text,
+			 text_size(room_taken(&group->wanted).bytes).text,
+			 group->volume->info.name);
+		blockset_clear(&group->wanted);
+		blockset_add_all(&group->wanted, &group->plan);
+	}
+	return warn_of_dirty_data(group);
+}
+
+static int first_pass(const struct volume *volume, const struct blockset *plan)
+{
+	struct residency before;
+	struct progress progress;
+	int result;
+
+	if (ranges_residency(volume, plan, &before))
+		return -1;
+	progress_start(&progress, "Warming", before.total - before.cached);
+	result = ranges_warm(volume, plan, &progress);
+	if (!result)
+		progress_update(&progress, progress.total);
+	progress_end(&progress);
+	return result;
+}
+
+static int find_missing(const struct volume *volume, const struct blockset *wanted, bool pinning,
+			uint64_t *missing)
+{
+	struct residency now;
+
+	if (pinning && (ranges_pin(volume, wanted) || ranges_commit(volume)))
+		return -1;
+	if (ranges_residency(volume, wanted, &now))
+		return -1;
+	*missing = now.total - (pinning ? now.pinned : now.cached);
+	return 0;
+}
+
+/* A fill gives way to a write, and a full cache evicts a little of the set, so one pass may not do. */
+int load_group(const struct group *group, bool pinning)
+{
+	const struct blockset *plan = &group->plan, *wanted = &group->wanted;
+	const struct volume *volume = group->volume;
+	uint64_t missing, least = UINT64_MAX;
+	int futile = 0;
+
+	/* What is there already must not make way for the rest. */
+	if ((pinning && ranges_pin(volume, wanted)) || first_pass(volume, plan))
+		return -1;
+	for (int pass = 1;; pass++) {
+		if (find_missing(volume, wanted, pinning, &missing))
+			return -1;
+		if (!missing)
+			return 0;
+		futile = missing < least ? 0 : futile + 1;
+		least = MIN(least, missing);
+		if (pass == MAX_PASSES || futile == MAX_FUTILE_PASSES)
+			break;
+		cli_detail("%s is missing after pass %d", text_size(missing).text, pass);
+		if (ranges_warm(volume, plan, NULL))
+			return -1;
+	}
+	return cli_fail(
+		"%s did not get onto the SSD: the cache is full of dirty or busy data, or a device fails; see 'gcache_stat %s'",
+		text_size(missing).text, volume->info.name);
+}

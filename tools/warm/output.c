@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The reports, as a table or as JSON. */
+#include <libsmartcols.h>
+#include <locale.h>
+
+#include "pinfile.h"
+#include "report.h"
+#include "warm.h"
+
+struct row {
+	const char *path, *cache;
+	const struct residency *residency;
+	bool measured;
+};
+
+/* One of the two is set. */
+struct output {
+	struct json_object *rows;
+	struct libscols_table *table;
+	const struct volume *volume;
+	uint64_t pins;
+};
+
+static struct output begin(bool json)
+{
+	static const char *const figures[] = { "SIZE", "ON SSD", "DIRTY", "PINNED" };
+	struct output output = {};
+
+	if (json) {
+		output.rows = cli_allocated(json_object_new_array());
+		return output;
+	}
+	/* The library escapes what the locale cannot print. */
+	setlocale(LC_CTYPE, "");
+	output.table = cli_allocated(scols_new_table());
+	scols_table_set_termforce(output.table, SCOLS_TERMFORCE_NEVER);
+	scols_table_new_column(output.table, "CACHE", 0, 0);
+	for (size_t i = 0; i < CLI_COUNT(figures); i++)
+		scols_table_new_column(output.table, figures[i], 0, SCOLS_FL_RIGHT);
+	scols_table_new_column(output.table, "PATH", 0, 0);
+	return output;
+}
+
+/* Rounded towards the middle, so that 0% and 100% mean just that. */
+static struct short_text share(const struct row *row, uint64_t bytes)
+{
+	uint64_t total = row->residency->total;
+	struct short_text out = { "-" };
+
+	if (row->measured && total)
+		snprintf(out.text, sizeof(out.text), "%.1f%%",
+			 ((uint64_t)(1000.0 * bytes / total) ?: !!bytes) / 10.0);
+	return out;
+}
+
+static void add_line(struct libscols_table *table, const struct row *row)
+{
+	struct libscols_line *line = cli_allocated(scols_table_new_line(table, NULL));
+
+	scols_line_set_data(line, 0, row->cache ?: "-");
+	scols_line_set_data(line, 1, text_size(row->residency->total).text);
+	scols_line_set_data(line, 2, share(row, row->residency->cached).text);
+	scols_line_set_data(line, 3, share(row, row->residency->dirty).text);
+	scols_line_set_data(line, 4, share(row, row->residency->pinned).text);
+	scols_line_set_data(line, 5, row->path);
+}
+
+static void add_measure(struct json_object *object, const struct row *row, const char *key,
+			uint64_t bytes)
+{
+	if (row->measured)
+		report_number(object, key, bytes);
+	else
+		report_text(object, key, NULL);
+}
+
+/* Returns the JSON object, or NULL for a table. */
+static struct json_object *add_row(const struct output *output, const struct row *row)
+{
+	struct json_object *object;
+
+	if (output->table) {
+		add_line(output->table, row);
+		return NULL;
+	}
+	object = cli_allocated(json_object_new_object());
+	report_text(object, "path", row->path);
+	report_text(object, "cache", row->cache);
+	report_number(object, "bytes", row->residency->total);
+	add_measure(object, row, "cached_bytes", row->residency->cached);
+	add_measure(object, row, "dirty_bytes", row->residency->dirty);
+	add_measure(object, row, "pinned_bytes", row->residency->pinned);
+	json_object_array_add(output->rows, object);
+	return object;
+}
+
+static void end(const struct output *output, const char *key)
+{
+	struct json_object *root;
+
+	if (output->table) {
+		scols_print_table(output->table);
+		scols_unref_table(output->table);
+		return;
+	}
+	root = cli_allocated(json_object_new_object());
+	json_object_object_add(root, key, output->rows);
+	report_print(stdout, root, false);
+}
+
+static void add_counts(struct json_object *object, const struct tree *tree)
+{
+	report_text(object, "method", tree_is_mapped(tree) ? "extents" : "reading");
+	report_number(object, "files", tree->counts.files);
+	report_number(object, "directories", tree->counts.directories);
+	report_number(object, "vanished", tree->counts.vanished);
+	report_number(object, "unreadable", tree->counts.unreadable);
+	report_number(object, "not_followed", tree->counts.not_followed);
+}
+
+void output_trees(const struct tree *trees, size_t count, bool json)
+{
+	struct output output = begin(json);
+
+	for (const struct tree *tree = trees; tree < trees + count; tree++) {
+		const struct mounted *mounted = tree->mounted;
+		struct row row = { tree->path,
+				   mounted->has_volume ? mounted->volume.info.name : NULL,
+				   &tree->residency, tree_is_mapped(tree) };
+		struct json_object *object = add_row(&output, &row);
+
+		if (object)
+			add_counts(object, tree);
+	}
+	end(&output, "paths");
+}
+
+static int add_pin(const char *path, const struct blockset *blocks, void *context)
+{
+	struct output *output = context;
+	struct residency residency;
+
+	if (ranges_residency(output->volume, blocks, &residency))
+		return -1;
+	add_row(output, &(struct row){ path, output->volume->info.name, &residency, true });
+	output->pins++;
+	return 0;
+}
+
+static int add_pins_of(struct output *output, const struct volume *volume)
+{
+	uint64_t pinned = volume->status.figure[GC_PINNED_BYTES];
+
+	output->volume = volume;
+	output->pins = 0;
+	if (volume->detached || volume->status.state != GC_STATE_OK)
+		return 0;
+	if (pinfile_each(volume, add_pin, output))
+		return -1;
+	if (pinned && !output->pins)
+		cli_note(
+			"%s has %s pinned for no path that this host knows; 'gcache_warm --unpin-all %s' releases it",
+			volume->info.name, text_size(pinned).text, volume->info.name);
+	return 0;
+}
+
+int output_pins(bool json)
+{
+	struct output output = begin(json);
+	struct volume_list list;
+	int result = 0;
+
+	if (volume_list(&list))
+		return -1;
+	for (size_t i = 0; i < list.count; i++)
+		result |= add_pins_of(&output, &list.volumes[i]);
+	end(&output, "pins");
+	free(list.volumes);
+	return result;
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "pinfile.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "replace.h"
+
+#define HEADER "gpucache-pin 1"
+#define FOOTER "end"
+#define NAME_DIGITS 32
+#define LINE_BYTES (3 * PATH_MAX + 2)
+
+const char *pinfile_root = "/var/lib/gpucache";
+
+struct name {
+	char text[PATH_MAX];
+};
+
+static struct name name_in_folder(const struct volume *volume, const char *file)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "%s/pins-%s%s%s", pinfile_root,
+		 text_uuid(volume->status.uuid).text, *file ? "/" : "", file);
+	return name;
+}
+
+static struct name name_for(const struct volume *volume, const char *path)
+{
+	XXH128_canonical_t hash;
+
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(path, strlen(path)));
+	return name_in_folder(volume, text_uuid(hash.digest).text);
+}
+
+static int make_folder(const char *path, mode_t mode)
+{
+	if (mkdir(path, mode) ? errno != EEXIST : replace_sync_directory(path))
+		return cli_fail("cannot make %s for the list of pins: %m", path);
+	return 0;
+}
+
+int pinfile_lock(void)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	if (make_folder(pinfile_root, 0755))
+		return -1;
+	snprintf(path, sizeof(path), "%s/pins.lock", pinfile_root);
+	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return cli_fail("cannot open %s: %m", path);
+	for (bool told = false; flock(fd, LOCK_EX | LOCK_NB); told = true) {
+		if (errno != EWOULDBLOCK)
+			return cli_fail("cannot lock %s: %m", path);
+		if (!told)
+			cli_note("waiting for another gcache_warm that is changing pins");
+		cli_sleep(0.2);
+		if (cli_interrupted())
+			return -1;
+	}
+	return 0;
+}
+
+bool pinfile_exists(const struct volume *volume, const char *path)
+{
+	return !access(name_for(volume, path).text, F_OK);
+}
+
+static bool read_line(FILE *stream, char *line)
+{
+	char *end = fgets(line, LINE_BYTES, stream) ? strchr(line, '\n') : NULL;
+
+	if (end)
+		*end = '\0';
+	return end;
+}
+
+static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
+{
+	char *space = strchr(line, ' ');
+	uint64_t start, count;
+
+	if (!space)
+		return false;
+	*space = '\0';
+	if (!text_parse_number(line, &start) || !text_parse_number(space + 1, &count))
+		return false;
+	/* The volume may have shrunk since. */
+	if (start < limit)
+		blockset_add(blocks, start, start + MIN(count, limit - start));
+	return true;
+}
+
+static bool parse(FILE *stream, uint64_t limit, char *path, struct blockset *blocks)
+{
+	char line[LINE_BYTES];
+
+	if (!read_line(stream, line) || strcmp(line, HEADER) || !read_line(stream, line) ||
+	    !text_unescape(path, PATH_MAX, line))
+		return false;
+	while (read_line(stream, line)) {
+		if (!strcmp(line, FOOTER))
+			return true;
+		if (!parse_range(line, limit, blocks))
+			break;
+	}
+	return false;
+}
+
+struct reading {
+	pinfile_visitor *visit;
+	void *context;
+};
+
+static int read_file(const struct volume *volume, const char *name, const struct reading *reading)
+{
+	FILE *stream = fopen(name, "re");
+	struct blockset blocks = {};
+	char path[PATH_MAX];
+	int result;
+
+	if (!stream)
+		return errno == ENOENT ? 0 : cli_fail("cannot open %s: %m", name);
+	if (parse(stream, volume->sectors / GC_BLOCK_SECTORS, path, &blocks))
+		result = reading->visit(path, &blocks, reading->context);
+	else
+		result = cli_fail("%s is damaged; run 'gcache_warm --unpin-all %s', and pin again",
+				  name, volume->info.name);
+	blockset_clear(&blocks);
+	fclose(stream);
+	return result;
+}
+
+static int remove_file(const char *name)
+{
+	if (unlink(name) || replace_sync_directory(name))
+		return cli_fail("cannot remove %s: %m", name);
+	return 0;
+}
+
+/* Without @reading, removes the files instead. */
+static int each_file(const struct volume *volume, const struct reading *reading)
+{
+	struct name folder = name_in_folder(volume, "");
+	struct dirent **files;
+	int count = scandir(folder.text, &files, NULL, alphasort), result = 0;
+
+	if (count < 0)
+		return errno == ENOENT ? 0 : cli_fail("cannot read %s: %m", folder.text);
+	for (int i = 0; i < count; i++) {
+		struct name name = name_in_folder(volume, files[i]->d_name);
+
+		/* A longer name is a file that was never completed. */
+		if (!result && strlen(files[i]->d_name) == NAME_DIGITS)
+			result = reading ? read_file(volume, name.text, reading) :
+					   remove_file(name.text);
+		free(files[i]);
+	}
+	free(files);
+	return result;
+}
+
+int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *context)
+{
+	return each_file(volume, &(struct reading){ visit, context });
+}
+
+int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks)
+{
+	struct name name = name_for(volume, path);
+	struct replacement file;
+	char escaped[LINE_BYTES];
+
+	/* The names of users' files are not for everyone. */
+	if (make_folder(name_in_folder(volume, "").text, 0700))
+		return -1;
+	if (replace_begin(&file, name.text))
+		return cli_fail("cannot write %s: %m", name.text);
+	text_escape(escaped, sizeof(escaped), path);
+	fprintf(file.stream, HEADER "\n%s\n", escaped);
+	for (struct span span = {}; blockset_next(blocks, &span);)
+		fprintf(file.stream, "%" PRIu64 " %" PRIu64 "\n", span.start,
+			span.end - span.start);
+	fputs(FOOTER "\n", file.stream);
+	return replace_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
+}
+
+int pinfile_remove(const struct volume *volume, const char *path)
+{
+	return remove_file(name_for(volume, path).text);
+}
+
+int pinfile_remove_all(const struct volume *volume)
+{
+	return each_file(volume, NULL);
+}

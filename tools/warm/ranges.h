@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sets of blocks as the target's range messages. An interrupt makes each of these fail. */
+#ifndef GCACHE_WARM_RANGES_H
+#define GCACHE_WARM_RANGES_H
+
+#include "blockset.h"
+#include "progress.h"
+#include "volume.h"
+
+/* In bytes. */
+struct residency {
+	uint64_t total, cached, dirty, pinned;
+};
+
+int ranges_residency(const struct volume *volume, const struct blockset *set,
+		     struct residency *residency);
+/* Reads the set in disk order and waits for it. @progress, unless NULL, gets what was missing. */
+int ranges_warm(const struct volume *volume, const struct blockset *set, struct progress *progress);
+int ranges_pin(const struct volume *volume, const struct blockset *set);
+int ranges_unpin(const struct volume *volume, const struct blockset *set);
+/* Makes pins and warmed data durable. */
+int ranges_commit(const struct volume *volume);
+
+#endif

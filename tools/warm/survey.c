@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collects the blocks of a tree. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tree.h"
+
+#define LARGE_DIRECTORY_BYTES (1 << 20)
+
+struct collector {
+	const struct mounted *mounted;
+	struct blockset *blocks;
+	uint64_t elsewhere; /* bytes */
+	pthread_mutex_t lock;
+};
+
+struct survey {
+	struct tree *tree;
+	struct collector collector;
+	_Atomic uint64_t file_bytes;
+	bool warming, shown;
+};
+
+static void collect(void *context, uint64_t start, uint64_t length)
+{
+	struct collector *collector = context;
+
+	pthread_mutex_lock(&collector->lock);
+	collector->elsewhere +=
+		placement_add(&collector->mounted->placement, collector->blocks, start, length);
+	pthread_mutex_unlock(&collector->lock);
+}
+
+static int map(struct collector *collector, int fd, const struct stat *status)
+{
+	const struct mounted *mounted = collector->mounted;
+	struct sink sink = { collect, collector };
+
+	mounted->type->map_inode(mounted->state, status->st_ino, &sink);
+	return fd < 0 ? 0 : mounted->type->map_content(mounted->state, fd, status, &sink);
+}
+
+/* ext4 lists a directory in the order of its hashes, with a seek for each block. */
+static void fetch_directory(const struct mounted *mounted, int fd, const struct stat *status)
+{
+	static pthread_mutex_t mapper_lock = PTHREAD_MUTEX_INITIALIZER;
+	struct blockset blocks = {};
+	struct collector collector = { mounted, &blocks, 0, PTHREAD_MUTEX_INITIALIZER };
+
+	map(&collector, fd, status);
+	pthread_mutex_lock(&mapper_lock);
+	ranges_warm(&mounted->volume, &blocks, NULL);
+	pthread_mutex_unlock(&mapper_lock);
+	blockset_clear(&blocks);
+}
+
+static int visit(void *context, int fd, const struct stat *status)
+{
+	struct survey *survey = context;
+
+	if (!tree_is_mapped(survey->tree)) {
+		survey->file_bytes += fd >= 0 && S_ISREG(status->st_mode) ? status->st_size : 0;
+		return 0;
+	}
+	if (survey->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)
+		fetch_directory(survey->tree->mounted, fd, status);
+	return map(&survey->collector, fd, status);
+}
+
+static void show_count(void *context)
+{
+	struct survey *survey = context;
+
+	/* The cursor stays at the start, so that a warning takes the line's place. */
+	fprintf(stderr, "\033[KFound %" PRIu64 " files\r", (uint64_t)survey->tree->counts.files);
+	survey->shown = true;
+}
+
+static void map_ancestors(struct survey *survey)
+{
+	char *copy = cli_allocated(strdup(survey->tree->path)), *path = copy;
+	bool inside = true;
+
+	while (inside && strcmp(path, "/")) {
+		struct stat status;
+		int fd;
+
+		path = dirname(path);
+		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		inside = fd >= 0 && !fstat(fd, &status) &&
+			 status.st_dev == survey->tree->mounted->device;
+		if (inside)
+			map(&survey->collector, fd, &status);
+		if (fd >= 0)
+			close(fd);
+	}
+	free(copy);
+}
+
+int tree_survey(struct tree *tree, bool warming)
+{
+	struct survey survey = {
+		.tree = tree,
+		.collector = { tree->mounted, &tree->blocks, 0, PTHREAD_MUTEX_INITIALIZER },
+		.warming = warming,
+	};
+	struct walk_visitor visitor = { visit, isatty(STDERR_FILENO) ? show_count : NULL, &survey,
+					false };
+
+	walk_tree(tree->path, &visitor, &tree->counts);
+	if (survey.shown)
+		fputs("\033[K", stderr);
+	if (tree_is_mapped(tree))
+		map_ancestors(&survey);
+	if (survey.collector.elsewhere)
+		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
+			 tree->path, tree->mounted->volume.info.name);
+	tree->residency.total = survey.file_bytes + blockset_blocks(&tree->blocks) * GC_BLOCK_SIZE;
+	return cli_interrupted() ? -1 : 0;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One PATH of the command line, and what it takes up on its cached volume. */
+#ifndef GCACHE_WARM_TREE_H
+#define GCACHE_WARM_TREE_H
+
+#include "filesystem.h"
+#include "placement.h"
+#include "ranges.h"
+#include "walk.h"
+
+/* Shared by the trees on one filesystem. */
+struct mounted {
+	struct mounted *next;
+	dev_t device;
+	bool has_volume; /* false if there are several, or if the filesystem hides what it is on */
+	struct volume volume;
+	const char *why_unmapped; /* NULL if the fields below are set */
+	const struct filesystem_type *type;
+	void *state;
+	struct placement placement;
+};
+
+struct tree {
+	char *path; /* absolute, and without links */
+	struct mounted *mounted;
+	struct walk_counts counts;
+	struct blockset blocks; /* empty if it is unmapped */
+	struct residency residency; /* only the total if it is unmapped */
+};
+
+static inline bool tree_is_mapped(const struct tree *tree)
+{
+	return !tree->mounted->why_unmapped;
+}
+
+/* Finds the filesystem and the cache. */
+int tree_open(struct tree *tree, const char *path);
+/* Walks it for its counts, blocks and total. With @warming, large directories are fetched first. */
+int tree_survey(struct tree *tree, bool warming);
+
+#endif
