@@ -11,14 +11,16 @@ warm_volume() {
 
 # warm_mount ext4|xfs [DEVICE [MKFS-OPTION...]]
 warm_mount() {
-	device=${2:-$vol}
+	device=${2:-$vol} mount_options=noatime
+	# ext4 would read its allocation bitmaps at some moment after the mount.
+	[ "$1" = xfs ] || mount_options+=,no_prefetch_block_bitmaps
 	make_fs "$1" "$device" "${@:3}"
-	mount -o noatime "$device" mnt
+	mount -o "$mount_options" "$device" mnt
 }
 
 warm_remount() {
 	umount mnt
-	mount -o noatime "$device" mnt
+	mount -o "$mount_options" "$device" mnt
 }
 
 # all_hits COMMAND...: after a new mount, the command reads, and only from the SSD.
@@ -117,7 +119,7 @@ test_pins() {
 	stop_cache
 	load_cache
 	tell vol drop_clean
-	mount -o noatime "$vol" mnt
+	mount -o "$mount_options" "$vol" mnt
 	expect_json "$(gcache_warm --list --json)" '.pins | length == 2 and all(.pinned_bytes == .bytes)'
 
 	gcache_warm --unpin mnt/one

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parts of gcache_warm that need no cache. Runs in an empty folder. */
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "unit.h"
+#include "warm/pinfile.h"
+#include "warm/warm.h"
+
+#define SEED 1
+#define MODEL_BLOCKS 20000
+/* The model's blocks straddle two of the set's branches. */
+#define BASE ((1ull << 32) - MODEL_BLOCKS / 2)
+#define MIB (1ull << 20)
+
+static struct blockset random_set(bool *model)
+{
+	struct blockset set = {};
+
+	for (int i = random() % 40; i; i--) {
+		uint64_t start = random() % MODEL_BLOCKS;
+		uint64_t end = start + random() % (1 << random() % 14);
+
+		end = end < MODEL_BLOCKS ? end : MODEL_BLOCKS;
+		memset(model + start, true, end - start);
+		blockset_add(&set, BASE + start, BASE + end);
+	}
+	return set;
+}
+
+/* @runs is "start-end " for each. Frees the set. */
+static void assert_runs(struct blockset set, const char *runs)
+{
+	char text[200] = "", *at = text;
+
+	for (struct span span = {}; blockset_next(&set, &span);)
+		at += sprintf(at, "%lu-%lu ", span.start, span.end);
+	assert_string_equal(text, runs);
+	blockset_clear(&set);
+}
+
+static void sets_agree_with_a_model(void **state)
+{
+	printf("seed %d\n", SEED);
+	srandom(SEED);
+	for (int round = 0; round < 200; round++) {
+		bool in_a[MODEL_BLOCKS] = {}, in_b[MODEL_BLOCKS] = {}, found[MODEL_BLOCKS] = {};
+		struct blockset a = random_set(in_a), b = random_set(in_b);
+		struct blockset rest = blockset_without(&a, &b);
+		uint64_t count = 0;
+
+		for (struct span span = {}; blockset_next(&rest, &span);)
+			memset(found + (span.start - BASE), true, span.end - span.start);
+		for (int i = 0; i < MODEL_BLOCKS; i++) {
+			assert_int_equal(found[i], in_a[i] && !in_b[i]);
+			count += in_a[i] || in_b[i];
+		}
+		blockset_add_all(&a, &b);
+		assert_int_equal(blockset_blocks(&a), count);
+		blockset_clear(&a);
+		blockset_clear(&b);
+		blockset_clear(&rest);
+	}
+}
+
+static void sets_are_bridged_rounded_and_cut(void **state)
+{
+	struct blockset set = {};
+
+	blockset_add(&set, 2, 10);
+	blockset_add(&set, 14, 70);
+	blockset_add(&set, 200, 201);
+	assert_int_equal(blockset_pieces(&set, 64), 4);
+	assert_runs(blockset_bridged(&set, 3), "2-10 14-70 200-201 ");
+	assert_runs(blockset_bridged(&set, 4), "2-70 200-201 ");
+	assert_runs(blockset_rounded(&set, 64, 250), "0-128 192-250 ");
+	assert_runs(blockset_head(&set, 9), "2-10 14-15 ");
+}
+
+static long peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
+
+/* 100 KiB each, no two adjacent: 1 TiB. The bound leaves room for the sanitizer. */
+static void ten_million_files_take_little_memory(void **state)
+{
+	const uint64_t files = 10000000;
+	struct blockset set = {};
+	long before = peak_kib();
+
+	for (uint64_t i = 0; i < files; i++)
+		blockset_add(&set, i * 27, i * 27 + 25);
+	assert_int_equal(blockset_blocks(&set), files * 25);
+	assert_in_range(peak_kib() - before, 0, 64 << 10);
+	blockset_clear(&set);
+}
+
+static uint64_t planned_blocks(uint64_t run, uint64_t gap, struct room room)
+{
+	struct blockset set = {}, plan = {};
+
+	for (uint64_t i = 0; i < 100; i++)
+		blockset_add(&set, i * (run + gap), i * (run + gap) + run);
+	return room_plan(&set, room, &plan) ? blockset_blocks(&plan) : 0;
+}
+
+static void gaps_are_bridged_only_where_it_pays_and_fits(void **state)
+{
+	assert_int_equal(planned_blocks(25, 2, (struct room){ 100 * MIB, 1000 }), 2698);
+	assert_int_equal(planned_blocks(25, 2, (struct room){ 10 * MIB, 1000 }), 2500);
+	assert_int_equal(planned_blocks(25, 2, (struct room){ 9 * MIB, 1000 }), 0);
+	assert_int_equal(planned_blocks(1, 3, (struct room){ 100 * MIB, 1000 }), 100);
+	/* Short of extents, a costly bridge is better than none. */
+	assert_int_equal(planned_blocks(1, 3, (struct room){ 100 * MIB, 50 }), 397);
+	assert_int_equal(planned_blocks(1, 30, (struct room){ 100 * MIB, 50 }), 0);
+}
+
+static void bytes_follow_their_segments(void **state)
+{
+	struct segment segments[] = { { 0, MIB, 8 * MIB + 512 }, { 2 * MIB, MIB, 0 } };
+	struct placement placement = { segments, CLI_COUNT(segments), 2304 };
+	struct blockset set = {};
+
+	assert_int_equal(placement_add(&placement, &set, 0, 4096), 0);
+	assert_int_equal(placement_add(&placement, &set, MIB - 4096, MIB + 8192), MIB);
+	assert_runs(set, "0-1 2048-2050 2303-2304 ");
+}
+
+static int copy_pin(const char *path, const struct blockset *blocks, void *set)
+{
+	assert_string_equal(path, "/a b\n%\xff");
+	blockset_add_all(set, blocks);
+	return 0;
+}
+
+static void pin_files_come_back_whole_or_not_at_all(void **state)
+{
+	struct volume volume = { .sectors = 8000 };
+	struct blockset written = {}, read = {};
+	struct stat status;
+	glob_t found;
+
+	pinfile_root = "state";
+	blockset_add(&written, 0, 3);
+	blockset_add(&written, 900, 2000);
+	assert_int_equal(pinfile_lock(), 0);
+	assert_int_equal(pinfile_write(&volume, "/a b\n%\xff", &written), 0);
+	assert_int_equal(pinfile_each(&volume, copy_pin, &read), 0);
+	assert_runs(read, "0-3 900-1000 ");
+
+	assert_int_equal(glob("state/pins-*/*", 0, NULL, &found), 0);
+	assert_int_equal(stat(found.gl_pathv[0], &status), 0);
+	while (status.st_size--) {
+		assert_int_equal(truncate(found.gl_pathv[0], status.st_size), 0);
+		assert_int_equal(pinfile_each(&volume, copy_pin, NULL), -1);
+	}
+	assert_int_equal(pinfile_remove_all(&volume), 0);
+	assert_false(pinfile_exists(&volume, "/a b\n%\xff"));
+}
+
+static void make_file(int directory, const char *name)
+{
+	assert_int_equal(close(openat(directory, name, O_CREAT | O_WRONLY, 0600)), 0);
+}
+
+static int accept_all(void *context, int fd, const struct stat *status)
+{
+	return 0;
+}
+
+/* More folders than threads, and a path far longer than PATH_MAX. */
+static void walks_reach_everything(void **state)
+{
+	struct walk_visitor visitor = { .visit = accept_all };
+	struct walk_counts counts = {};
+
+	assert_int_equal(mkdir("tree", 0700), 0);
+	for (int i = 0; i < 40; i++) {
+		int directory = open("tree", O_RDONLY);
+		char name[200];
+
+		snprintf(name, sizeof(name), "%0190d", i);
+		for (int depth = 0; depth < 30; depth++) {
+			int parent = directory;
+
+			assert_int_equal(mkdirat(parent, name, 0700), 0);
+			directory = openat(parent, name, O_RDONLY);
+			make_file(directory, "file");
+			close(parent);
+		}
+		close(directory);
+	}
+	walk_tree("tree", &visitor, &counts);
+	assert_int_equal(counts.files, 1200);
+	assert_int_equal(counts.directories, 1201);
+	assert_int_equal(counts.unreadable + counts.vanished + counts.not_followed, 0);
+}
+
+static int remove_both(void *context, int fd, const struct stat *status)
+{
+	if (S_ISREG(status->st_mode))
+		assert_int_equal(unlink("going/a") | unlink("going/b"), 0);
+	return 0;
+}
+
+static void a_vanishing_file_is_no_error(void **state)
+{
+	struct walk_visitor visitor = { .visit = remove_both };
+	struct walk_counts counts = {};
+
+	assert_int_equal(mkdir("going", 0700), 0);
+	make_file(AT_FDCWD, "going/a");
+	make_file(AT_FDCWD, "going/b");
+	walk_tree("going", &visitor, &counts);
+	assert_int_equal(counts.files, 1);
+	assert_int_equal(counts.vanished, 1);
+	assert_int_equal(counts.unreadable, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ten_million_files_take_little_memory),
+		cmocka_unit_test(sets_agree_with_a_model),
+		cmocka_unit_test(sets_are_bridged_rounded_and_cut),
+		cmocka_unit_test(gaps_are_bridged_only_where_it_pays_and_fits),
+		cmocka_unit_test(bytes_follow_their_segments),
+		cmocka_unit_test(pin_files_come_back_whole_or_not_at_all),
+		cmocka_unit_test(walks_reach_everything),
+		cmocka_unit_test(a_vanishing_file_is_no_error),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
