@@ -92,7 +92,11 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 
 int gc_message_warm(struct gc_message *message)
 {
-	return visit_zones(message, warm_zone, NULL);
+	int error = visit_zones(message, warm_zone, NULL);
+
+	if (error == -ENOMEM)
+		return gc_refuse(message, error, "There is no memory to read into; try again");
+	return error;
 }
 
 static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)

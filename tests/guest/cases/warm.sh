@@ -109,15 +109,20 @@ test_pins() {
 	head -c 4M /dev/zero >mnt/shared
 	ln mnt/shared mnt/one/shared
 	ln mnt/shared mnt/two/shared
+	warm_remount
+	tell vol mode back
 	tell vol set pin_limit_percent=90
 	gcache_warm --pin mnt/one mnt/two
 	both=$(status_of vol pinned_bytes)
 	exits 1 'takes 8\.. MiB, and vol can pin .* more' gcache_warm --pin mnt/large
 	expect_status pinned_bytes = "$both"
 
+	# The pin of an inode passes to its new version.
+	touch mnt/one/shared
 	umount mnt
 	stop_cache
 	load_cache
+	drain_cache
 	tell vol drop_clean
 	mount -o "$mount_options" "$vol" mnt
 	expect_json "$(gcache_warm --list --json)" '.pins | length == 2 and all(.pinned_bytes == .bytes)'
