@@ -83,6 +83,11 @@ static uint64_t seek(const struct blockset *set, uint64_t at, uint64_t limit, bo
 	return limit;
 }
 
+bool blockset_has(const struct blockset *set, uint64_t block)
+{
+	return seek(set, block, block + 1, true) == block;
+}
+
 static bool next_run(const struct blockset *set, struct span *span, uint64_t limit, bool member)
 {
 	span->start = seek(set, span->end, limit, member);

@@ -24,6 +24,7 @@ void blockset_add(struct blockset *set, uint64_t start, uint64_t end);
 void blockset_add_all(struct blockset *set, const struct blockset *more);
 void blockset_clear(struct blockset *set);
 
+bool blockset_has(const struct blockset *set, uint64_t block);
 /* Moves @span, which starts as zeroes, to the next run of members. */
 bool blockset_next(const struct blockset *set, struct span *span);
 uint64_t blockset_blocks(const struct blockset *set);

@@ -96,8 +96,11 @@ static int check_admission(struct volume *volume, uint64_t uncached_before)
 int reading_warm(struct tree *tree)
 {
 	struct reading reading = { .limit = room_of(tree), .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct walk_visitor visitor = { read_file, NULL, &reading,
-					tree->counts.not_followed || tree->counts.unreadable };
+	struct walk_visitor visitor = {
+		.visit = read_file,
+		.context = &reading,
+		.quiet = tree->counts.not_followed || tree->counts.unreadable,
+	};
 	struct volume *volume = &tree->mounted->volume;
 	uint64_t uncached;
 

@@ -21,6 +21,7 @@ struct collector {
 struct survey {
 	struct tree *tree;
 	struct collector collector;
+	struct blockset ancestors; /* by inode number */
 	_Atomic uint64_t file_bytes;
 	bool warming, shown;
 };
@@ -80,20 +81,34 @@ static void show_count(void *context)
 	survey->shown = true;
 }
 
-static void map_ancestors(struct survey *survey)
+static bool is_new_ancestor(struct survey *survey, ino_t inode)
 {
-	char *copy = cli_allocated(strdup(survey->tree->path)), *path = copy;
-	bool inside = true;
+	bool new;
 
-	while (inside && strcmp(path, "/")) {
+	pthread_mutex_lock(&survey->collector.lock);
+	new = !blockset_has(&survey->ancestors, inode);
+	blockset_add(&survey->ancestors, inode, inode + 1);
+	pthread_mutex_unlock(&survey->collector.lock);
+	return new;
+}
+
+/* The directories that lead to @start, within the filesystem. */
+static void map_ancestors(void *context, const char *start)
+{
+	char *copy = cli_allocated(strdup(start)), *path = copy;
+	struct survey *survey = context;
+	bool more = true;
+
+	while (more && strcmp(path, "/")) {
 		struct stat status;
 		int fd;
 
 		path = dirname(path);
 		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		inside = fd >= 0 && !fstat(fd, &status) &&
-			 status.st_dev == survey->tree->mounted->device;
-		if (inside)
+		more = fd >= 0 && !fstat(fd, &status) &&
+		       status.st_dev == survey->tree->mounted->device &&
+		       is_new_ancestor(survey, status.st_ino);
+		if (more)
 			map(&survey->collector, fd, &status);
 		if (fd >= 0)
 			close(fd);
@@ -108,14 +123,19 @@ int tree_survey(struct tree *tree, bool warming)
 		.collector = { tree->mounted, &tree->blocks, 0, PTHREAD_MUTEX_INITIALIZER },
 		.warming = warming,
 	};
-	struct walk_visitor visitor = { visit, isatty(STDERR_FILENO) ? show_count : NULL, &survey,
-					false };
+	struct walk_visitor visitor = {
+		.visit = visit,
+		.followed = tree_is_mapped(tree) ? map_ancestors : NULL,
+		.tick = isatty(STDERR_FILENO) ? show_count : NULL,
+		.context = &survey,
+	};
 
 	walk_tree(tree->path, &visitor, &tree->counts);
 	if (survey.shown)
 		fputs("\033[K", stderr);
 	if (tree_is_mapped(tree))
-		map_ancestors(&survey);
+		map_ancestors(&survey, tree->path);
+	blockset_clear(&survey.ancestors);
 	if (survey.collector.elsewhere)
 		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
 			 tree->path, tree->mounted->volume.info.name);

@@ -172,12 +172,22 @@ static void visit_open(const struct place *place, int fd)
 		close(fd);
 }
 
+static void visit_target(const struct place *place, int target)
+{
+	const struct walk_visitor *visitor = place->walk->visitor;
+	char handle[32], path[PATH_MAX] = "";
+
+	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", target);
+	visit_open(place, open(handle, OPEN_FLAGS));
+	if (visitor->followed && readlink(handle, path, sizeof(path) - 1) > 0 && *path == '/')
+		visitor->followed(visitor->context, path);
+}
+
 /* Opening a device can have effects, so the target is held by O_PATH while it is looked at. */
 static void visit_link(const struct place *place)
 {
 	int target = openat(place->directory, place->name, O_PATH | O_CLOEXEC);
 	struct stat status;
-	char path[32];
 
 	if (target < 0 || fstat(target, &status)) {
 		note_error(place, errno);
@@ -186,8 +196,7 @@ static void visit_link(const struct place *place)
 	} else if (S_ISREG(status.st_mode) && status.st_dev != place->walk->device) {
 		do_not_follow(place, "it is a link to another filesystem");
 	} else if (S_ISREG(status.st_mode)) {
-		snprintf(path, sizeof(path), "/proc/self/fd/%d", target);
-		visit_open(place, open(path, OPEN_FLAGS));
+		visit_target(place, target);
 	}
 	if (target >= 0)
 		close(target);

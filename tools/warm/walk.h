@@ -22,6 +22,8 @@ struct walk_visitor {
 	 * a directory, @fd is -1 and @status has only the inode's number.
 	 */
 	int (*visit)(void *context, int fd, const struct stat *status);
+	/* Is told where a link has led to a file, in several threads too. May be NULL. */
+	void (*followed)(void *context, const char *target);
 	/* Shows progress; called a few times a second. May be NULL. */
 	void (*tick)(void *context);
 	void *context;

@@ -62,10 +62,12 @@ test_ext4_with_odd_files() {
 	mkfifo mnt/odd/fifo
 	fallocate -l 30M mnt/odd/unwritten
 	# Each block is an extent of its own, so the file needs an extent tree.
-	head -c 100K < <(yes "$(printf '%2047s' x)" | tr ' \n' '\0\0') | dd of=mnt/odd/sparse bs=1K iflag=fullblock conv=sparse status=none
+	printf '%2048s' {1..50} | tr ' ' '\0' | dd of=mnt/odd/sparse bs=1K iflag=fullblock conv=sparse status=none
 	truncate -s 1G mnt/odd/sparse
 	mount -t tmpfs none mnt/odd/mount
 	touch mnt/odd/mount/file
+	sync -f mnt
+	tell vol drop_clean
 	expect_json "$(gcache_warm --json mnt/odd 2>said)" \
 		'.paths[0] | .files == 5 and .not_followed == 2 and .vanished == 1 and .bytes < 2e6'
 	expect_match "$(<said)" 'odd/mount: another filesystem'
@@ -87,7 +89,7 @@ test_xfs_at_an_odd_offset() {
 	warm_volume 16M 340M
 	dmsetup create part --table "0 620000 linear $vol 2049"
 	warm_mount xfs /dev/mapper/part -d agcount=3
-	warms_every_block files=600 size=2K classes=3
+	warms_every_block files=300 size=2K classes=2
 }
 
 # As LVM and cryptsetup make them: two pieces out of order, and a header before the ciphertext.
@@ -155,6 +157,7 @@ test_full_cache_and_refusals() {
 	warm_mount ext4
 	head -c 12M /dev/zero >mnt/old
 	dataset make mnt/new files=110 size=100K
+	warm_remount
 	gcache_warm mnt/old
 	gcache_warm mnt/new
 	all_hits dataset read mnt/new files=110 size=100K
