@@ -35,16 +35,16 @@ test_measures_and_cleans_up() {
 }
 
 test_refusals_and_interrupts() {
-	local free signal status
+	local free used signal status
 	bench_volume
-	free=$(free_blocks)
+	free=$(free_blocks) used=$(status_of vol used_bytes)
 	exits 1 'needs 1.0 GiB.*has .* MiB free.*--size' gcache_bench -y -s 1g mnt
 	exits 1 'displaces.*--yes' gcache_bench mnt </dev/null
 	exits 1 'not a directory' gcache_bench -y "$vol"
 	exits 1 'not on a cached volume' gcache_bench -y .
 	exits 1 'cannot write nowhere/page' gcache_bench -y --html nowhere/page mnt
 	exits 1 'install it' env PATH=/nowhere "$(command -v gcache_bench)" -y mnt
-	expect_status cleaned_bytes = 0
+	expect_status used_bytes -ge "$used"
 
 	for signal in INT:130 KILL:137; do
 		tell vol reset_stats
