@@ -41,6 +41,8 @@ test: test-deps
 test-guest: guest-build
 	@$(RUN_GUESTS) $(CASES)
 
+test-debug-kernel soak-guest: export GUEST_THREADS ?= multi
+
 test-debug-kernel:
 	@tests/rig/total '$(SUBMAKE) test-guest KERNELS=debug' '$(SUBMAKE) test-allocation-faults'
 

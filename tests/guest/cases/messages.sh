@@ -97,7 +97,7 @@ test_nonsense_is_refused() {
 }
 
 test_drain_and_stop_drain() {
-	test_disks 64M 64M
+	test_disks 128M 64M
 	dirty_cache 40M
 	tell origin rate 4096
 	tell vol drain

@@ -18,7 +18,7 @@ test_bad_range_gives_errors_only_there() {
 }
 
 test_bad_range_holds_back_only_its_own_dirty_data() {
-	test_disks 32M 16M
+	test_disks 64M 16M
 	dirty_cache 16M
 	tell origin fail write 8192 8
 	tell vol drain

@@ -35,7 +35,7 @@ is() { test "$(status_of vol "$1")" "$2" "$3"; }
 
 expect_status() { is "$@" || fail "expected $* in: $(dmsetup status --noflush vol)"; }
 
-# Keeps dirty data on the SSD for as long as there is room.
+# Keeps dirty data on the SSD until it fills about half of the cache.
 hold_writeback() { tell vol set idle_delay_seconds=0 dirty_limit_percent=95; }
 
 drain_cache() {
