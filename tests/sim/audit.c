@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Looks at the cache's mappings and the devices directly. Unlike a read this changes nothing, so
- * every sector can be checked after every recovery.
+ * every sector can be checked after every recovery. Only the checks of reservations use the core's
+ * private state.
  */
 #include "cache.h"
 #include "oracle.h"
@@ -109,11 +110,12 @@ bool audit_may_be_dirty(u32 sector, u32 sectors)
 /* Promise 3. */
 static void audit_warmth(void)
 {
+	/* Recovery drops clean data of the last commit that it cannot read. */
+	settled &= !faults_on(GC_SSD);
 	for (u32 block = 0; block < volume_blocks(); block++) {
 		check(!(view[block].flags & GC_DIRTY) || may_be_dirty[block],
 		      "block %u was clean, and is dirty after recovery", block);
-		check(!settled || !must_be_cached[block] || view[block].ssd_block ||
-			      faults_on(GC_SSD),
+		check(!settled || !must_be_cached[block] || view[block].ssd_block,
 		      "block %u was durably cached, and is not after recovery", block);
 	}
 	tally[TALLY_WARMTH_CHECKS] += settled;
@@ -206,7 +208,22 @@ void audit_running(void)
 		audit_bare_origin("the bare origin with nothing dirty");
 }
 
-/* The one look inside: leaked blocks or extents would only make the cache smaller, unseen. */
+/* A write that takes an extent that it has not reserved does harm only in the rare case of none. */
+bool audit_remap_done(struct gc_request *request, int error)
+{
+	u32 allowed = world.cache->index.used + request->reserved_slots;
+	bool over;
+
+	if (request->op != GC_WRITE || one_in(4))
+		return gc_remap_done(world.cache, request, error);
+	world.inspecting = true;
+	over = gc_remap_done(world.cache, request, error);
+	world.inspecting = false;
+	check(world.cache->index.used <= allowed, "a write takes more extents than it reserved");
+	return over;
+}
+
+/* Leaked blocks or extents would only make the cache smaller, unseen. */
 void audit_stopped(void)
 {
 	const struct gc_cache *cache = world.cache;

@@ -7,6 +7,7 @@
 
 #define MAX_FLIGHTS 4096
 #define INTERRUPT_THREADS 2
+#define LATEST_WRITES 6
 
 struct flight {
 	struct gc_transfer transfer;
@@ -23,6 +24,7 @@ struct flight {
 static struct flight pool[MAX_FLIGHTS];
 static struct flight *moving[MAX_FLIGHTS], *spare[MAX_FLIGHTS];
 static u32 pool_used, moving_count, spare_count;
+static u32 latest_data[LATEST_WRITES], data_writes; /* their first sectors on the SSD */
 static struct list_head finished;
 static struct gc_event interrupts[INTERRUPT_THREADS];
 
@@ -236,6 +238,8 @@ static void launch(const struct gc_transfer *transfer, struct gc_completion *com
 	keep_transfer(flight, transfer);
 	flight->completion = completion;
 	plan(flight);
+	if (transfer->dev == GC_SSD && transfer->op == GC_WRITE && in_data_area(transfer))
+		latest_data[data_writes++ % LATEST_WRITES] = transfer->sector;
 	narrate("  io %u: %s %s%s %llu+%u%s", flight->submitted, dev_name[transfer->dev],
 		op_name[transfer->op], transfer->fua ? " FUA" : "", transfer->sector,
 		transfer->sectors, completion ? "" : " (remapped)");
@@ -304,9 +308,16 @@ bool flights_use(const struct gc_request *request)
 	return false;
 }
 
+void flights_spoil_latest_data(void)
+{
+	for (u32 i = 0; i < LATEST_WRITES && i < data_writes; i++)
+		if (one_in(3))
+			world.disk[GC_SSD].sector[latest_data[i]].unreadable = true;
+}
+
 void flights_boot(void)
 {
-	pool_used = moving_count = spare_count = 0;
+	data_writes = pool_used = moving_count = spare_count = 0;
 	INIT_LIST_HEAD(&finished);
 	for (unsigned int i = 0; i < INTERRUPT_THREADS; i++) {
 		gc_event_init(&interrupts[i]);

@@ -9,6 +9,7 @@
 #define MAX_DEPTH 24
 #define MAX_IO_SECTORS (GC_ZONE_SECTORS + 64)
 #define HOT_SPOTS 4
+#define RECENT_SPANS 3
 #define MAX_CHANGES 2
 
 struct io {
@@ -36,7 +37,8 @@ struct piece {
 static struct {
 	u32 depth;
 	u32 read_percent;
-	u32 flush_odds, fua_odds, discard_odds, odd_odds, hot_odds, think_odds;
+	u32 flush_odds, fua_odds, discard_odds, odd_odds, hot_odds, neighbour_odds, log_odds,
+		think_odds;
 	u32 max_blocks;
 	u32 hot[HOT_SPOTS];
 } habit;
@@ -45,7 +47,9 @@ static struct io ios[MAX_DEPTH];
 static u8 buffers[MAX_DEPTH][MAX_IO_SECTORS][GC_SECTOR_SIZE] __attribute__((aligned(64)));
 static struct gc_event users[MAX_USERS], progress;
 static LIST_HEAD(pieces);
-static u32 user_count, in_flight, awaited, next_in_sequence;
+static u32 user_count, in_flight, awaited;
+static struct span recent[RECENT_SPANS];
+static u32 spans_drawn, log_end;
 static bool running, held, watched;
 
 static const char *const op_name[] = { "READ", "WRITE", "FLUSH", "DISCARD" };
@@ -159,7 +163,7 @@ static void piece_ended(struct gc_user_request *request, int error)
 
 void load_remap_ended(struct gc_user_request *request, int error)
 {
-	if (gc_remap_done(world.cache, &request->core, error))
+	if (audit_remap_done(&request->core, error))
 		piece_ended(request, error);
 }
 
@@ -249,13 +253,27 @@ static void submit(enum gc_op op, struct span span)
 	put_io(io);
 }
 
-static u32 draw_start(void)
+/* Requests that touch or share an edge make extents merge and split under one another. */
+static u32 draw_start(u32 sectors)
 {
-	if (one_in(5))
-		return next_in_sequence;
+	struct span other = recent[random_below(RECENT_SPANS)];
+	u32 end = other.sector + other.sectors;
+
+	if (one_in(habit.neighbour_odds))
+		return RANDOM_OF(end, end, end - sectors, other.sector, other.sector - sectors,
+				 other.sector + GC_BLOCK_SECTORS);
 	if (one_in(habit.hot_odds))
 		return habit.hot[random_below(HOT_SPOTS)] + random_below(48);
 	return random_below(volume_sectors());
+}
+
+/* A log grows at its end, and rewrites its last block. */
+static struct span draw_log_span(void)
+{
+	u32 blocks = volume_sectors() / GC_BLOCK_SECTORS;
+
+	log_end += !one_in(3);
+	return (struct span){ log_end % blocks * GC_BLOCK_SECTORS, GC_BLOCK_SECTORS };
 }
 
 static struct span draw_span(void)
@@ -263,12 +281,12 @@ static struct span draw_span(void)
 	u32 unit = one_in(habit.odd_odds) ? sector_unit() : GC_BLOCK_SECTORS;
 	u32 most = one_in(world.large ? 2000 : 200) ? MAX_IO_SECTORS :
 						      habit.max_blocks * GC_BLOCK_SECTORS;
-	struct span span = { draw_start() % volume_sectors() / unit * unit,
-			     random_magnitude(most / unit) * unit };
+	struct span span = { .sectors = random_magnitude(most / unit) * unit };
 
+	span.sector = draw_start(span.sectors) % volume_sectors() / unit * unit;
 	if (span.sectors > volume_sectors() - span.sector)
 		span.sectors = volume_sectors() - span.sector;
-	next_in_sequence = span.sector + span.sectors;
+	recent[spans_drawn++ % RECENT_SPANS] = span;
 	return span;
 }
 
@@ -279,6 +297,8 @@ static void submit_something(void)
 	else if (world.super.flags & GC_SUPER_READ_ONLY_ORIGIN ||
 		 random_below(100) < habit.read_percent)
 		submit(GC_READ, draw_span());
+	else if (one_in(habit.log_odds))
+		submit(GC_WRITE, draw_log_span());
 	else
 		submit(one_in(habit.discard_odds) ? GC_DISCARD : GC_WRITE, draw_span());
 }
@@ -378,8 +398,16 @@ static void draw_habit(void)
 	habit.discard_odds = world.discards ? RANDOM_OF(0, 5, 30) : 0;
 	habit.odd_odds = RANDOM_OF(0, 2, 6, 20);
 	habit.hot_odds = RANDOM_OF(1, 2, 2, 8);
+	habit.neighbour_odds = RANDOM_OF(2, 2, 5);
+	habit.log_odds = volume_sectors() >= GC_BLOCK_SECTORS && one_in(world.starved ? 2 : 8) ?
+				 RANDOM_OF(1, 2) :
+				 0;
 	habit.think_odds = RANDOM_OF(0, 0, 4, 30);
 	habit.max_blocks = RANDOM_OF(1, 1, 3, 3, 7, 15, 63);
+	if (world.starved) {
+		habit.read_percent = 10;
+		habit.max_blocks = RANDOM_OF(3, 7, 15);
+	}
 	if (world.large) {
 		habit.max_blocks = 1;
 		habit.hot_odds = 8;
@@ -398,8 +426,10 @@ void load_boot(void)
 	while (!list_empty(&pieces))
 		free_piece(list_first_entry(&pieces, struct piece, link));
 	memset(ios, 0, sizeof(ios));
-	in_flight = awaited = next_in_sequence = 0;
+	in_flight = awaited = spans_drawn = 0;
+	memset(recent, 0, sizeof(recent));
 	running = held = watched = false;
+	log_end = random_below(volume_sectors());
 	draw_habit();
 	gc_event_init(&progress);
 	user_count = random_between(1, MAX_USERS);

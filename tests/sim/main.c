@@ -106,6 +106,7 @@ static void trace(enum gc_trace_event event, u64 sector, u32 sectors)
 	narrate(" %s %llu+%u", name[event], sector, sectors);
 	if (event == GC_TRACE_EVICT) {
 		world.evictions++;
+		audit_unsettled();
 		tally[TALLY_EVICTIONS]++;
 	}
 	if (event == GC_TRACE_COMMIT)

@@ -300,6 +300,15 @@ static bool drain(void)
 	return !load_running() && !status.figure[GC_DIRTY_BYTES];
 }
 
+/* Writes go to the origin during a drain, so this has neighbours in flight to both devices. */
+static void toggle_drain(void)
+{
+	for (u32 left = random_magnitude(30); left; left--) {
+		send_message(left % 2 ? "stop_drain" : "drain");
+		load_wait(1);
+	}
+}
+
 static void detach(void)
 {
 	if (!drain() || !send_commit())
@@ -337,7 +346,9 @@ static void interfere(void)
 {
 	u32 choice = random_below(100);
 
-	if (choice < 64)
+	if (world.starved && one_in(2))
+		toggle_drain();
+	else if (choice < 64)
 		send_random_message();
 	else if (choice < 66)
 		gc_pause_writeback(world.cache, one_in(2));
@@ -364,6 +375,11 @@ static void operate(void *unused __maybe_unused)
 	u32 patience = RANDOM_OF(4, 16, 64, 256) * (world.large ? 8 : 1);
 
 	load_cache();
+	/* Before any commit has vouched for what recovery found. */
+	if (one_in(12))
+		reload();
+	/* Without writeback, extents and blocks run out all the time. */
+	gc_pause_writeback(world.cache, one_in(world.starved ? 1 : 20));
 	for (;;) {
 		load_resume();
 		load_wait(random_between(1, patience));
@@ -386,6 +402,8 @@ void operator_boot(void)
 		world_damage_mirror();
 		host.mirrors_whole = false;
 	}
+	if (world.faulty && host.loaded && !host.creating && one_in(6))
+		flights_spoil_latest_data();
 	/* After a failed write to the head, the fingerprint has a blind spot. */
 	if (!world.faulty && host.loaded && host.loaded == host.latest && one_in(40))
 		world_use_bare_origin();

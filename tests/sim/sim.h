@@ -38,6 +38,7 @@ struct world {
 	bool recovered; /* it has been started since it was opened */
 	struct weather weather;
 	bool faulty, discards;
+	bool starved; /* of extents */
 	bool large; /* enough extents to fill a batch, and for a sweep to span many commits */
 	bool mirror_damaged; /* and not healed yet, so the other must stay readable */
 	bool origin_changed; /* behind the back of the cache, which has not started since */
@@ -127,6 +128,8 @@ void flight_from_core(struct gc_backend *backend, const struct gc_transfer *tran
 void flight_from_remap(struct gc_user_request *request);
 /* Moves one transfer on. A stalled one moves only if @urgent. False if none did. */
 bool flights_step(bool urgent);
+/* Before flights_boot(): some of the data that the last boot wrote last cannot be read. */
+void flights_spoil_latest_data(void);
 bool flights_use(const struct gc_request *request);
 
 /* load.c */
@@ -176,6 +179,8 @@ u32 audit_count(u32 flags);
 void audit_started(bool first_since_boot, bool adopt);
 void audit_running(void);
 void audit_stopped(void);
+/* Calls gc_remap_done(). */
+bool audit_remap_done(struct gc_request *request, int error);
 void audit_bare_origin(const char *why);
 /* With no request in flight: what is cached now will be durable by audit_settled(). */
 void audit_settling(void);

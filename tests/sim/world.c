@@ -56,6 +56,7 @@ void world_create(void)
 					     .warn = note_warning,
 					     .state_changed = monitor_notify } };
 	world.large = one_in(50);
+	world.starved = !world.large && one_in(5);
 	world.faulty = one_in(2);
 	world.discards = !one_in(3);
 	draw_disks(disks);
@@ -93,6 +94,8 @@ static void draw_layout(struct gc_layout *layout)
 	u32 data = random_between(GC_MIN_DATA_BLOCKS, RANDOM_OF(100, 100, SMALL_DATA_BLOCKS));
 	u32 extents = random_between(GC_MIN_EXTENTS, RANDOM_OF(GC_MIN_EXTENTS, 40, 64, data));
 
+	if (world.starved)
+		extents = GC_MIN_EXTENTS + random_below(8);
 	if (world.large)
 		gc_layout_exact(LARGE_DATA_BLOCKS, random_between(1000, LARGE_DATA_BLOCKS), 1,
 				layout);
@@ -118,6 +121,8 @@ void world_draw_cache(struct gc_super *super)
 		value[GC_SET_MODE] = GC_MODE_AROUND;
 		disk_flush(&world.disk[GC_ORIGIN], tick());
 	}
+	/* This sends writes to both devices at once, side by side. */
+	value[GC_SET_SEQUENTIAL_CUTOFF_KB] = RANDOM_OF(0, 0, 0, 4, 16);
 	value[GC_SET_READ_AROUND] = one_in(3);
 	narrate("cache of %llu blocks, %u extents of %u, log of %llu pages, mode %s, flags %x",
 		layout->area[GC_AREA_DATA].blocks, layout->extents, layout->extent_blocks,

@@ -40,6 +40,58 @@ TEST(write_splits_a_dirty_extent_when_extents_are_used_up)
 		assert_ok(fixture_read(2 * SPOT + BLOCKS(block), 8, block % 2 ? 3 : 1));
 }
 
+static const u32 tail_block = SPOT_BLOCK + 4, split_block = 2 * SPOT_BLOCK;
+static u32 grown_blocks;
+
+/* Runs while the write to the extent's tail is on its way to the origin. */
+static void grow_the_extent_and_take_all_slots(const struct gc_transfer *transfer)
+{
+	if (transfer->dev != GC_ORIGIN || transfer->sector != BLOCKS(tail_block))
+		return;
+	fixture.observe = NULL;
+	fixture_message("stop_drain");
+	fixture_submit(GC_WRITE, BLOCKS(SPOT_BLOCK + 8), 8, NULL, false);
+	/* Each of these splits a dirty extent, if a slot is left. */
+	for (u32 i = 1; i < GC_REGION_BLOCKS - 1; i += 2)
+		fixture_submit(GC_DISCARD, BLOCKS(split_block + i), 8, NULL, false);
+	gc_runtime_run_for(10);
+	grown_blocks = fixture_mapping(SPOT_BLOCK).blocks;
+}
+
+TEST(write_to_the_origin_can_split_an_extent_that_has_grown_meanwhile)
+{
+	fixture_init(DATA_BLOCKS, GC_MIN_EXTENTS, ORIGIN_BLOCKS, GC_MODE_BACK);
+	create_default_cache(GC_MODE_BACK);
+	gc_pause_writeback(fixture.cache, true);
+	write_durably(BLOCKS(split_block), BLOCKS(GC_REGION_BLOCKS), 1);
+	write_durably(SPOT, BLOCKS(8), 1);
+	/* During a drain, writes go to the origin. */
+	assert_ok(fixture_message("drain"));
+	fixture.observe = grow_the_extent_and_take_all_slots;
+	assert_ok(fixture_write(BLOCKS(tail_block), BLOCKS(4), 2));
+	assert_int_equal(grown_blocks, 9);
+	assert_ok(fixture_read(BLOCKS(tail_block), BLOCKS(4), 2));
+}
+
+TEST(long_copy_goes_through_a_cache_that_is_mostly_pinned)
+{
+	const u32 pinned = DATA_BLOCKS * 3 / 4 - GC_REGION_BLOCKS, copied = 4 * DATA_BLOCKS;
+	u64 began;
+
+	create_default_cache(GC_MODE_BACK);
+	assert_ok(fixture_message("warm %llu %llu", SPOT, BLOCKS(pinned)));
+	assert_ok(fixture_message("commit"));
+	assert_ok(fixture_message("pin %llu %llu", SPOT, BLOCKS(pinned)));
+	began = gc_env_now_ms();
+	for (u32 block = 0; block < copied; block += 16)
+		assert_ok(fixture_write(2 * SPOT + BLOCKS(block), BLOCKS(16), 1));
+	/* The devices take no time, so any that passes was spent waiting for a timer. */
+	assert_in_range(gc_env_now_ms() - began, 0, 1000);
+	assert_blocks(GC_WRITE_HIT_BYTES, copied);
+	assert_blocks(GC_PINNED_BYTES, pinned);
+	assert_ok(fixture_read(2 * SPOT, BLOCKS(copied), 1));
+}
+
 TEST(cache_whose_every_extent_is_lost_takes_more_writes)
 {
 	create_default_cache(GC_MODE_BACK);
@@ -121,6 +173,16 @@ static u32 allocations_left;
 static bool after_countdown(void)
 {
 	return !allocations_left--;
+}
+
+TEST(resume_needs_no_free_memory)
+{
+	create_cache();
+	write_durably(SPOT, 8, 1);
+	fixture_stop();
+	gc_runtime_hooks.fail_allocation = always;
+	assert_ok(fixture_start(false));
+	assert_ok(fixture_read(SPOT, 8, 1));
 }
 
 TEST(load_survives_each_failed_allocation)

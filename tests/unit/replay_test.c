@@ -186,6 +186,63 @@ TEST(unreadable_data_of_the_last_commit_is_lost_and_never_older_data)
 	assert_ok(fixture_read(2 * SPOT, 8, 1));
 }
 
+/* Writes a block twice in one commit, and crashes. Returns where the first version lies. */
+static struct fault crash_with_unmapped_hashed_data(void)
+{
+	struct fault unmapped;
+
+	create_traced_cache();
+	assert_ok(fixture_write(SPOT, 8, 1));
+	unmapped = ssd_range_of(SPOT_BLOCK);
+	commit_version(2);
+	fixture_crash();
+	return unmapped;
+}
+
+TEST(last_commit_outlasts_a_stop_when_data_that_it_unmapped_is_unreadable)
+{
+	fixture.fault[GC_SSD][GC_READ] = crash_with_unmapped_hashed_data();
+	assert_ok(fixture_load());
+	fixture_unload();
+	assert_ok(fixture_load());
+	assert_ok(fixture_read(SPOT, 8, 2));
+}
+
+TEST(last_commit_outlasts_the_reuse_of_unreadable_blocks_that_it_unmapped)
+{
+	struct fault unmapped = crash_with_unmapped_hashed_data();
+
+	fixture.fault[GC_SSD][GC_READ] = unmapped;
+	assert_ok(fixture_load());
+	fixture.fault[GC_SSD][GC_READ] = nowhere;
+	assert_ok(fixture_write(3 * SPOT, 8, 3));
+	assert_int_equal(ssd_range_of(3 * SPOT_BLOCK).start, unmapped.start);
+	crash_and_load();
+	assert_ok(fixture_read(SPOT, 8, 2));
+}
+
+static u32 failures_left;
+
+static void heal_after_some_failures(const struct gc_transfer *transfer)
+{
+	struct fault *fault = &fixture.fault[GC_SSD][GC_READ];
+
+	if (transfer->dev == GC_SSD && transfer->sector == fault->start && !failures_left--)
+		*fault = nowhere;
+}
+
+TEST(passing_read_error_in_the_last_commit_loses_nothing)
+{
+	create_traced_cache();
+	commit_version(1);
+	fixture.fault[GC_SSD][GC_READ] = ssd_range_of(SPOT_BLOCK);
+	failures_left = 2;
+	fixture.observe = heal_after_some_failures;
+	crash_and_load();
+	assert_blocks(GC_LOST_BYTES, 0);
+	assert_ok(fixture_read(SPOT, 8, 1));
+}
+
 TEST(new_cache_ignores_the_log_of_the_old)
 {
 	create_traced_cache();
