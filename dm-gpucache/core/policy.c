@@ -2,10 +2,10 @@
 #include "cache.h"
 
 #define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
-#define CANDIDATES 16u
+#define CANDIDATES 32u
 #define MAX_DRAWS 128u
 #define SCANNED_SLOTS 256u
-#define SAMPLES_FOR_COLD_VICTIM 4u
+#define SAMPLES_FOR_COLD_VICTIM 2u
 #define VICTIMS_PER_MISS 32u
 
 u64 gc_policy_bytes(const struct gc_layout *layout)
