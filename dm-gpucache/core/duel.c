@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cache.h"
 
-#define MIN_DUELS 256u
-#define MAX_DUELS 4096u
-#define SLOTS_PER_DUEL 8u
+#define MAX_DUELS 2048u
 /* A table's worth of duels begins while this many times the cache's size is missed. */
 #define CACHES_PER_TABLE 4u
 #define MAX_SAVED_DUELS 4u
@@ -26,7 +24,7 @@
 
 static u32 duel_count(const struct gc_layout *layout)
 {
-	return clamp_t(u32, layout->extents / SLOTS_PER_DUEL, MIN_DUELS, MAX_DUELS);
+	return min_t(u32, layout->extents, MAX_DUELS);
 }
 
 u64 gc_duels_bytes(const struct gc_layout *layout)
