@@ -3,24 +3,30 @@
 #include "unit.h"
 
 #define CACHE_SAMPLES 2048u
-#define SAMPLE_BLOCKS 32u
-#define MAX_SAMPLES (2 * CACHE_SAMPLES)
+#define SAMPLE_BLOCKS 8u
+#define CACHE_BLOCKS (CACHE_SAMPLES * SAMPLE_BLOCKS)
+#define MAX_SAMPLES (4 * CACHE_SAMPLES)
+/* All but the headroom, in percent. */
+#define USABLE 96u
 
-static void create_training_cache(void)
+static void create_training_cache(enum gc_mode mode)
 {
-	u32 blocks = CACHE_SAMPLES * SAMPLE_BLOCKS;
-
-	fixture_init(blocks, blocks / GC_DEFAULT_EXTENT_BLOCKS, 16 * blocks, GC_MODE_THRU);
+	fixture_init(CACHE_BLOCKS, CACHE_BLOCKS / GC_DEFAULT_EXTENT_BLOCKS, 32 * CACHE_BLOCKS,
+		     mode);
 	fixture.without_data = true;
 	create_cache();
 }
 
+static void transfer(enum gc_op op, u64 block, u32 blocks)
+{
+	fixture_submit(op, SPOT + BLOCKS(block), BLOCKS(blocks), NULL, false);
+	assert_ok(fixture_wait());
+	gc_runtime_run_for(1);
+}
+
 static void read_sample(u32 sample)
 {
-	fixture_submit(GC_READ, SPOT + BLOCKS(sample * SAMPLE_BLOCKS), BLOCKS(SAMPLE_BLOCKS), NULL,
-		       false);
-	assert_ok(fixture_wait());
-	gc_runtime_run_for(5);
+	transfer(GC_READ, sample * SAMPLE_BLOCKS, SAMPLE_BLOCKS);
 }
 
 static u64 percent_of_reads(enum gc_figure figure)
@@ -28,10 +34,10 @@ static u64 percent_of_reads(enum gc_figure figure)
 	return 100 * fixture_figure(figure) / fixture_figure(GC_READ_BYTES);
 }
 
-/* Reads each sample once, in random order. Returns the hit rate in percent. */
-static u64 run_epoch(u32 first, u32 count)
+/* Calls @read for @count numbers from @first on, in random order. Returns the hits in percent. */
+static u64 run_shuffled(u32 first, u32 count, void (*read)(u32 number))
 {
-	static u32 order[MAX_SAMPLES];
+	static u32 order[CACHE_BLOCKS];
 
 	for (u32 i = 0; i < count; i++) {
 		u32 other = random_below(i + 1);
@@ -41,49 +47,149 @@ static u64 run_epoch(u32 first, u32 count)
 	}
 	assert_ok(fixture_message("reset_stats"));
 	for (u32 i = 0; i < count; i++)
-		read_sample(order[i]);
+		read(order[i]);
 	return percent_of_reads(GC_READ_HIT_BYTES);
 }
 
-TEST(data_set_of_twice_the_cache_hits_half_and_stops_rewriting_the_ssd)
+/* Returns the hits of the last epoch. */
+static u64 train(u32 first, u32 count, u32 epochs)
 {
-	create_training_cache();
-	for (int epoch = 0; epoch < 3; epoch++)
-		run_epoch(0, 2 * CACHE_SAMPLES);
-	assert_in_range(run_epoch(0, 2 * CACHE_SAMPLES), 45, 50);
-	assert_in_range(percent_of_reads(GC_FILL_BYTES), 0, 5);
+	while (--epochs)
+		run_shuffled(first, count, read_sample);
+	return run_shuffled(first, count, read_sample);
+}
+
+static void copy(enum gc_op op, u32 first_block, u32 blocks)
+{
+	for (u32 done = 0; done < blocks; done += GC_ZONE_BLOCKS)
+		transfer(op, first_block + done, GC_ZONE_BLOCKS);
+}
+
+TEST(data_set_larger_than_the_cache_hits_its_share_and_stops_rewriting_the_ssd)
+{
+	static const u32 percents[] = { 120, 200, 400 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(percents); i++) {
+		create_training_cache(GC_MODE_THRU);
+		train(0, CACHE_SAMPLES * percents[i] / 100, 3);
+		assert_in_range(train(0, CACHE_SAMPLES * percents[i] / 100, 2),
+				100 * USABLE / percents[i] - 3, 100 * 100 / percents[i]);
+		assert_in_range(percent_of_reads(GC_FILL_BYTES), 0, 3);
+	}
+}
+
+static void read_beside_hot_set(u32 sample)
+{
+	read_sample(sample);
+	read_sample(MAX_SAMPLES + random_below(CACHE_SAMPLES / 8));
+}
+
+TEST(hot_set_and_epochs_share_the_cache)
+{
+	create_training_cache(GC_MODE_THRU);
+	for (int epoch = 0; epoch < 4; epoch++)
+		run_shuffled(0, 2 * CACHE_SAMPLES, read_beside_hot_set);
+	/* All of the hot set's reads, and 42% of the others. */
+	assert_in_range(run_shuffled(0, 2 * CACHE_SAMPLES, read_beside_hot_set), 68, 72);
+	assert_in_range(percent_of_reads(GC_FILL_BYTES), 0, 3);
+}
+
+TEST(loop_keeps_one_whole_run)
+{
+	/* Reads smaller than -b come to each unit twice, which is no sign of reuse. */
+	static const u32 sizes[] = { GC_ZONE_BLOCKS, GC_DEFAULT_EXTENT_BLOCKS / 2 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		create_training_cache(GC_MODE_THRU);
+		assert_ok(fixture_message("set read_around=0"));
+		for (u32 at = 0; at < 3 * 2 * CACHE_BLOCKS; at += sizes[i])
+			transfer(GC_READ, at % (2 * CACHE_BLOCKS), sizes[i]);
+		assert_ok(fixture_message("reset_stats"));
+		copy(GC_READ, 0, CACHE_BLOCKS / 16 * 15);
+		assert_int_equal(percent_of_reads(GC_READ_HIT_BYTES), 100);
+	}
 }
 
 TEST(data_set_that_fits_hits_in_its_second_epoch)
 {
-	create_training_cache();
-	run_epoch(0, CACHE_SAMPLES * 3 / 4);
-	assert_in_range(run_epoch(0, CACHE_SAMPLES * 3 / 4), 99, 100);
+	create_training_cache(GC_MODE_THRU);
+	assert_in_range(train(0, CACHE_SAMPLES * 3 / 4, 2), 99, 100);
 }
 
-TEST(new_data_set_that_fits_replaces_the_old)
+TEST(new_data_set_is_taken_up_within_two_epochs_and_outlasts_a_copy)
 {
-	create_training_cache();
-	for (int epoch = 0; epoch < 2; epoch++)
-		run_epoch(0, 2 * CACHE_SAMPLES);
-	for (int epoch = 0; epoch < 5; epoch++)
-		run_epoch(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4);
-	assert_in_range(run_epoch(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4), 95, 100);
+	create_training_cache(GC_MODE_THRU);
+	train(0, 2 * CACHE_SAMPLES, 3);
+	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 3), 90, 100);
+	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 98, 100);
+	/* It takes some dozens of reads to notice a copy, so they are scaled down with the cache. */
+	for (u32 at = 8 * CACHE_BLOCKS; at < 11 * CACHE_BLOCKS; at += 4 * SAMPLE_BLOCKS)
+		transfer(GC_READ, at, 4 * SAMPLE_BLOCKS);
+	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 90, 100);
+}
+
+static void read_block(u32 block)
+{
+	transfer(GC_READ, block, 1);
+}
+
+TEST(small_reads_hit_in_their_second_pass_though_the_cache_was_full)
+{
+	create_training_cache(GC_MODE_THRU);
+	train(MAX_SAMPLES, 2 * CACHE_SAMPLES, 2);
+	run_shuffled(0, CACHE_BLOCKS * 3 / 4, read_block);
+	assert_in_range(run_shuffled(0, CACHE_BLOCKS * 3 / 4, read_block), 99, 100);
+}
+
+TEST(large_copy_leaves_an_idle_hot_set_alone)
+{
+	for (enum gc_op op = GC_READ; op <= GC_WRITE; op++) {
+		create_training_cache(GC_MODE_BACK);
+		train(0, CACHE_SAMPLES / 4, 3);
+		copy(op, CACHE_BLOCKS, 3 * CACHE_BLOCKS);
+		assert_in_range(train(0, CACHE_SAMPLES / 4, 1), 95, 100);
+	}
 }
 
 TEST(large_copy_leaves_a_busy_hot_set_alone)
 {
 	const u32 hot = CACHE_SAMPLES / 4;
 
-	create_training_cache();
-	for (int epoch = 0; epoch < 3; epoch++)
-		run_epoch(0, hot);
+	create_training_cache(GC_MODE_THRU);
+	train(0, hot, 3);
 	for (u32 i = 0; i < 3 * CACHE_SAMPLES; i++) {
 		read_sample(hot + i);
 		if (i % 2)
 			read_sample(random_below(hot));
 	}
-	assert_in_range(run_epoch(0, hot), 95, 100);
+	assert_in_range(train(0, hot, 1), 95, 100);
+}
+
+TEST(working_set_that_moves_on_is_followed)
+{
+	create_training_cache(GC_MODE_THRU);
+	for (u32 i = 0; i < 16 * CACHE_SAMPLES; i++) {
+		if (i == 12 * CACHE_SAMPLES)
+			assert_ok(fixture_message("reset_stats"));
+		read_sample(i / 4 + random_below(CACHE_SAMPLES / 4));
+	}
+	/* Each sample is read four times. */
+	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 68, 77);
+}
+
+TEST(large_write_finds_long_runs_in_an_aged_cache)
+{
+	const u32 zones = CACHE_BLOCKS / GC_ZONE_BLOCKS / 2;
+
+	create_training_cache(GC_MODE_BACK);
+	for (u32 i = 0; i < 2 * CACHE_SAMPLES; i++)
+		transfer(GC_WRITE, random_below(4 * CACHE_BLOCKS), 1u << random_below(9));
+	gc_runtime_run_for(120000);
+	copy(GC_WRITE, 8 * CACHE_BLOCKS, zones * GC_ZONE_BLOCKS);
+	assert_ok(fixture_message("reset_stats"));
+	copy(GC_READ, 8 * CACHE_BLOCKS, zones * GC_ZONE_BLOCKS);
+	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 90, 100);
+	assert_in_range(fixture_figure(GC_READ_HITS), zones, 8 * zones);
 }
 
 TEST(small_miss_fills_the_aligned_block_size_around_it)
