@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model.h"
+
+/* As many as a block device would have in flight for one large request. */
+#define QUEUE_DEPTH 64u
+
+struct piece {
+	struct gc_user_request user;
+	struct model *model;
+};
+
+/* Where the model keeps an SSD sector, or NULL for one that it forgets. */
+static u8 *metadata_at(const struct model *model, u64 sector)
+{
+	const struct gc_area *data = &model->super.layout.area[GC_AREA_DATA];
+	u64 start = data->start * GC_BLOCK_SECTORS, length = data->blocks * GC_BLOCK_SECTORS;
+
+	if (sector - start < length || (model->started && !model->keeps_log))
+		return NULL;
+	return model->metadata + (sector < start ? sector : sector - length) * GC_SECTOR_SIZE;
+}
+
+static void move_metadata(const struct gc_transfer *transfer, u8 *kept)
+{
+	for (u32 at = 0; at < transfer->sectors; at += GC_BLOCK_SECTORS, kept += GC_BLOCK_SIZE) {
+		size_t bytes =
+			min_t(u32, transfer->sectors - at, GC_BLOCK_SECTORS) * GC_SECTOR_SIZE;
+
+		if (transfer->op == GC_READ)
+			memcpy(gc_transfer_sector(transfer, at), kept, bytes);
+		else
+			memcpy(kept, gc_transfer_sector(transfer, at), bytes);
+	}
+}
+
+static void transfer_at_once(struct gc_backend *backend, const struct gc_transfer *transfer,
+			     struct gc_completion *completion)
+{
+	struct model *model = container_of(backend, struct model, backend);
+	u8 *kept = transfer->dev == GC_SSD ? metadata_at(model, transfer->sector) : NULL;
+
+	if (transfer->blocks && kept)
+		move_metadata(transfer, kept);
+	/* The origin's head must keep its fingerprint from one load to the next. */
+	if (transfer->dev == GC_ORIGIN && transfer->op == GC_READ && !model->started)
+		for (u32 i = 0; i < transfer->sectors; i++)
+			memset(gc_transfer_sector(transfer, i), 0, GC_SECTOR_SIZE);
+	gc_transfer_done(completion, transfer->dev, transfer->op, 0);
+}
+
+void model_init(struct model *model, const struct gc_layout *layout, enum gc_mode mode)
+{
+	*model = (struct model){
+		.backend = { .disks = { .ssd_sectors = layout->ssd_blocks * GC_BLOCK_SECTORS,
+					.origin_sectors = MODEL_ORIGIN_SECTORS,
+					.ssd_sector_size = GC_SECTOR_SIZE,
+					.origin_sector_size = GC_SECTOR_SIZE,
+					.origin_discards = true },
+			     .transfer = transfer_at_once },
+		.super = { .name = "model",
+			   .uuid = "simulated cache",
+			   .origin_sectors = MODEL_ORIGIN_SECTORS,
+			   .origin_sector_size = GC_SECTOR_SIZE,
+			   .layout = *layout },
+	};
+	gc_settings_complete(&model->super.settings);
+	model->super.settings.value[GC_SET_MODE] = mode;
+	gc_runtime_hooks.virtual_time = true;
+}
+
+enum gc_refusal model_format(struct model *model)
+{
+	const struct gc_layout *layout = &model->super.layout;
+
+	model->metadata =
+		calloc(layout->ssd_blocks - layout->area[GC_AREA_DATA].blocks, GC_BLOCK_SIZE);
+	return model->metadata ? gc_format(&model->backend.disks, &model->super) : GC_NO_MEMORY;
+}
+
+enum gc_refusal model_load(struct model *model, u64 memory_limit)
+{
+	struct gc_report report;
+	enum gc_refusal refusal =
+		gc_open(&model->backend.disks, memory_limit, &report, &model->cache);
+
+	if (!refusal)
+		refusal = gc_start(model->cache, false);
+	model->started = !refusal;
+	return refusal;
+}
+
+void model_unload(struct model *model)
+{
+	if (model->started)
+		gc_stop(model->cache);
+	if (model->cache)
+		gc_close(model->cache);
+	model->started = false;
+	model->cache = NULL;
+}
+
+void model_destroy(struct model *model)
+{
+	model_unload(model);
+	free(model->metadata);
+	gc_runtime_reset();
+}
+
+static void piece_ended(struct gc_user_request *user, int error)
+{
+	struct model *model = container_of(user, struct piece, user)->model;
+
+	model->errors += !!error;
+	if (!--model->pending)
+		gc_event_signal(&model->all_done);
+}
+
+/* Returns how many sectors the core accepted. */
+static u32 submit(struct piece *piece, struct model_outcome *outcome)
+{
+	struct gc_request *request = &piece->user.core;
+	struct model *model = piece->model;
+
+	piece->user.accepted = request->sectors;
+	piece->user.done = piece_ended;
+	model->pending++;
+	outcome->pieces++;
+	if (gc_submit(model->cache, request) == GC_REMAP) {
+		if (request->dev == GC_SSD)
+			outcome->ssd_sectors += piece->user.accepted;
+		if (gc_remap_done(model->cache, request, 0))
+			model->pending--;
+	}
+	return piece->user.accepted;
+}
+
+static void settle(struct model *model)
+{
+	while (model->pending)
+		gc_event_wait(&model->all_done);
+	while (gc_runtime_step())
+		continue;
+}
+
+struct model_outcome model_request(struct model *model, enum gc_op op, u64 sector, u64 sectors)
+{
+	struct model_outcome outcome = { 0, 0 };
+	struct piece pieces[QUEUE_DEPTH];
+
+	gc_runtime_advance(1);
+	while (sectors) {
+		for (u32 i = 0; i < QUEUE_DEPTH && sectors; i++) {
+			u32 most = op == GC_DISCARD ? 1u << 30 :
+						      GC_ZONE_SECTORS - sector % GC_ZONE_SECTORS;
+			u32 accepted;
+
+			pieces[i] = (struct piece){ .model = model };
+			pieces[i].user.core.op = op;
+			pieces[i].user.core.sector = sector;
+			pieces[i].user.core.sectors = min_t(u64, sectors, most);
+			accepted = submit(&pieces[i], &outcome);
+			sector += accepted;
+			sectors -= accepted;
+		}
+		settle(model);
+	}
+	return outcome;
+}
+
+u64 model_figure(struct model *model, enum gc_figure figure)
+{
+	struct gc_status status;
+
+	gc_get_status(model->cache, &status);
+	return status.figure[figure];
+}
