@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "index.h"
 
-#define BUILD_LOOKAHEAD 32u
+#define BUILD_LOOKAHEAD 16u
 #define BUILD_YIELD_SLOTS 65536u
 
 static u32 bucket_bits(u32 count)
 {
-	return ilog2(max_t(u32, count / 2, 2));
+	return ilog2(max_t(u32, count, 2));
 }
 
 static size_t slot_bytes(u32 count)
@@ -93,10 +93,13 @@ static u32 *bucket_of_slot(const struct gc_index *index, u32 slot)
 /* Every step of a chain is a cache miss, so the first ones are taken well ahead. */
 static void look_ahead(const struct gc_index *index, u32 slot)
 {
-	if (slot <= BUILD_LOOKAHEAD)
+	const struct gc_extent *slots = index->slots;
+
+	if (slot <= 3 * BUILD_LOOKAHEAD)
 		return;
-	prefetch(bucket_of_slot(index, slot - BUILD_LOOKAHEAD));
-	prefetch(&index->slots[*bucket_of_slot(index, slot - BUILD_LOOKAHEAD / 2)]);
+	prefetch(bucket_of_slot(index, slot - 3 * BUILD_LOOKAHEAD));
+	prefetch(&slots[*bucket_of_slot(index, slot - 2 * BUILD_LOOKAHEAD)]);
+	prefetch(&slots[slots[*bucket_of_slot(index, slot - BUILD_LOOKAHEAD)].next]);
 }
 
 bool gc_index_build(struct gc_index *index)
