@@ -40,7 +40,7 @@ static int take_header(struct parser *parser)
 	if (!parser->timestamped && strcmp(parser->word[2], "2"))
 		return parser_fail(parser, "only versions 2 and 3 of fio's I/O log can be read");
 	if (parser->words != 4 || strcmp(parser->word[3], "iolog"))
-		return parser_fail(parser, "the header must end with 'iolog' and a line feed");
+		return parser_fail(parser, "the header must end with 'iolog'");
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #define AREA_SECTORS (1ull << 42)
 #define MAX_AREAS (MODEL_ORIGIN_SECTORS / AREA_SECTORS)
 #define MAX_LINE 8192
-#define BLANKS " \t\r\n"
+#define BLANKS " \t"
 #define UTF8_MARK "\xef\xbb\xbf"
 
 struct area {
@@ -120,6 +120,19 @@ static int take_line(struct parser *parser, char *line)
 	return parser->parse_line(parser);
 }
 
+/* With each kind of line end as a line feed. */
+static int next_byte(FILE *stream)
+{
+	int byte = getc_unlocked(stream);
+
+	if (byte != '\r')
+		return byte;
+	byte = getc_unlocked(stream);
+	if (byte != '\n')
+		ungetc(byte, stream);
+	return '\n';
+}
+
 static int read_lines(struct parser *parser, FILE *stream)
 {
 	char line[MAX_LINE];
@@ -128,7 +141,7 @@ static int read_lines(struct parser *parser, FILE *stream)
 
 	parser->line = 1;
 	do {
-		byte = getc_unlocked(stream);
+		byte = next_byte(stream);
 		if (!byte)
 			return parser_fail(parser, "this is not plain text; unpack the file, "
 						   "run it through blkparse, or save it as UTF-8");

@@ -105,7 +105,8 @@ test_reads_blkparse_text() {
 		Skips: 0 forward (0 -   0.0%)
 	END
 	sed 's/ Q / D /' all >dispatched
-	for trace in all dispatched; do
+	tr '\n' '\r' <all >returns
+	for trace in all dispatched returns; do
 		expect_json "$(simulate -s 4m $trace)" "$SAME_REQUESTS"
 	done
 }
