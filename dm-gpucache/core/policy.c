@@ -130,9 +130,12 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
 		struct candidates candidates = sample(cache);
+		struct gc_extent *worst = take_worst(&cache->policy, &candidates, true);
 
-		victim = take_worst(&cache->policy, &candidates, true) ?: victim;
-		if (!victim || !gc_policy_is_hot(&cache->policy, victim))
+		if (!worst)
+			break;
+		victim = worst;
+		if (!gc_policy_is_hot(&cache->policy, victim))
 			break;
 	}
 	return victim;
