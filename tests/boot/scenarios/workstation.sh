@@ -69,7 +69,8 @@ sleep_and_hibernate() {
 
 reboot_full() {
 	local disk started
-	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; write_data /home large 36
+	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
+		write_data /home large 36
 		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"'
 	for disk in a b c; do
 		tell_qemu "block_set_io_throttle $disk 0 0 500000 0 0 0"
@@ -94,7 +95,8 @@ swapped_names() {
 	cut_power
 }
 
-late_devices() {
+upgrade_with_late_devices() {
+	move_system upgraded 6.12
 	boot '' "${origins[@]}" nvme:ssd-home
 	check 'the journal says what is missing, and what to type' '
 		await 60 journal_says pool_cached "gcache_release --discard-dirty-data pool_cached"
@@ -107,7 +109,8 @@ late_devices() {
 	guest 'until (($(cut -d. -f1 /proc/uptime) >= 40)); do sleep 1; done; cat /proc/uptime'
 	plug_in "${array[@]}" nvme:ssd-{pool,vault,data}
 	check 'late SSDs and a late array assemble on arrival' "$all_mounted"
-	check 'all that was synced survived the power cut' "$all_intact
+	check 'all that was synced under 6.1 survived the power cut and the upgrade' "
+		uname -r | grep '^6\.12'; is_dirty home_cached; $all_intact
 		for directory in /home /srv/{projects,vault,data}; do verify_data \$directory second; done"
 	check 'without its optional SSD a cache is retired, and its origin serves' '
 		grep "^scratch .*retired" /etc/gpucache/origins; dmsetup table scratch | grep linear
@@ -115,18 +118,6 @@ late_devices() {
 		dd if=/dev/urandom of=/srv/scratch/first bs=1M count=4 conv=notrunc,fsync
 		cd /srv/scratch; cksum first >first.sum'
 	guest 'write_data /home third; is_dirty home_cached; export_configuration'
-	shut_down
-}
-
-upgrade() {
-	move_system upgraded 6.12
-	boot '' "${all[@]}"
-	check 'after an upgrade to 6.12, all is mounted' "uname -r | grep '^6\.12'; $all_mounted"
-	check 'the dirty data of 6.1 is there' "is_dirty home_cached; $all_intact; verify_data /home third"
-	check 'an optional SSD that returns is used again, and brings back nothing stale' '
-		same "$(figure scratch mode)" thru; verify_data /srv/scratch first'
-	guest 'write_data /home fourth; is_dirty home_cached; export_configuration'
-	shut_down
 }
 
 failed_build() {
@@ -142,12 +133,12 @@ failed_build() {
 		fails "discard-dirty-data" gcache_release data-cached'
 	check 'the rescue brings all data home' '
 		gcache_check --drain /dev/nvme0n1 && gcache_release home_cached
-		systemctl start home.mount; verify_data /home first second third fourth large'
+		systemctl start home.mount; verify_data /home first second third large'
 	check 'an origin whose SSD is dead is released, with a warning' '
 		gcache_release --discard-dirty-data data-cached 2>&1 | tee /run/said
 		grep -q "fsck -f /dev/mapper/data-cached" /run/said; dmsetup table data-cached | grep linear
 		fsck -fy /dev/mapper/data-cached || (($? == 1))'
-	guest 'write_data /home fifth; export_configuration'
+	guest 'write_data /home fourth; export_configuration'
 	shut_down
 }
 
@@ -155,8 +146,10 @@ recovered() {
 	move_system upgraded 6.12
 	boot '' "${array[@]}" "${origins[@]}" nvme:ssd-{home,pool,vault,scratch}
 	check 'with the module back, /home has a cache again, and the released origin needs no SSD' "$all_mounted
-		same \"\$(figure home_cached mode)\" back; verify_data /home first fourth fifth
+		same \"\$(figure home_cached mode)\" back; verify_data /home first third fourth
 		dmsetup table data-cached | grep linear"
+	check 'an optional SSD that returns is used again, and brings back nothing stale' '
+		same "$(figure scratch mode)" thru; verify_data /srv/scratch first'
 	check 'an origin that is forgotten is an ordinary device again' '
 		umount /srv/data; gcache_remove data-cached; gcache_release --forget data-cached
 		systemctl start srv-data.mount; findmnt -no SOURCE /srv/data | grep /dev/vd'
@@ -176,7 +169,7 @@ sleep_and_hibernate
 reboot_full
 remake_initramfs installed 6.1
 swapped_names
-late_devices
-upgrade
+upgrade_with_late_devices
+reboot_full
 failed_build
 recovered
