@@ -203,6 +203,23 @@ static void walks_reach_everything(void **state)
 	assert_int_equal(counts.unreadable + counts.vanished + counts.not_followed, 0);
 }
 
+static void a_bottomless_tree_is_cut_off(void **state)
+{
+	struct walk_visitor visitor = { .visit = accept_all };
+	int directory = open(".", O_RDONLY);
+	struct walk_counts counts = {};
+
+	for (int depth = 0; depth < 2100; depth++) {
+		int parent = directory;
+
+		assert_int_equal(mkdirat(parent, "d", 0700), 0);
+		directory = openat(parent, "d", O_RDONLY);
+		close(parent);
+	}
+	walk_tree("d", &visitor, &counts);
+	assert_int_equal(counts.unreadable, 1);
+}
+
 static int remove_both(void *context, int fd, const struct stat *status)
 {
 	if (S_ISREG(status->st_mode))
@@ -234,6 +251,7 @@ int main(void)
 		cmocka_unit_test(bytes_follow_their_segments),
 		cmocka_unit_test(pin_files_come_back_whole_or_not_at_all),
 		cmocka_unit_test(walks_reach_everything),
+		cmocka_unit_test(a_bottomless_tree_is_cut_off),
 		cmocka_unit_test(a_vanishing_file_is_no_error),
 	};
 

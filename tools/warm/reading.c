@@ -61,6 +61,15 @@ static ssize_t read_past_page_cache(int fd, void *buffer, size_t bytes, off_t at
 	return got;
 }
 
+static off_t skip_hole(int fd, off_t at, off_t size)
+{
+	off_t data = lseek(fd, at, SEEK_DATA);
+
+	if (data < 0)
+		return errno == ENXIO ? (off_t)roundup(size, GC_BLOCK_SIZE) : at;
+	return MAX(at, data - data % GC_BLOCK_SIZE);
+}
+
 static int read_file(void *context, int fd, const struct stat *status)
 {
 	ssize_t got = 0;
@@ -73,6 +82,7 @@ static int read_file(void *context, int fd, const struct stat *status)
 	bytes = MIN(READ_BYTES, roundup(status->st_size, GC_BLOCK_SIZE));
 	buffer = device_buffer(bytes);
 	for (off_t at = 0; advance(context, got) && at < status->st_size; at += got) {
+		at = skip_hole(fd, at, status->st_size);
 		got = read_past_page_cache(fd, buffer, bytes, at);
 		if (got <= 0)
 			break;
@@ -104,6 +114,9 @@ int reading_warm(struct tree *tree)
 	struct volume *volume = &tree->mounted->volume;
 	uint64_t uncached;
 
+	/* Reads take in small holes too, which must not cut short a set that fits. */
+	if (tree->residency.total <= reading.limit)
+		reading.limit = UINT64_MAX;
 	if (tree->mounted->has_volume && volume_refresh(volume))
 		return -1;
 	uncached = volume->status.figure[GC_UNCACHED_READS];

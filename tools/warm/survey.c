@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tree.h"
@@ -64,7 +65,8 @@ static int visit(void *context, int fd, const struct stat *status)
 	struct survey *survey = context;
 
 	if (!tree_is_mapped(survey->tree)) {
-		survey->file_bytes += fd >= 0 && S_ISREG(status->st_mode) ? status->st_size : 0;
+		if (S_ISREG(status->st_mode))
+			survey->file_bytes += MIN(status->st_size, status->st_blocks * S_BLKSIZE);
 		return 0;
 	}
 	if (survey->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)

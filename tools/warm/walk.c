@@ -175,12 +175,15 @@ static void visit_open(const struct place *place, int fd)
 static void visit_target(const struct place *place, int target)
 {
 	const struct walk_visitor *visitor = place->walk->visitor;
-	char handle[32], path[PATH_MAX] = "";
+	/* Not on the stack, which must last for MAX_DEPTH levels. */
+	char *path = cli_allocated(calloc(1, PATH_MAX));
+	char handle[32];
 
 	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", target);
 	visit_open(place, open(handle, OPEN_FLAGS));
-	if (visitor->followed && readlink(handle, path, sizeof(path) - 1) > 0 && *path == '/')
+	if (visitor->followed && readlink(handle, path, PATH_MAX - 1) > 0 && *path == '/')
 		visitor->followed(visitor->context, path);
+	free(path);
 }
 
 /* Opening a device can have effects, so the target is held by O_PATH while it is looked at. */

@@ -175,6 +175,7 @@ test_reads_where_it_cannot_map() {
 	dmsetup create stripes --table "0 65536 striped 2 128 $vol 0 $vol 32768"
 	warm_mount ext4 /dev/mapper/stripes
 	dataset make mnt/set
+	truncate -s 10G mnt/set/hole
 	exits 1 'cannot pin.*linear LVM' gcache_warm --pin mnt/set
 	exits 0 'by reading.*did not keep' gcache_warm mnt/set
 	tell vol set write_only=0 read_around=0
