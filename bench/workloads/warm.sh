@@ -9,31 +9,32 @@ warm_counter() { dmsetup status cached | grep -oP " $1=\K[0-9]+"; }
 
 warm() {
 	[ "$subject" = gpucache ] || return 0
-	local bytes seconds shuffled start rate
+	local bytes seconds shuffled start elapsed rate
+	detach
+	gcache_destroy "$ssd" >/dev/null
 	mkdir -p /run/warm
-	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0,nodiscard "$dev"
-	mount "$dev" /run/warm
+	mkfs.ext4 -q -N 49152 -J size=16 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard "$raid"
+	mount "$raid" /run/warm
 	warm_set make
 	umount /run/warm
-	gcache_remove --drain cached 2>/dev/null
 
-	dev=$raid io --readonly --rw=read --bs=1m --size=400m --iodepth=16
 	mount -o ro "$raid" /run/warm
 	read -r bytes seconds < <(warm_set read)
 	umount /run/warm
 	shuffled=$(warm_ratio "$bytes / $seconds / 1e6")
+	report warm.array-shuffled "$shuffled" MB/s
+	dev=$raid io --readonly --rw=read --bs=1m --size=256m --iodepth=16
+	report warm.array-sequential "$mbps" MB/s
 
-	gcache_load "$ssd" >/dev/null
-	dmsetup message cached 0 drop_clean
+	attach
 	mount "$dev" /run/warm
 	# Otherwise the time would include loading the program over the guest's slow root filesystem.
 	gcache_warm --list >/dev/null
 	start=$EPOCHREALTIME
 	gcache_warm /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
-	rate=$(warm_ratio "$bytes / ($EPOCHREALTIME - $start) / 1e6")
+	elapsed="$EPOCHREALTIME - $start"
+	rate=$(warm_ratio "$bytes / ($elapsed) / 1e6")
 	report warm "$rate" MB/s
-	report warm.array-sequential "$mbps" MB/s
-	report warm.array-shuffled "$shuffled" MB/s
 	report warm.of-sequential "$(warm_ratio "100 * $rate / $mbps")" %
 	report warm.times-shuffled "$(warm_ratio "$rate / $shuffled")" x
 

@@ -87,7 +87,7 @@ static void print_fitting_set(FILE *out, const struct bench *bench)
 				      bar_of(bench, TEST_FIRST_EPOCH + 2, "Epoch 3", false) };
 
 	fprintf(out,
-		"<h2>A set that fits: %s</h2>\n<p>Grey bars start with an empty cache. The checkpoint's time includes its fsync.</p>\n<section>\n",
+		"<h2>A set that fits: %s</h2>\n<p>Grey bars are reads that start with an empty cache. The checkpoint's time includes its fsync.</p>\n<section>\n",
 		text_size(bench->results[TEST_CHECKPOINT].set_bytes).text);
 	plot_bars(out, "Shuffled 128 KiB samples, MB/s", epochs, CLI_COUNT(epochs));
 	plot_bars(out, "Sequential, MB/s", sequential, CLI_COUNT(sequential));
