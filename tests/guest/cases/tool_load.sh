@@ -94,13 +94,19 @@ test_a_stopped_cache_keeps_its_origin() {
 	expect "$(grep -vc '^#' $records)" = 0
 }
 
+# The message that meets the failure waits for the retirement, as a write would.
+fail_clean_ssd() {
+	tell ssd fail write
+	tell vol set read_around=0 &
+	eventually 20 is state = ssd_failed
+}
+
 test_an_unwritable_record_only_warns() {
 	test_disks 16M 32M
 	mkdir -p /etc/gpucache
 	mount --bind -o ro /etc/gpucache /etc/gpucache
 	exits 0 'warning: cannot write.*not recorded' create_cache thru --no-watch
-	tell ssd fail all
-	refused . tell vol set read_around=0
+	fail_clean_ssd
 	exits 1 'not on record' gcache_ctl vol retire
 	expect_status state = ssd_failed
 	umount /etc/gpucache
@@ -147,11 +153,11 @@ test_no_retirement_is_recorded_on_the_volume_itself() {
 	mount -o ro "$vol" mnt
 	export GCACHE_ORIGINS=$PWD/mnt/gpucache/origins
 	exits 1 'lies on vol' gcache_ctl vol detach
-	tell ssd fail write
-	refused . tell vol set read_around=0
+	fail_clean_ssd
 	exits 1 'lies on vol itself' gcache_ctl vol retire
 	GCACHE_ORIGINS=/dev/origins exits 1 'is in RAM' gcache_ctl vol retire
 	expect_status state = ssd_failed
+	GCACHE_ORIGINS=/etc/origins gcache_ctl vol retire
 }
 
 test_remove_drains_with_progress() {
@@ -160,7 +166,8 @@ test_remove_drains_with_progress() {
 	tell origin rate 1024
 	exits 130 'interrupted.*safe on the SSD' timeout --preserve-status -s INT 1.5 gcache_remove --drain vol
 	expect_status draining = 0
-	tell origin rate 2048
+	mkdir -p /dev/pts
+	mount -t devpts devpts /dev/pts
 	exits 0 'Draining \[#* *\] +[0-9]+% of .*MB/s, [0-9]+s left.*100%' \
 		script -qec 'gcache_remove --drain vol' /dev/null
 	blockio check "$origin" length=4M
