@@ -135,6 +135,11 @@ cut_at() {
 	power_on
 	mount /dev/mapper/etc mnt
 	timeout 30 gcache_assemble vol
+	# With no real reboot, a cache that never started looks like one made with --no-load.
+	if [ ! -e "$vol" ]; then
+		expect_json "$(gcache_check --json "$ssd")" '.epoch == 0'
+		gcache_load --no-watch "$ssd"
+	fi
 	blockio check "$vol" length=256K
 }
 
