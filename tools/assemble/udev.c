@@ -44,8 +44,8 @@ static void print_hidden(void)
 
 	fputs("GPUCACHE_HIDDEN=1\nGPUCACHE_LINKS=", stdout);
 	while ((link = strtok_r(NULL, " ", &rest))) {
-		link = text_after(link, "/dev/") ?: link;
-		if (!names_content(link))
+		link = text_after(link, "/dev/");
+		if (link && !names_content(link))
 			printf("%s ", link);
 	}
 	putchar('\n');

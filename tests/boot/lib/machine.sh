@@ -55,7 +55,7 @@ unpack_kernel() {
 	start=$((($(od -An -tu1 -j 0x1f1 -N1 vmlinuz) + 1) * 512 + $(od -An -tu4 -j 0x248 -N4 vmlinuz)))
 	tail -c +$((start + 1)) vmlinuz >payload
 	# zstd complains of what follows the kernel.
-	xz -dc --single-stream payload >vmlinux 2>/dev/null || zstd -dcq payload >vmlinux || true
+	xz -dc --single-stream payload >vmlinux 2>/dev/null || zstd -dcq payload >vmlinux 2>/dev/null || true
 	zstd -dcq initrd >initrd.cpio
 }
 

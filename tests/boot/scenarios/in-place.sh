@@ -50,3 +50,9 @@ check 'and takes one while mounted' '
 	await 30 test -e /dev/nvme0n1; gcache_ctl home_cached attach /dev/nvme0n1
 	verify_data /home old; same "$(figure home_cached state)" ok'
 cut_power
+
+# shellcheck disable=SC2154 # run sets here
+mkdir layer && git clone -q "$here/../.." layer/clone
+record 'make uninstall leaves nothing behind' inside "$PWD/layer:$(layers_of from_source)" '
+	make -C /clone uninstall; test -z "$(dkms status)"
+	! find /usr /var/lib/dkms -iname "*gcache_*" -o -iname "*gpucache*" | grep .'
