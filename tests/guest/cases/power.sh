@@ -117,7 +117,7 @@ notices_lost_flushes() {
 		wait $! || status=$?
 		[ $status = 0 ] || break
 	done
-	note "cut $cut: $(grep -m 1 . cut.out)"
+	note "cut $cut: $(grep -v -m 1 -E '^(seed|requests)=' cut.out)"
 	expect $status != 0
 	expect_match "$(<cut.out)" 'wrong data|is damaged|ioctl on vol.* failed'
 }

@@ -68,7 +68,7 @@ test_reboot_with_a_dirty_cache_on_a_slow_array() {
 	real_devices
 	dmsetup create slow --table "0 $(blockdev --getsz "$origin") delay $origin 0 0"
 	origin=/dev/mapper/slow
-	create_cache back -s 32m --no-watch
+	create_cache back -s 64m --no-watch
 	dmsetup reload slow --table "0 $(blockdev --getsz $origin) delay /dev/md/raid 0 0 /dev/md/raid 0 3600000"
 	dmsetup resume slow
 	blockio write "$vol" base=1M size=16M flush=1
