@@ -231,7 +231,8 @@ static const struct {
 
 int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *reply, size_t size)
 {
-	struct gc_message message = { cache, argc - 1, argv + 1, gc_text_in(reply, size) };
+	char **arguments = argc > 1 ? &argv[1] : NULL;
+	struct gc_message message = { cache, argc - 1, arguments, gc_text_in(reply, size) };
 
 	for (size_t i = 0; argc && i < ARRAY_SIZE(messages); i++) {
 		int error = -EINVAL;

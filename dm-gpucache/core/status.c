@@ -156,8 +156,10 @@ static enum gc_mode shown_mode(const struct gc_cache *cache)
 
 void gc_get_status(struct gc_cache *cache, struct gc_status *status)
 {
-	u64 *figure = status->figure;
+	u64 *figure;
 
+	memset(status, 0, sizeof(*status));
+	figure = status->figure;
 	spin_lock_irq(&cache->lock);
 	status->state = cache->state;
 	status->mode = shown_mode(cache);

@@ -9,7 +9,7 @@
 
 #include "probed.h"
 
-#if __has_include(<linux/unaligned.h>)
+#ifdef GC_HAVE_LINUX_UNALIGNED_H
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

@@ -18,6 +18,8 @@ compiles() {
 # Were the compiler call itself at fault, every probe would say no.
 compiles '' "$@" || exit 1
 
+compiles '' "$@" -include linux/unaligned.h 2>/dev/null && echo '#define GC_HAVE_LINUX_UNALIGNED_H'
+
 while read -r name statement; do
 	(compiles "$statement" "$@" 2>/dev/null && echo "#define GC_HAVE_$name") &
 done <<'PROBES'
