@@ -46,10 +46,8 @@ static void close_batch(struct gc_cache *cache, bool seal)
 
 	spin_lock_irq(&cache->lock);
 	logged = cache->state == GC_STATE_OK && (batch->records || seal);
-	if (logged) {
-		spin_unlock_irq(&cache->lock);
-		gc_sweep_and_lock(cache);
-	}
+	if (logged)
+		gc_sweep(cache);
 	*commit = (struct gc_commit){
 		.logged = logged,
 		/* Its freed blocks would have to wait for one more commit. */

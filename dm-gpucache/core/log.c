@@ -45,7 +45,7 @@ static void sweep_one(struct gc_cache *cache)
 	batch->swept += batch->records - before;
 }
 
-void gc_sweep_and_lock(struct gc_cache *cache)
+void gc_sweep(struct gc_cache *cache)
 {
 	const struct gc_layout *layout = &cache->super.layout;
 	struct gc_log *log = &cache->log;
@@ -55,7 +55,6 @@ void gc_sweep_and_lock(struct gc_cache *cache)
 		log->sweep_start = log->head;
 		log->sweep_cursor = 0;
 	}
-	spin_lock_irq(&cache->lock);
 	for (u32 count = 1; owes_sweep(cache); count++) {
 		sweep_one(cache);
 		if (count % SWEPT_PER_LOCK == 0) {

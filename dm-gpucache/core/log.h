@@ -28,8 +28,8 @@ static inline u64 gc_log_block(const struct gc_super *super, unsigned int mirror
 	return super->layout.area[GC_AREA_LOG_A + mirror].start + sequence % gc_log_pages(super);
 }
 
-/* Takes the cache's lock and keeps it: adds the sweep's share to the open batch. */
-void gc_sweep_and_lock(struct gc_cache *cache);
+/* With the cache's lock, which it may drop: adds the sweep's share to the open batch. */
+void gc_sweep(struct gc_cache *cache);
 bool gc_sweep_is_complete(const struct gc_cache *cache);
 /* Appends the batch to both mirrors. Returns 0 or -errno. */
 int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua);

@@ -47,7 +47,8 @@ static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_tran
 	while (at < end) {
 		u32 skipped = at % GC_BLOCK_SECTORS;
 		u32 sectors = min(end - at, GC_BLOCK_SECTORS - skipped);
-		char *data = transfer->blocks[at / GC_BLOCK_SECTORS] + (skipped << SECTOR_SHIFT);
+		char *block = transfer->blocks[at / GC_BLOCK_SECTORS];
+		char *data = block + (skipped << SECTOR_SHIFT);
 
 		__bio_add_page(bio, virt_to_page(data), sectors << SECTOR_SHIFT,
 			       offset_in_page(data));
