@@ -3,6 +3,7 @@
 # Shared by the rig's scripts. Each kernel is a folder in $cache with boot/, lib/modules/, a
 # "build" link for KDIR, and a "release" file that is written last.
 cache=${GPUCACHE_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/dm-gpucache}
+# shellcheck disable=SC2034 # For the scripts that include this.
 rig=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 PATH=$PATH:/usr/sbin:/sbin
 

@@ -6,6 +6,7 @@
 stress() { blockio stress "$vol" seed=$RANDOM ops="$1" "${@:2}"; }
 
 # in_background COMMAND...: like &, which would leave the command's $RANDOM unseeded.
+# shellcheck disable=SC2030
 in_background() {
 	local seed=$RANDOM
 	{
@@ -15,6 +16,7 @@ in_background() {
 }
 
 # start_load [BLOCKIO-OPTION...]: stresses the volume in the background until stop_load.
+# shellcheck disable=SC2031
 start_load() {
 	local seed=$RANDOM
 	rm -f load.out

@@ -63,7 +63,7 @@ static unsigned int within_block(u64 offset, u64 length)
 	return min_t(u64, length, PAGE_SIZE - offset_in_page(offset));
 }
 
-void medium_read(struct medium *medium, u64 offset, void *to, unsigned int length)
+void medium_read(struct medium *medium, u64 offset, char *to, unsigned int length)
 {
 	while (length) {
 		struct block *block = xa_load(&medium->blocks, offset >> PAGE_SHIFT);
@@ -103,7 +103,7 @@ static void prepare_change(struct medium *medium, struct block *block)
 	block->written = ++medium->clock;
 }
 
-void medium_write(struct medium *medium, u64 offset, const void *from, unsigned int length,
+void medium_write(struct medium *medium, u64 offset, const char *from, unsigned int length,
 		  bool fua)
 {
 	while (length) {

@@ -27,8 +27,8 @@ void medium_init(struct medium *medium, unsigned int sector_size);
 void medium_free(struct medium *medium);
 
 /* Offsets and lengths are in bytes. */
-void medium_read(struct medium *medium, u64 offset, void *to, unsigned int length);
-void medium_write(struct medium *medium, u64 offset, const void *from, unsigned int length,
+void medium_read(struct medium *medium, u64 offset, char *to, unsigned int length);
+void medium_write(struct medium *medium, u64 offset, const char *from, unsigned int length,
 		  bool fua);
 void medium_discard(struct medium *medium, u64 offset, u64 length);
 
