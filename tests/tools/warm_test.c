@@ -241,6 +241,22 @@ static void a_vanishing_file_is_no_error(void **state)
 	assert_int_equal(counts.unreadable, 0);
 }
 
+/* The alarm ends a reader that goes round in circles. */
+static void reading_gets_past_4_gib(void **state)
+{
+	struct mounted mounted = { .why_unmapped = "test" };
+	struct tree tree = { .path = "large", .mounted = &mounted };
+	int fd = open(tree.path, O_CREAT | O_WRONLY, 0600);
+
+	assert_int_equal(pwrite(fd, "x", 1, 5000 * MIB), 1);
+	assert_int_equal(ftruncate(fd, 10240 * MIB + 4096), 0);
+	alarm(120);
+	assert_int_equal(tree_survey(&tree, true), 0);
+	assert_int_equal(reading_warm(&tree), 0);
+	alarm(0);
+	assert_int_equal(tree.counts.files, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -252,6 +268,7 @@ int main(void)
 		cmocka_unit_test(pin_files_come_back_whole_or_not_at_all),
 		cmocka_unit_test(walks_reach_everything),
 		cmocka_unit_test(a_bottomless_tree_is_cut_off),
+		cmocka_unit_test(reading_gets_past_4_gib),
 		cmocka_unit_test(a_vanishing_file_is_no_error),
 	};
 

@@ -61,12 +61,18 @@ static ssize_t read_past_page_cache(int fd, void *buffer, size_t bytes, off_t at
 	return got;
 }
 
+/* roundup() would mask with the 32 bits of GC_BLOCK_SIZE. */
+static off_t whole_blocks(off_t bytes)
+{
+	return howmany(bytes, GC_BLOCK_SIZE) * GC_BLOCK_SIZE;
+}
+
 static off_t skip_hole(int fd, off_t at, off_t size)
 {
 	off_t data = lseek(fd, at, SEEK_DATA);
 
 	if (data < 0)
-		return errno == ENXIO ? (off_t)roundup(size, GC_BLOCK_SIZE) : at;
+		return errno == ENXIO ? whole_blocks(size) : at;
 	return MAX(at, data - data % GC_BLOCK_SIZE);
 }
 
@@ -79,7 +85,7 @@ static int read_file(void *context, int fd, const struct stat *status)
 
 	if (fd < 0 || !S_ISREG(status->st_mode) || !status->st_size)
 		return 0;
-	bytes = MIN(READ_BYTES, roundup(status->st_size, GC_BLOCK_SIZE));
+	bytes = MIN(READ_BYTES, whole_blocks(status->st_size));
 	buffer = device_buffer(bytes);
 	for (off_t at = 0; advance(context, got) && at < status->st_size; at += got) {
 		at = skip_hole(fd, at, status->st_size);
