@@ -30,6 +30,8 @@ check 'without the list of origins, the cache loads whole and warm, and is liste
 check 'guide: taking the cache away' "$(guide 'Taking the cache away')
 	findmnt -no SOURCE /home | grep ^/dev/md; verify_data /home old new
 	same \"\$(gcache_assemble --list)\" ''; ls -l /dev/disk/by-uuid | grep /md"
+check 'no unit is left behind' '
+	sleep 8; same "$(systemctl list-units --no-legend --state=active,activating,failed "gpucache*@*")" ""'
 
 # Flashcache does not build for these kernels. A linear table stands in for its device, and its
 # mark of a clean shutdown for its metadata.

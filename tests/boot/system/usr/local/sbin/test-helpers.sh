@@ -47,7 +47,7 @@ stay_dirty() {
 
 # mounted_from DIRECTORY DM-NAME
 mounted_from() {
-	same "$(findmnt -no SOURCE --mountpoint "$1")" "/dev/mapper/$2"
+	same "$(lsblk -ndo NAME "$(findmnt -no SOURCE --mountpoint "$1")")" "$2"
 }
 
 # journal_says CACHE PATTERN
