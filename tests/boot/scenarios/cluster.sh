@@ -50,7 +50,8 @@ set_up_by_guide() {
 	enter_node first
 	join_network
 	check 'guide: a cluster' "$(guide 'A cluster'); $read_samples"
-	check 'the volume takes no write' 'fails "" dd if=/dev/zero of=/dev/mapper/datasets count=1 conv=fsync'
+	check 'the volume takes no write' '
+		test -b /dev/mapper/datasets; fails "" dd if=/dev/zero of=/dev/mapper/datasets count=1 conv=fsync'
 	shut_down
 }
 

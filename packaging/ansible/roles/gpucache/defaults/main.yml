@@ -11,7 +11,7 @@ gpucache_header_packages:
 
 # One entry for each cache. A cache that the node has already is loaded if need be, never changed.
 #   name, ssd, origin   required
-#   mode                back, thru or around; required
+#   mode                back, thru or around (the one for a read-only origin); required
 #   read_only_origin, optional_ssd, dataset_version   as for gcache_create
 #   wipe                true lets the cache replace what the SSD holds, but for dirty data
 #   mount               where to mount the origin's filesystem; none is ever made
