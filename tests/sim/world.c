@@ -111,6 +111,9 @@ void world_draw_cache(struct gc_super *super)
 	*super = (struct gc_super){ .name = "sim", .origin_sectors = volume_sectors() };
 	super->origin_sector_size = world.backend.disks.origin_sector_size;
 	draw_layout(&super->layout);
+	/* The tools trim the SSD. Old bad sectors could lie under both mirrors of the new log. */
+	for (u32 sector = 0; sector < world.disk[GC_SSD].sectors; sector++)
+		world.disk[GC_SSD].sector[sector].unreadable = false;
 	gc_settings_complete(&super->settings);
 	value[GC_SET_MODE] = RANDOM_OF(GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK,
 				       GC_MODE_THRU, GC_MODE_AROUND);
