@@ -31,7 +31,7 @@ files() {
 	mkdir -p /run/files
 	mount -o noinit_itable,noatime "$dev" /run/files
 	began=${EPOCHREALTIME/./}
-	fio --name=f --directory=/run/files --nrfiles=$count --filesize=32k --bs=32k --rw=write --openfiles=1 \
+	fio --eta=never --name=f --directory=/run/files --nrfiles=$count --filesize=32k --bs=32k --rw=write --openfiles=1 \
 		--create_on_open=1 --file_service_type=sequential --fsync_on_close=1 --output=/dev/null
 	for pass in 1 2; do
 		echo 3 >/proc/sys/vm/drop_caches
@@ -42,7 +42,7 @@ files() {
 }
 
 beside-copy() {
-	fio --filename="$dev" --direct=1 --clocksource=clock_gettime --output-format=json --output=/run/fio.json \
+	fio --eta=never --filename="$dev" --direct=1 --clocksource=clock_gettime --output-format=json --output=/run/fio.json \
 		--name=copy --ioengine=libaio --rw=write --bs=1m --offset=1g --size=1g --iodepth=4 --exitall \
 		--name=loop --ioengine=psync --rw=randwrite --bs=4k --size=64m --sync=dsync --thinktime=5ms
 	report beside-copy.p99 "$(jq '.jobs[1].write.clat_ns.percentile["99.000000"] / 1e5 | round / 10' /run/fio.json)" ms
