@@ -12,28 +12,29 @@ test_oversized_cache_is_refused_before_any_write() {
 # which need no memory of the guest's.
 swaps() {
 	local available sum i
+	time_limit 900
 	real_devices 256
 	create_cache back -s 32m
 	mkswap --quiet "$vol"
 	swapon "$vol"
 	mount -t tmpfs -o size=1g tmpfs mnt
-	mkdir ballast
-	mount -t ramfs ramfs ballast
-	echo 3 >/proc/sys/vm/drop_caches
+	echo 200 >/proc/sys/vm/swappiness
 	available=$(awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo)
-	dd if=/dev/zero of=ballast/file bs=1M count=$((available - 48)) status=none
+	insmod "$BUILD/guest/$KERNEL/testdisk/ballast.ko" mib=$((available - 16))
 
 	head -c 1M /dev/urandom >piece
 	sum=$(for ((i = 0; i < ${1%M}; i++)); do echo piece; done | xargs cat | tee mnt/file | cksum)
 	expect_status write_bytes -gt $((32 << 20))
+	note "$(($(status_of vol write_bytes) >> 20)) MiB were swapped out"
 	expect "$(cksum <mnt/file)" = "$sum"
 	expect_status read_bytes -gt $((32 << 20))
-	umount ballast mnt
+	rmmod ballast
+	umount mnt
 	swapoff "$vol"
 }
 
 test_swap_on_the_volume_under_pressure() { swaps 200M; }
-soak_swap_on_the_volume_under_pressure() { time_limit 900 && swaps 450M; }
+soak_swap_on_the_volume_under_pressure() { swaps 450M; }
 
 # fail_allocations PERCENT: of those that may fail and have the module on their stack.
 fail_allocations() {
