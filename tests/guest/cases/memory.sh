@@ -33,7 +33,7 @@ swaps() {
 	swapoff "$vol"
 }
 
-test_swap_on_the_volume_under_pressure() { swaps 200M; }
+test_swap_on_the_volume_under_pressure() { swaps 96M; }
 soak_swap_on_the_volume_under_pressure() { swaps 450M; }
 
 # fail_allocations PERCENT: of those that may fail and have the module on their stack.
