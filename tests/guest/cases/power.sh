@@ -2,10 +2,13 @@
 # shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
 # Power cuts that drop unflushed writes under both devices, each in its own way.
 
+busy_cuts=0
+
 dropped() { status_of "$1" dropped_sectors; }
 
 # Sometimes a second cut falls into the recovery from the first.
 recover_cache() {
+	has_power || busy_cuts=$((busy_cuts + 1))
 	cut_power_in 0
 	stop_cache
 	power_on_array
@@ -55,7 +58,7 @@ block_cuts() {
 }
 
 report_cuts() {
-	note "$1 cuts dropped $(dropped ssd) sectors on the SSD and $(dropped "$2") on $2"
+	note "$1 cuts, $busy_cuts of them amid I/O, dropped $(dropped ssd) sectors on the SSD and $(dropped "$2") on $2"
 	expect $(($(dropped ssd) + $(dropped "$2"))) -gt 0
 }
 
@@ -86,6 +89,8 @@ file_cuts() {
 	fi
 	make_fs "$1" "$origin"
 	create_cache "$2" --no-watch
+	# On a slow origin, more cuts find writeback unflushed.
+	tell $disk delay 12
 	churn_files 5
 	for ((cut = 0; cut < $3; cut++)); do
 		time_limit 120
