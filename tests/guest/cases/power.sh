@@ -6,6 +6,9 @@ busy_cuts=0
 
 dropped() { status_of "$1" dropped_sectors; }
 
+# more_cuts DONE WANTED DISK: a few cuts can all happen to drop nothing, and would prove nothing.
+more_cuts() { (($1 < $2 || ($1 < $2 + 30 && $(dropped ssd) + $(dropped "$3") == 0))); }
+
 # Sometimes a second cut falls into the recovery from the first.
 recover_cache() {
 	has_power || busy_cuts=$((busy_cuts + 1))
@@ -44,16 +47,16 @@ expect_origin_agrees() {
 
 # block_cuts MODE COUNT [SSD-SECTOR ORIGIN-SECTOR]
 block_cuts() {
-	local cut
+	local cut=0
 	test_disks 4M 6M "${@:3}"
 	create_cache "$1" --no-watch
 	tell origin delay 8
-	for ((cut = 0; cut < $2; cut++)); do
+	while more_cuts $((cut++)) "$2" origin; do
 		time_limit 120
 		cut_blocks
 		expect_origin_agrees
 	done
-	report_cuts "$2" origin
+	report_cuts $((cut - 1)) origin
 	expect_whole
 }
 
@@ -80,7 +83,7 @@ cut_files() {
 
 # file_cuts ext4|xfs MODE COUNT [raid]
 file_cuts() {
-	local cut disk=origin
+	local cut=0 disk=origin
 	if [ "${4-}" = raid ]; then
 		test_array 6M 24M
 		disk=hdd0
@@ -92,11 +95,11 @@ file_cuts() {
 	# On a slow origin, more cuts find writeback unflushed.
 	tell $disk delay 12
 	churn_files 5
-	for ((cut = 0; cut < $3; cut++)); do
+	while more_cuts $((cut++)) "$3" $disk; do
 		time_limit 120
 		cut_files "$1"
 	done
-	report_cuts "$3" $disk
+	report_cuts $((cut - 1)) $disk
 	gcache_remove --drain vol
 	expect_files "$1" "$origin"
 }
