@@ -188,6 +188,9 @@ test_retire_discards_dirty_data_only_when_told() {
 	test_disks 8M 4M
 	dirty_cache 1M
 	tell ssd fail all
+	# The write that meets the failure may still get to the origin before a commit confirms it.
+	blockio write "$vol" at=2M length=4K || true
+	eventually 20 is state = ssd_failed
 	refused 'Input/output error' blockio write "$vol" at=2M length=4K flush=1
 	kernel_refuses dirty tell vol retire
 	tell vol retire discard_dirty
