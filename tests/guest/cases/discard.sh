@@ -60,7 +60,7 @@ test_fstrim_during_writeback() {
 	fileio churn mnt seed="$SEED" ops=30 &
 	while kill -0 $! 2>/dev/null; do fstrim mnt; done
 	wait $!
-	expect_status cleanings -gt 0
+	eventually 60 is cleanings -gt 0
 	umount mnt
 	crash_and_load
 	expect_files ext4 "$vol"

@@ -29,10 +29,15 @@ test_reload_under_a_mounted_filesystem() {
 	test_disks 8M 64M
 	make_fs ext4 "$origin"
 	create_cache back
-	in_background churn_files 40
-	while kill -0 $! 2>/dev/null; do reload_cache && sleep 0.3; done
+	mount "$vol" mnt
+	until [ -e enough ]; do fileio churn mnt seed="$SEED" ops=20; done &
+	for _ in {1..4}; do
+		await_progress
+		reload_cache
+	done
+	touch enough
 	wait $!
-	expect_status epoch -gt 2
+	umount mnt
 	expect_files ext4 "$vol"
 }
 

@@ -36,6 +36,7 @@ test_counters_and_reset_stats() {
 }
 
 event_count() { dmsetup info -c --noheadings -o events vol; }
+events_exceed() { [ "$(event_count)" -gt "$1" ]; }
 
 test_mode_stays_back_until_drained() {
 	local events
@@ -49,7 +50,7 @@ test_mode_stays_back_until_drained() {
 	dmsetup resume origin
 	eventually 60 is mode = thru
 	expect_status dirty_bytes = 0
-	expect "$(event_count)" -gt "$events"
+	eventually 30 events_exceed "$events"
 	crash_and_load
 	expect_status mode = thru
 	blockio check "$origin"
@@ -99,7 +100,7 @@ test_nonsense_is_refused() {
 test_drain_and_stop_drain() {
 	test_disks 128M 64M
 	dirty_cache 40M
-	tell origin rate 4096
+	tell origin rate $((4096 / SLOWNESS))
 	tell vol drain
 	expect_status draining = 1
 	eventually 60 is dirty_bytes -lt $((40 << 20))

@@ -98,7 +98,7 @@ test_progress_during_md_check_and_rebuild() {
 	create_cache back
 	start_load size=16M writes=200 bs=256K
 
-	echo 500 | tee "$md"/sync_speed_{min,max} >/dev/null
+	echo $((500 / SLOWNESS)) | tee "$md"/sync_speed_{min,max} >/dev/null
 	echo check >"$md/sync_action"
 	await_progress 200
 	expect "$(<"$md/sync_action")" = check

@@ -60,7 +60,7 @@ test_hits_write_nothing() {
 	create_cache thru
 	warm_cache length=4M
 	# The last commit is sealed about a second later.
-	sleep 2
+	sleep $((3 * SLOWNESS))
 	expect "$(during ssd writes expect_hits length=4M bs=16K)" = 0
 }
 

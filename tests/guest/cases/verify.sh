@@ -27,7 +27,7 @@ filesystem_survives() {
 	make_fs "$1" "$origin"
 	create_cache back -s 16m
 	churn_files 60
-	expect_status cleanings -gt 0
+	eventually 60 is cleanings -gt 0
 	gcache_remove vol
 	gcache_load "$ssd"
 	expect_files "$1" "$vol"
