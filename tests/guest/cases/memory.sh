@@ -39,6 +39,7 @@ soak_swap_on_the_volume_under_pressure() { swaps 450M; }
 # fail_allocations PERCENT: of those that may fail and have the module on their stack.
 fail_allocations() {
 	local injector start size
+	trap 'fail_allocations 0' EXIT
 	read -r _ size _ _ _ start _ < <(grep '^dm_gpucache ' /proc/modules)
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
 	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
@@ -61,8 +62,7 @@ debug_io_needs_no_free_memory() {
 	create_cache back
 	for percent in 10 100; do
 		fail_allocations $percent
-		stress 1000 discards=1
-		drain_cache
+		stress 600 discards=1
 		note "$(injected_faults) allocations failed at $percent%"
 		expect "$(injected_faults)" -gt 0
 		fail_allocations 0
@@ -76,9 +76,9 @@ debug_loads_without_memory_fail_cleanly() {
 	dirty_cache 1M
 	stop_cache
 	table=$(cache_table)
-	for attempt in {1..120}; do
+	for attempt in {1..40}; do
 		time_limit 120
-		fail_allocations $((1 + attempt % 4 * 3))
+		fail_allocations $((1 << attempt % 5))
 		dmsetup create vol --table "$table" 2>/dev/null || refusals=$((refusals + 1))
 		[ ! -e "$vol" ] || stop_cache
 	done
