@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "sysfs.h"
 
 static int insert_module(void)
 {
@@ -27,6 +28,17 @@ static int insert_module(void)
 	return result;
 }
 
+/* A kernel that is locked down, but does not enforce signatures as such, only says EPERM. */
+static bool signature_was_rejected(int error)
+{
+	char lockdown[64];
+
+	if (error == EPERM &&
+	    sysfs_read_file("/sys/kernel/security/lockdown", lockdown, sizeof(lockdown)))
+		return !strstr(lockdown, "[none]");
+	return error == EKEYREJECTED || error == ENOKEY;
+}
+
 int module_require(void)
 {
 	struct utsname kernel;
@@ -37,7 +49,7 @@ int module_require(void)
 	error = -insert_module();
 	if (!error)
 		return 0;
-	if (error == EKEYREJECTED || error == ENOKEY)
+	if (signature_was_rejected(error))
 		return cli_fail(
 			"Secure Boot rejected the module's signature.\n"
 			"Enrol DKMS's key with 'mokutil --import /var/lib/dkms/mok.pub' (Ubuntu: /var/lib/shim-signed/mok/MOK.der), reboot, and confirm it in the MOK manager.");
