@@ -45,7 +45,7 @@ static int find_cache(struct release *release)
 				volume.info.name, volume.info.name);
 	if (!survey->origin && !release->forget)
 		return cli_fail("the origin of %s, %s, is not here; assemble or connect it first",
-				name, survey->record.identity);
+				name, survey_origin_text(survey).text);
 	return 0;
 }
 

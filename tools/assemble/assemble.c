@@ -202,7 +202,7 @@ static enum outcome await_origin(struct assembly *assembly)
 		return FINISHED;
 	if (complaint_is_due(assembly))
 		cli_warn("%s is waiting for its origin, %s", assembly->name,
-			 assembly->survey.record.identity);
+			 survey_origin_text(&assembly->survey).text);
 	return WAITING;
 }
 

@@ -173,6 +173,20 @@ bool survey_may_be_dirty(const struct survey *survey)
 	return !(survey->record.flags & (ORIGIN_OPTIONAL_SSD | ORIGIN_READ_ONLY));
 }
 
+struct device_path survey_origin_text(const struct survey *survey)
+{
+	char path[ORIGIN_TEXT_SIZE], sectors[ORIGIN_TEXT_SIZE];
+	const struct origin_record *record = &survey->record;
+	struct device_path text;
+
+	if (identity_is_stable(record->identity) || !origins_get(record, "path", path) ||
+	    !origins_get(record, "sectors", sectors))
+		TEXT_COPY(text.text, record->identity);
+	else
+		snprintf(text.text, sizeof(text.text), "%.200s with %.20s sectors", path, sectors);
+	return text;
+}
+
 bool survey_origin_is_certain(const struct survey *survey)
 {
 	return identity_is_stable(survey->record.identity) || stack_networked(survey->origin);

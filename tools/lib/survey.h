@@ -22,6 +22,8 @@ bool survey_take(const char *name, struct survey *survey);
 bool survey_may_be_dirty(const struct survey *survey);
 /* Whether the origin has gone on without the SSD. */
 bool survey_is_bare(const struct survey *survey);
+/* For a message: the origin's identity or, if it has none, the path and size that it must have. */
+struct device_path survey_origin_text(const struct survey *survey);
 /* False if the origin is known only by a path, which may be another disk's in this boot. */
 bool survey_origin_is_certain(const struct survey *survey);
 /* Makes the volume of the origin alone. The record must keep the SSD out already. */
