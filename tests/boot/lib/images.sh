@@ -26,13 +26,14 @@ fill_installed() {
 	inside_with_updates "$2" 'trim-system; apt-get install -y --no-install-recommends /*.deb'
 }
 
-# The README's steps. The chroot's uname is the host's, so KDIR names the kernel.
+# The README's first step, on a system that would get no headers with its next kernel. The chroot's
+# uname is the host's, so KDIR names the kernel.
 fill_from_source() {
 	cp -a "$here/system/." "$1"
 	git clone -q "$here/../.." "$1/clone"
-	# shellcheck disable=SC2016 # for the chroot's shell
-	inside_with_updates "$2" 'trim-system; cd /clone; export KDIR=$(echo /lib/modules/*/build)
-		make deps; make; make install; rm -r /clone'
+	inside_with_updates "$2" "trim-system; dpkg --remove linux-headers-amd64
+		cd /clone; export KDIR=\$(echo /lib/modules/*/build)
+		$(quick_start | head -n 1) || exit; rm -r /clone"
 }
 
 fill_upgraded() {

@@ -63,7 +63,7 @@ unpack_kernel() {
 power_on() {
 	local options='console=ttyS0 loglevel=4 panic_on_warn=1 mitigations=off nokaslr tsc=reliable'
 	options+=' init_on_alloc=0 cryptomgr.notests audit=0 net.ifnames=0 systemd.show_status=auto'
-	options+=' lsm=capability 8250.nr_uarts=2'
+	options+=' lsm=capability 8250.nr_uarts=2 norandmaps'
 	say "booting: $*"
 	boots=$((${boots:-0} + 1))
 	console=console-$boots.log

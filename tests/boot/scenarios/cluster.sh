@@ -82,10 +82,23 @@ outlast_server() {
 	meet served
 }
 
+reconnect() {
+	local miss='dd if=/dev/mapper/datasets of=/dev/null iflag=direct bs=4k skip=12000 count=1'
+	check 'a miss fails while the server is away, and the hits go on' "fails 'Input/output' $miss; $read_samples"
+	serve v1 datasets
+	check 'guide: when the server is back' \
+		"$(guide 'When the server is back'); $read_samples; is_warm datasets 8; $miss"
+}
+
 roll_out() {
+	stop_serving
 	serve v2 datasets-v2
 	check 'guide: a new version of the data set' "$(guide 'A new version of the data set')
-		$read_samples; same \"\$(cat /datasets/version)\" v2"
+		$read_samples; same \"\$(cat /datasets/version)\" v2
+		grep '^datasets .*version=v2' /etc/gpucache/origins"
+	check 'a node whose export is gone says which device it waits for' '
+		umount /datasets; gcache_remove datasets; systemctl stop nbd@nbd0
+		fails "/dev/nbd0 with 163840 sectors, is not here" gcache_release datasets'
 	shut_down
 }
 
@@ -98,13 +111,14 @@ install_by_ansible() {
 		  gather_facts: false
 		  roles:
 		    - role: gpucache
-		      gpucache_header_packages: [linux-headers-amd64]
 		      gpucache_package_files: "{{ query('fileglob', '/*.deb') | sort }}"
 	END
+	# The chroot's uname is the host's.
 	inside "$PWD/layer:$cache/base" 'export LC_ALL=C.UTF-8
-		ansible-playbook -c local -i localhost, /install.yml
-		dkms status dm-gpucache | grep installed; gcache_stat --version
-		ansible-playbook -c local -i localhost, /install.yml | grep "changed=0.*failed=0"'
+		echo "ansible_facts: {kernel: $(ls /lib/modules)}" >/facts.yml
+		play="ansible-playbook -c local -i localhost, -e @/facts.yml /install.yml"
+		$play; dkms status dm-gpucache | grep installed; gcache_stat --version
+		$play | grep "changed=0.*failed=0"'
 }
 
 top=$PWD
@@ -124,6 +138,7 @@ set_up_by_ansible
 second=$!
 outlast_server first stop_serving
 wait $second
+reconnect
 roll_out
 cd "$top" || exit
 record 'Ansible installs the packages, and a second run changes nothing' install_by_ansible

@@ -50,9 +50,14 @@ mounted_from() {
 	same "$(lsblk -ndo NAME "$(findmnt -no SOURCE --mountpoint "$1")")" "$2"
 }
 
+# unit_says UNIT PATTERN
+unit_says() {
+	grep -E -- "$2" <(journalctl --quiet --boot --output=cat --unit "$1")
+}
+
 # journal_says CACHE PATTERN
 journal_says() {
-	grep -E -- "$2" <(journalctl --quiet --boot --output=cat --unit "gpucache@$1")
+	unit_says "gpucache@$1" "$2"
 }
 
 # write_data DIRECTORY NAME [MIB]: durable, with its checksum beside it.
