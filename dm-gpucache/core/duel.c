@@ -19,7 +19,7 @@
 #define LOSS (-4)
 #define SCORE_LIMIT 32
 #define SCORE_AT_REST (-4)
-#define SCORE_FORGIVEN (-12)
+#define SCORE_FORGIVEN (-8)
 #define DUELS_PER_FADE 4u
 
 static u32 duel_count(const struct gc_layout *layout)
@@ -158,10 +158,12 @@ void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
 	fade(&duels->score[GC_STRANGER][true]);
 }
 
-bool gc_duels_favour(const struct gc_duels *duels, struct gc_pairing pairing)
+int gc_duels_score(const struct gc_duels *duels, struct gc_pairing pairing)
 {
+	int best = -SCORE_LIMIT;
+
 	for (u32 kind = 0; kind <= pairing.newcomer; kind++)
-		if (duels->score[kind][pairing.victim_reread] > 0)
-			return true;
-	return false;
+		if (duels->score[kind][pairing.victim_reread] > best)
+			best = duels->score[kind][pairing.victim_reread];
+	return best;
 }

@@ -9,6 +9,9 @@
 #include "index.h"
 #include "request.h"
 
+/* Beyond this, a score is no run of luck. */
+#define GC_CLEAR_SCORE 12
+
 /* When the newcomer was last read. Each kind is at least as promising as the one before. */
 enum gc_newcomer {
 	GC_STRANGER,
@@ -48,6 +51,7 @@ bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout);
 void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks);
 /* Begins this duel if one is due. */
 void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel);
-bool gc_duels_favour(const struct gc_duels *duels, struct gc_pairing pairing);
+/* Positive while replacing pays. A kind of newcomer has the score of a less promising one too. */
+int gc_duels_score(const struct gc_duels *duels, struct gc_pairing pairing);
 
 #endif

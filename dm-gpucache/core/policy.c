@@ -178,6 +178,18 @@ static enum gc_newcomer kind_of(const struct gc_policy *policy, const struct mis
 	return policy->clock - miss->last.stamp < idle_ticks(policy, victim) ? GC_RECENT : GC_KNOWN;
 }
 
+static struct gc_pairing pairing_of(const struct gc_policy *policy, const struct miss *miss,
+				    const struct gc_extent *victim)
+{
+	return (struct gc_pairing){ kind_of(policy, miss, victim), READ_ONCE(victim->hits) > 1 };
+}
+
+static int score_against(const struct gc_policy *policy, const struct miss *miss,
+			 const struct gc_extent *victim)
+{
+	return gc_duels_score(&policy->duels, pairing_of(policy, miss, victim));
+}
+
 static bool may_replace(struct gc_policy *policy, const struct miss *miss,
 			const struct gc_extent *victim)
 {
@@ -185,17 +197,36 @@ static bool may_replace(struct gc_policy *policy, const struct miss *miss,
 		.newcomer = miss->middle,
 		.victim = victim->origin + victim->blocks / 2,
 		.started = policy->clock,
-		.pairing = { kind_of(policy, miss, victim), READ_ONCE(victim->hits) > 1 },
+		.pairing = pairing_of(policy, miss, victim),
 	};
 
 	if (!READ_ONCE(victim->hits))
 		return true;
-	if (gc_duels_favour(&policy->duels, duel.pairing))
+	if (gc_duels_score(&policy->duels, duel.pairing) > 0)
 		duel.admitted_hits = miss->hits;
 	/* Half of the duels are left to the next candidate, or its score would never be known. */
 	if (duel.admitted_hits || random_below(policy, 2))
 		gc_duels_offer(&policy->duels, &duel);
 	return duel.admitted_hits;
+}
+
+/*
+ * While an old data set gives way to a new one, its read counts mean nothing, and what was read once
+ * is the new set. The duels show it: newcomers do better against the old, often-read data.
+ */
+static void spare_the_young(const struct gc_policy *policy, const struct miss *miss,
+			    struct candidates *candidates)
+{
+	const struct gc_extent *once = candidates->of[1];
+
+	for (u32 hits = 2; once && hits <= GC_MAX_HITS; hits++) {
+		const struct gc_extent *often = candidates->of[hits];
+
+		if (often && idle_ticks(policy, often) > idle_ticks(policy, once) &&
+		    score_against(policy, miss, often) > score_against(policy, miss, once) &&
+		    score_against(policy, miss, often) > GC_CLEAR_SCORE)
+			candidates->of[1] = NULL;
+	}
 }
 
 /* If the worst candidate is too good, one that was read more often but longer ago may not be. */
@@ -206,6 +237,7 @@ static struct gc_extent *victim_for_miss(struct gc_cache *cache, const struct mi
 	struct gc_extent *victim;
 	u32 least_idle = 0;
 
+	spare_the_young(policy, miss, &candidates);
 	while ((victim = take_worst(policy, &candidates, false))) {
 		if (idle_ticks(policy, victim) < least_idle)
 			continue;

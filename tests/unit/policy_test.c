@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is admitted to the cache, and when dirty data is written back. */
+#include "cache.h"
 #include "unit.h"
 
 #define CACHE_SAMPLES 2048u
@@ -126,6 +127,24 @@ TEST(new_data_set_is_taken_up_within_two_epochs_and_outlasts_a_copy)
 	for (u32 at = 8 * CACHE_BLOCKS; at < 11 * CACHE_BLOCKS; at += 4 * SAMPLE_BLOCKS)
 		transfer(GC_READ, at, 4 * SAMPLE_BLOCKS);
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 90, 100);
+}
+
+/* Luck can make strangers win against data that was read once, which soon is the new set itself. */
+static void read_while_strangers_win(u32 sample)
+{
+	int *score = fixture.cache->policy.duels.score[GC_STRANGER];
+
+	score[false] = 1;
+	score[true] = 2 * GC_CLEAR_SCORE;
+	read_sample(sample);
+}
+
+TEST(new_data_set_replaces_the_old_one_and_not_itself)
+{
+	create_training_cache(GC_MODE_THRU);
+	train(0, 2 * CACHE_SAMPLES, 3);
+	run_shuffled(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, read_while_strangers_win);
+	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 97, 100);
 }
 
 static void read_block(u32 block)
