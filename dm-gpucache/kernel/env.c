@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The core's memory, events, threads and clock. */
+#include <linux/completion.h>
 #include <linux/kthread.h>
+#include <linux/random.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -55,36 +57,45 @@ static void unplug(void)
 	}
 }
 
+/* Not a completion, which would count up the signals to a busy thread without end. */
 void gc_event_init(struct gc_event *event)
 {
-	init_completion(&event->signals);
+	init_waitqueue_head(&event->waiter);
+	event->signalled = false;
 }
 
 void gc_event_signal(struct gc_event *event)
 {
-	complete(&event->signals);
+	unsigned long flags;
+
+	spin_lock_irqsave(&event->waiter.lock, flags);
+	WRITE_ONCE(event->signalled, true);
+	wake_up_locked(&event->waiter);
+	spin_unlock_irqrestore(&event->waiter.lock, flags);
 }
 
-static void consume_signals(struct gc_event *event)
+/* The lock also waits for the signaller to leave the event, which may be on the stack. */
+static void consume_signal(struct gc_event *event)
 {
-	while (try_wait_for_completion(&event->signals))
-		continue;
+	spin_lock_irq(&event->waiter.lock);
+	event->signalled = false;
+	spin_unlock_irq(&event->waiter.lock);
 }
 
 void gc_event_wait(struct gc_event *event)
 {
 	unplug();
-	wait_for_completion(&event->signals);
-	consume_signals(event);
+	wait_event(event->waiter, READ_ONCE(event->signalled));
+	consume_signal(event);
 }
 
 void gc_event_wait_ms(struct gc_event *event, u32 timeout_ms)
 {
 	unplug();
 	/* Interruptible, so that an idle thread adds nothing to the load average. */
-	if (wait_for_completion_interruptible_timeout(&event->signals,
-						      msecs_to_jiffies(timeout_ms)) > 0)
-		consume_signals(event);
+	if (wait_event_interruptible_timeout(event->waiter, READ_ONCE(event->signalled),
+					     msecs_to_jiffies(timeout_ms)) > 0)
+		consume_signal(event);
 }
 
 void gc_env_yield(void)
@@ -96,6 +107,11 @@ void gc_env_yield(void)
 u64 gc_env_now_ms(void)
 {
 	return ktime_to_ms(ktime_get());
+}
+
+u64 gc_env_random(void)
+{
+	return get_random_u64();
 }
 
 struct gc_thread {

@@ -5,13 +5,13 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
-#include <linux/completion.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/prefetch.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
+#include <linux/wait.h>
 #include <linux/xxhash.h>
 
 #include "compat.h"
@@ -22,7 +22,8 @@
 #endif
 
 struct gc_event {
-	struct completion signals;
+	wait_queue_head_t waiter;
+	bool signalled; /* under the queue's lock */
 };
 
 #define gc_trace(disks, event, at, count) trace_##event(disks, at, count)
