@@ -62,7 +62,7 @@ void gc_close(struct gc_cache *cache)
 	gc_env_free(cache);
 }
 
-static enum gc_refusal load(struct gc_cache *cache, struct gc_report *report)
+static enum gc_refusal load_metadata(struct gc_cache *cache, struct gc_report *report)
 {
 	cache->super = report->super;
 	cache->super_copies = report->copies;
@@ -91,7 +91,7 @@ enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_repo
 	if (!*cache)
 		return GC_NO_MEMORY;
 	(*cache)->disks = disks;
-	refusal = load(*cache, report);
+	refusal = load_metadata(*cache, report);
 	if (refusal) {
 		gc_close(*cache);
 		*cache = NULL;

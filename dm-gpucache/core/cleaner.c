@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cache.h"
 
-#define TICK_MS 1000u
+#define DOZE_MS 1000u
 #define RETRY_MS 1000u
 #define CONFLICT_MS 10u
 #define START_LEVEL (GC_LEVEL_FULL / 2)
 #define OVERDUE_FACTOR 10u
 #define BYPASS_QUIET_MS 250u
+#define YIELD_MS 50u
 
 /* Batches are sized to take about this long, which is what a miss or a stop may wait for one. */
 #define BATCH_MS 500u
@@ -55,8 +56,9 @@ static void watch_writes(struct gc_cache *cache, u64 now)
 	if (cleaner->seen_writes != cache->counters[GC_WRITES])
 		cleaner->last_write_at = now;
 	cleaner->seen_writes = cache->counters[GC_WRITES];
-	if (cleaner->seen_bypasses != cache->counters[GC_UNCACHED_WRITES])
+	if (cleaner->seen_bypasses != cache->counters[GC_UNCACHED_WRITES] || cleaner->bypass_wanted)
 		cleaner->last_bypass_at = now;
+	cleaner->bypass_wanted = false;
 	cleaner->seen_bypasses = cache->counters[GC_UNCACHED_WRITES];
 	if (!has_work(cache)) {
 		cleaner->clean_at = now;
@@ -75,11 +77,16 @@ static bool time_has_come(struct gc_cache *cache, u64 now)
 	return cleaner->overdue || now - cleaner->last_write_at >= delay;
 }
 
-/* The array is busy with a copy already, and seeking between two streams would slow both. */
-static bool yields_to_bypass(const struct gc_cache *cache, u64 now)
+/*
+ * A copy has the SSD busy, and our reads would slow it. Or it has gone on to the array, and seeking
+ * between two streams would slow both.
+ */
+static bool yields_to_copy(const struct gc_cache *cache, u64 now)
 {
-	return now - cache->cleaner.last_bypass_at < BYPASS_QUIET_MS && !cache->cleaner.overdue &&
-	       !gc_small_writes_need_room(cache);
+	if (urgent(cache) || cache->cleaner.overdue || gc_small_writes_need_room(cache))
+		return false;
+	return cache->writing_blocks >= GC_LARGE_WRITE_BLOCKS ||
+	       now - cache->cleaner.last_bypass_at < BYPASS_QUIET_MS;
 }
 
 /* How long to wait before the next batch. */
@@ -93,14 +100,14 @@ static u32 pause_ms(struct gc_cache *cache, u64 now)
 	due = time_has_come(cache, now);
 	cleaner->dozing = !gc_much_is_dirty(cache);
 	if (!has_work(cache) || (cleaner->dozing && !urgent(cache) && !due))
-		return TICK_MS;
+		return DOZE_MS;
 	if (urgent(cache) && !cleaner->stalled)
 		return 0;
-	if (!urgent(cache) && yields_to_bypass(cache, now))
-		return BYPASS_QUIET_MS;
+	if (yields_to_copy(cache, now))
+		return YIELD_MS;
 	if (gc_setting(cache, GC_SET_WRITEBACK_RATE_KB) && !urgent(cache))
 		until = max_t(u64, until, cleaner->rate_until);
-	return until > now ? min_t(u64, until - now, TICK_MS) : 0;
+	return until > now ? min_t(u64, until - now, DOZE_MS) : 0;
 }
 
 static void set_origin_failing(struct gc_cache *cache, bool failing)
@@ -187,12 +194,14 @@ static void run_batch(struct gc_cache *cache, u64 began)
 	spin_lock_irq(&cache->lock);
 	misses = cache->counters[GC_READS];
 	blocks = next_batch_blocks(cache);
+	cache->cleaner.busy = true;
 	spin_unlock_irq(&cache->lock);
 	gc_writeback_choose(cache, batch, blocks);
 	gc_writeback_run(cache, batch);
 	now = gc_env_now_ms();
 
 	spin_lock_irq(&cache->lock);
+	cache->cleaner.busy = false;
 	note_outcome(cache, now);
 	if (batch->job_count)
 		set_pace(cache, began, now, misses != cache->counters[GC_READS]);

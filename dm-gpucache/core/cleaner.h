@@ -6,6 +6,9 @@
 #include "worker.h"
 #include "writeback.h"
 
+/* From this size on, the array takes a write about as fast as writeback would. */
+#define GC_LARGE_WRITE_BLOCKS 64u
+
 struct gc_cleaner {
 	struct gc_task task;
 	/* Under the cache's lock. */
@@ -13,6 +16,8 @@ struct gc_cleaner {
 	struct list_head head_writes;
 	bool draining;
 	bool paused;
+	bool busy; /* with a batch */
+	bool bypass_wanted; /* by a large write, since the cleaner last looked */
 	bool slot_wanted; /* a write cannot go on without writeback, paused or not */
 	bool dozing; /* below the level at which it starts, and to be woken there */
 	bool stalled; /* the last batch met errors and cleaned nothing */

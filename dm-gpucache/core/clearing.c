@@ -15,14 +15,14 @@ static u32 band_plots(const struct gc_layout *layout)
 	return DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, BANDS * PLOT_BLOCKS);
 }
 
-static u32 capacity_for(const struct gc_layout *layout)
+static u32 list_capacity(const struct gc_layout *layout)
 {
 	return 2 * (layout->extents / BANDS) + 1;
 }
 
 u64 gc_clearing_bytes(const struct gc_layout *layout)
 {
-	return band_plots(layout) * sizeof(u32) + capacity_for(layout) * sizeof(struct gc_listed);
+	return band_plots(layout) * sizeof(u32) + list_capacity(layout) * sizeof(struct gc_listed);
 }
 
 bool gc_clearing_init(struct gc_clearing *clearing, const struct gc_layout *layout)
@@ -31,7 +31,7 @@ bool gc_clearing_init(struct gc_clearing *clearing, const struct gc_layout *layo
 	clearing->plot = clearing->band_plots;
 	clearing->band_start = (BANDS - 1) * clearing->band_plots;
 	clearing->began = -SURVEY_TICKS;
-	clearing->capacity = capacity_for(layout);
+	clearing->capacity = list_capacity(layout);
 	clearing->lists = gc_env_alloc(clearing->band_plots * sizeof(u32));
 	clearing->entries = gc_env_alloc(clearing->capacity * sizeof(struct gc_listed));
 	return clearing->lists && clearing->entries;

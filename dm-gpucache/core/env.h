@@ -107,6 +107,8 @@ void gc_env_thread_join(struct gc_thread *thread);
 void gc_env_yield(void);
 /* A monotonic clock. */
 u64 gc_env_now_ms(void);
+/* A number that whoever wrote the devices could not foresee. */
+u64 gc_env_random(void);
 
 /* Logs a fault, rate-limited, from any context. */
 __printf(2, 3) void gc_env_warn(struct gc_disks *disks, const char *format, ...);

@@ -57,7 +57,7 @@ static void map_run(struct gc_cache *cache, struct gc_fill *fill)
 	cache->counters[GC_FILL_BYTES] += (u64)fill->run.blocks * GC_BLOCK_SIZE;
 }
 
-static void land(struct gc_cache *cache, struct gc_step *step)
+static void land_run(struct gc_cache *cache, struct gc_step *step)
 {
 	struct gc_fill *fill = fill_of(step);
 	bool wanted;
@@ -65,7 +65,7 @@ static void land(struct gc_cache *cache, struct gc_step *step)
 	spin_lock_irq(&cache->lock);
 	wanted = still_wanted(cache, fill);
 	if (wanted && !gc_has_room(cache, fill->run.blocks)) {
-		gc_park(step, land, gc_room_waiters(cache));
+		gc_park(step, land_run, gc_room_waiters(cache));
 		spin_unlock_irq(&cache->lock);
 		return;
 	}
@@ -107,7 +107,7 @@ static void store(struct gc_cache *cache, struct gc_step *step)
 		gc_fill_free(cache, fill);
 		return;
 	}
-	step->run = land;
+	step->run = land_run;
 	gc_io_then(cache, &fill->io,
 		   gc_data_transfer(cache, GC_WRITE, fill->run, fill->blocks + fill->stored), step);
 }

@@ -28,7 +28,9 @@ u64 gc_index_bytes(u32 count)
 bool gc_index_init(struct gc_index *index, u32 count)
 {
 	index->count = count;
-	index->bucket_shift = 64 - bucket_bits(count);
+	index->hash_key = gc_env_random() | 1;
+	index->bucket_bits = bucket_bits(count);
+	index->bucket_shift = 64 - index->bucket_bits;
 	index->slots = gc_env_alloc(slot_bytes(count));
 	index->buckets = gc_env_alloc(sizeof(u32) << bucket_bits(count));
 	index->dirty_groups = gc_env_alloc(group_bytes(count));

@@ -42,7 +42,8 @@ struct gc_index {
 	struct gc_extent *slots; /* numbered from 1 */
 	u32 *buckets;
 	struct gc_shard *shards;
-	u32 bucket_shift;
+	u64 hash_key;
+	u8 bucket_bits, bucket_shift; /* together 64 */
 	u32 count;
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
@@ -88,9 +89,16 @@ static inline u64 gc_mix(u64 number)
 	return number ^ number >> 32;
 }
 
+/*
+ * A stretch of as many regions as there are buckets spreads evenly. Each stretch is turned by a
+ * secret amount, so that no choice of addresses, in a log or by a writer, makes a long chain.
+ */
 static inline u32 gc_bucket_of(const struct gc_index *index, u64 block)
 {
-	return gc_hash(block / GC_REGION_BLOCKS) >> index->bucket_shift;
+	u64 region = block / GC_REGION_BLOCKS;
+
+	return (gc_hash(region) + (region >> index->bucket_bits) * index->hash_key) >>
+	       index->bucket_shift;
 }
 
 static inline struct gc_shard *gc_shard_of(const struct gc_index *index, u64 block)

@@ -3,19 +3,19 @@
 
 #define FREED_PER_LOCK 64u
 
-static u32 capacity_for(const struct gc_layout *layout)
+static u32 limbo_capacity(const struct gc_layout *layout)
 {
 	return 4u << ilog2(layout->change_pages * GC_PAGE_RECORDS);
 }
 
 u64 gc_limbo_bytes(const struct gc_layout *layout)
 {
-	return capacity_for(layout) * sizeof(struct gc_run);
+	return limbo_capacity(layout) * sizeof(struct gc_run);
 }
 
 bool gc_limbo_init(struct gc_limbo *limbo, const struct gc_layout *layout)
 {
-	limbo->capacity = capacity_for(layout);
+	limbo->capacity = limbo_capacity(layout);
 	limbo->runs = gc_env_alloc(gc_limbo_bytes(layout));
 	return limbo->runs;
 }

@@ -99,8 +99,8 @@ static void cut(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64
 }
 
 /* Within a region, with its shard locked. @heir gets the pin and the hits of what goes. */
-static void carve(struct gc_cache *cache, u64 start, u64 end, enum gc_which which,
-		  struct gc_extent *heir)
+static noinline void carve(struct gc_cache *cache, u64 start, u64 end, enum gc_which which,
+			   struct gc_extent *heir)
 {
 	u32 *link = gc_index_seek(&cache->index, start);
 	struct gc_extent *extent;
@@ -138,10 +138,20 @@ static bool continues(const struct gc_extent *left, const struct gc_extent *righ
 	       left->flags == right->flags && right->origin % GC_REGION_BLOCKS;
 }
 
-static void link_new(struct gc_cache *cache, const struct gc_extent *new)
+/* Takes out what @new overlaps, and returns the link where it belongs. */
+static u32 *make_way(struct gc_cache *cache, struct gc_extent *new)
+{
+	u32 *link = gc_index_seek(&cache->index, new->origin);
+
+	if (!gc_index_before(&cache->index, *link, gc_extent_end(new)))
+		return link;
+	carve(cache, new->origin, gc_extent_end(new), GC_CLEAN_AND_DIRTY, new);
+	return gc_index_seek(&cache->index, new->origin);
+}
+
+static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *link)
 {
 	struct gc_index *index = &cache->index;
-	u32 *link = gc_index_seek(index, new->origin);
 	bool first = link == &index->buckets[gc_bucket_of(index, new->origin)];
 	struct gc_extent *extent = first ? NULL : container_of(link, struct gc_extent, next);
 
@@ -172,13 +182,14 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 			.flags = flags,
 			.hits = hits,
 		};
+		u32 *link;
 
 		gc_policy_stamp(&cache->policy, &new);
 		spin_lock(&shard->lock);
-		carve(cache, at, gc_extent_end(&new), GC_CLEAN_AND_DIRTY, &new);
+		link = make_way(cache, &new);
 		if ((new.flags &GC_PINNED) && !gc_may_pin(cache, &new))
 			new.flags &= ~GC_PINNED;
-		link_new(cache, &new);
+		link_new(cache, &new, link);
 		spin_unlock(&shard->lock);
 	}
 }

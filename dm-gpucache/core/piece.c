@@ -14,7 +14,7 @@ void gc_finish_when_durable(struct gc_cache *cache, struct gc_request *request)
 	gc_park(&request->step, finish, gc_commit_waiters(cache, open->number));
 }
 
-static void flush(struct gc_cache *cache, struct gc_request *request)
+static noinline void flush(struct gc_cache *cache, struct gc_request *request)
 {
 	unsigned long flags;
 	bool nothing_to_do;
@@ -40,10 +40,31 @@ bool gc_held_for_retirement(struct gc_cache *cache, struct gc_request *request)
 	return true;
 }
 
+/* One at a time, since thousands may wait for the few blocks. */
+static void offer_scratch(struct gc_cache *cache)
+{
+	struct gc_step *first;
+
+	if (!cache->scratch_count || list_empty(&cache->scratch_waiters))
+		return;
+	first = list_first_entry(&cache->scratch_waiters, struct gc_step, link);
+	list_del(&first->link);
+	gc_queue_step(cache, first, 0);
+}
+
+/* The request may no longer need a block, or may have to wait for something else. */
+static void take_turn(struct gc_cache *cache, struct gc_step *step)
+{
+	gc_request_resume(cache, step);
+	spin_lock_irq(&cache->lock);
+	offer_scratch(cache);
+	spin_unlock_irq(&cache->lock);
+}
+
 bool gc_scratch_take(struct gc_cache *cache, struct gc_request *request)
 {
 	if (!cache->scratch_count) {
-		gc_park(&request->step, gc_request_resume, &cache->scratch_waiters);
+		gc_park(&request->step, take_turn, &cache->scratch_waiters);
 		return false;
 	}
 	request->block = cache->scratch[--cache->scratch_count];
@@ -56,7 +77,7 @@ void gc_scratch_return(struct gc_cache *cache, struct gc_request *request)
 		return;
 	cache->scratch[cache->scratch_count++] = request->block;
 	request->block = NULL;
-	gc_wake_steps(cache, &cache->scratch_waiters, 0);
+	offer_scratch(cache);
 }
 
 void gc_piece_send(struct gc_cache *cache, struct gc_request *request, gc_step_fn *next)

@@ -7,19 +7,19 @@
 /* Writeback stands still while they are sorted. */
 #define MAX_ENTRIES (1u << 19)
 
-static u32 capacity_for(const struct gc_layout *layout)
+static u32 plan_capacity(const struct gc_layout *layout)
 {
 	return clamp_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
 }
 
 u64 gc_plan_bytes(const struct gc_layout *layout)
 {
-	return (u64)capacity_for(layout) * sizeof(u64);
+	return (u64)plan_capacity(layout) * sizeof(u64);
 }
 
 bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout)
 {
-	plan->capacity = capacity_for(layout);
+	plan->capacity = plan_capacity(layout);
 	plan->regions = gc_env_alloc(gc_plan_bytes(layout));
 	return plan->regions;
 }

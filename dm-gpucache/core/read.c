@@ -116,7 +116,7 @@ static void load_block(struct gc_cache *cache, struct gc_step *step)
 	gc_block_load(cache, gc_request_of(step), copy_block_out);
 }
 
-static void read_by_copy(struct gc_cache *cache, struct gc_request *request)
+static noinline void read_by_copy(struct gc_cache *cache, struct gc_request *request)
 {
 	struct gc_shard *shard = gc_shard_of(&cache->index, gc_first_block(request));
 	unsigned long flags;
@@ -175,7 +175,7 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	return GC_REMAP;
 }
 
-static enum gc_verdict read_miss(struct gc_cache *cache, struct gc_request *request)
+static noinline enum gc_verdict read_miss(struct gc_cache *cache, struct gc_request *request)
 {
 	enum gc_verdict verdict;
 	unsigned long flags;

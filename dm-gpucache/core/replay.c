@@ -297,7 +297,7 @@ static bool void_unverified(struct gc_cache *cache, struct gc_run run)
 	return room;
 }
 
-static enum gc_refusal recover(struct replay *replay, struct commit *next)
+static enum gc_refusal replay_log(struct replay *replay, struct commit *next)
 {
 	struct gc_cache *cache = replay->cache;
 	enum gc_refusal refusal;
@@ -341,7 +341,7 @@ enum gc_refusal gc_replay(struct gc_cache *cache, struct gc_report *report)
 	work->next.pages = work->pages;
 	work->replay.reader = gc_log_reader_new(cache->disks, &cache->super);
 	if (work->replay.reader && gc_blocks_alloc(work->pages, most))
-		refusal = recover(&work->replay, &work->next);
+		refusal = replay_log(&work->replay, &work->next);
 	if (work->replay.reader)
 		gc_log_reader_free(work->replay.reader);
 	gc_blocks_free(work->pages, most);

@@ -135,8 +135,8 @@ void gc_evict(struct gc_cache *cache, struct gc_extent *victim)
 }
 
 /*
- * Hot data gives way to writes only until writeback is under way. From then on a large copy makes
- * do with the space that its own writeback frees, and the last of the headroom serves small writes.
+ * Hot data gives way to writes only until writeback is due. From then on a large copy goes to the
+ * array, and the last of the headroom serves small writes.
  */
 static bool spares_hot_data(const struct gc_cache *cache)
 {
@@ -166,7 +166,7 @@ void gc_reclaim(struct gc_cache *cache)
 			break;
 		}
 		if (victim && gc_policy_is_hot(&cache->policy, victim) && spares_hot_data(cache)) {
-			cache->only_hot_left = ++hot_samples == HOT_SAMPLES;
+			cache->only_hot_left = ++hot_samples >= HOT_SAMPLES;
 			news |= cache->only_hot_left;
 		} else if (victim) {
 			news |= gc_index_available(&cache->index) < MIN_HEADROOM_SLOTS;

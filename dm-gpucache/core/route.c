@@ -6,9 +6,6 @@
  */
 #include "piece.h"
 
-/* From this size on, the array takes a write about as fast as writeback would. */
-#define LARGE_WRITE_BLOCKS 64u
-
 enum route {
 	CLAIMED,
 	WAITING,
@@ -29,22 +26,30 @@ static u32 aligned_sectors(const struct gc_request *request)
 	return round_down(request->sectors, GC_BLOCK_SECTORS);
 }
 
-static enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
+static noinline enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
 {
 	if (!gc_cleaner_can_help(cache))
 		return NOT_CACHED;
 	return wait_on(request, gc_cleaner_waiters(cache));
 }
 
-static enum route wait_for_space(struct gc_cache *cache, struct gc_request *request, u32 blocks)
+/* The disks would seek between it and a batch of writeback, so it lets that batch end first. */
+static noinline enum route bypass(struct gc_cache *cache, struct gc_request *request)
 {
-	bool large = blocks >= LARGE_WRITE_BLOCKS;
+	cache->cleaner.bypass_wanted = true;
+	return cache->cleaner.busy ? wait_for_cleaner(cache, request) : NOT_CACHED;
+}
+
+static noinline enum route wait_for_space(struct gc_cache *cache, struct gc_request *request,
+					  u32 blocks)
+{
+	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
 
 	if (large && cache->only_hot_left && !cache->limbo.blocks)
-		return NOT_CACHED;
+		return bypass(cache, request);
 	if (gc_reclaim_can_help(cache, gc_slots_needed(gc_first_block(request), blocks)))
 		return wait_on(request, gc_room_waiters(cache));
-	return large ? NOT_CACHED : wait_for_cleaner(cache, request);
+	return large ? bypass(cache, request) : wait_for_cleaner(cache, request);
 }
 
 static void count_write(struct gc_cache *cache, const struct gc_request *request)
@@ -60,13 +65,13 @@ static enum route route_to_ssd(struct gc_cache *cache, struct gc_request *reques
 {
 	u32 sectors = aligned_sectors(request), blocks = DIV_ROUND_UP(sectors, GC_BLOCK_SECTORS);
 	bool copied = sectors < GC_BLOCK_SECTORS || request->blockwise;
-	bool large = blocks >= LARGE_WRITE_BLOCKS;
+	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
 	u64 start = gc_first_block(request);
 	struct gc_claim *other;
 	struct gc_run run = { 0, 0 };
 
 	if (unlikely(gc_at_dirty_limit(cache, large)))
-		return large ? NOT_CACHED : wait_for_cleaner(cache, request);
+		return large ? bypass(cache, request) : wait_for_cleaner(cache, request);
 	other = gc_claim_find(&cache->claims, start, start + blocks, GC_CLAIM_WRITES);
 	if (unlikely(other))
 		return wait_on(request, &other->waiters);
@@ -125,7 +130,7 @@ static u32 origin_piece(const struct gc_cache *cache, const struct gc_request *r
 	    !cache->totals.dirty && !cache->writing_blocks)
 		sectors = request->sectors;
 	/* RAID5 takes less CPU over one stripe at a time. */
-	if (stripe >= gc_sectors(LARGE_WRITE_BLOCKS))
+	if (stripe >= gc_sectors(GC_LARGE_WRITE_BLOCKS))
 		sectors = min_t(u64, sectors, stripe - request->sector % stripe);
 	if (request->sector < GC_HEAD_SECTORS)
 		sectors = min_t(u32, sectors, GC_HEAD_SECTORS - request->sector);
@@ -139,7 +144,7 @@ static bool leaves_copy(struct gc_cache *cache, const struct gc_request *request
 	       !gc_past_cutoff(cache, request->sector);
 }
 
-static enum route route_to_origin(struct gc_cache *cache, struct gc_request *request)
+static noinline enum route route_to_origin(struct gc_cache *cache, struct gc_request *request)
 {
 	u32 sectors = origin_piece(cache, request);
 	u64 start = gc_first_block(request), end = gc_end_block(request, sectors);

@@ -42,6 +42,20 @@ int gc_drop_clean(struct gc_cache *cache, bool pinned_too)
 	return gc_scan(cache, &cursor, true, drop_unless, &kept);
 }
 
+static bool drop_beyond(struct gc_cache *cache, struct gc_extent *extent, void *blocks)
+{
+	if (gc_extent_end(extent) > *(u64 *)blocks && !(extent->flags & GC_DIRTY))
+		gc_map_remove(cache, extent);
+	return true;
+}
+
+int gc_drop_clean_beyond(struct gc_cache *cache, u64 blocks)
+{
+	u32 cursor = 0;
+
+	return gc_scan(cache, &cursor, true, drop_beyond, &blocks);
+}
+
 struct clearing {
 	u8 flag, unless;
 };
@@ -63,7 +77,7 @@ int gc_clear_flag(struct gc_cache *cache, u8 flag, u8 unless)
 	return gc_scan(cache, &cursor, true, clear_flag, &clearing);
 }
 
-static bool describe(struct gc_cache *cache, struct gc_extent *extent, void *arg)
+static bool take_mapping(struct gc_cache *cache, struct gc_extent *extent, void *arg)
 {
 	*(struct gc_mapping *)arg = (struct gc_mapping){
 		.origin_block = extent->origin,
@@ -77,7 +91,7 @@ static bool describe(struct gc_cache *cache, struct gc_extent *extent, void *arg
 bool gc_next_mapping(struct gc_cache *cache, u32 *cursor, struct gc_mapping *mapping)
 {
 	mapping->blocks = 0;
-	gc_scan(cache, cursor, false, describe, mapping);
+	gc_scan(cache, cursor, false, take_mapping, mapping);
 	return mapping->blocks;
 }
 

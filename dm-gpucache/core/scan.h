@@ -13,6 +13,8 @@ typedef bool gc_visit_fn(struct gc_cache *cache, struct gc_extent *extent, void 
 int gc_scan(struct gc_cache *cache, u32 *cursor, bool changes, gc_visit_fn *visit, void *arg);
 
 int gc_drop_clean(struct gc_cache *cache, bool pinned_too);
+/* Drops the clean data that a volume of this many whole blocks has no place for. */
+int gc_drop_clean_beyond(struct gc_cache *cache, u64 blocks);
 /* Takes @flag off all extents but those that have @unless. */
 int gc_clear_flag(struct gc_cache *cache, u8 flag, u8 unless);
 

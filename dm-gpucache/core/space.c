@@ -196,7 +196,7 @@ static struct gc_run take_run(struct gc_space *space, u32 blocks)
 }
 
 /* The first hole of the most broken word. */
-static struct gc_run take_hole(struct gc_space *space)
+static noinline struct gc_run take_hole(struct gc_space *space)
 {
 	u32 at = next_member(space, &space->classes[best_class(space, 0)]);
 	u32 first = __ffs64(space->words[at]);
@@ -213,14 +213,10 @@ static struct gc_run take_single(struct gc_space *space)
 	return (struct gc_run){ space->singles.start++, 1 };
 }
 
-struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
+static noinline struct gc_run take_several(struct gc_space *space, u32 blocks)
 {
 	struct gc_run run = space->singles;
 
-	if (!space->free)
-		return run;
-	if (blocks == 1)
-		return take_single(space);
 	space->singles.blocks = 0;
 	space->free -= run.blocks;
 	gc_space_free(space, run);
@@ -228,4 +224,11 @@ struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
 	run = take_run(space, blocks);
 	space->free -= run.blocks;
 	return run;
+}
+
+struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
+{
+	if (unlikely(!space->free))
+		return (struct gc_run){ 0, 0 };
+	return blocks == 1 ? take_single(space) : take_several(space, blocks);
 }

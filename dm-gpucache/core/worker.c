@@ -62,7 +62,7 @@ void gc_task_destroy(struct gc_task *task)
 	gc_env_thread_join(task->thread);
 }
 
-void gc_queue_steps(struct gc_cache *cache, struct list_head *steps, int error)
+noinline void gc_queue_steps(struct gc_cache *cache, struct list_head *steps, int error)
 {
 	struct gc_worker *worker = &cache->worker;
 	struct gc_step *step;
@@ -77,7 +77,7 @@ void gc_queue_steps(struct gc_cache *cache, struct list_head *steps, int error)
 	spin_unlock_irqrestore(&worker->lock, flags);
 }
 
-void gc_queue_step(struct gc_cache *cache, struct gc_step *step, int error)
+noinline void gc_queue_step(struct gc_cache *cache, struct gc_step *step, int error)
 {
 	LIST_HEAD(one);
 

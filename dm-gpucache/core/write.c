@@ -47,7 +47,7 @@ static void land_on_ssd(struct gc_cache *cache, struct gc_request *request)
 	}
 }
 
-static void land_on_origin(struct gc_cache *cache, struct gc_request *request)
+static noinline void land_on_origin(struct gc_cache *cache, struct gc_request *request)
 {
 	const struct gc_claim *claim = &request->claim;
 

@@ -174,7 +174,7 @@ static void start_origin_io(struct gc_cache *cache, struct gc_job *job, enum gc_
 	}
 }
 
-static void load_from_origin(struct gc_cache *cache, struct gc_writeback *batch)
+static void load_padding(struct gc_cache *cache, struct gc_writeback *batch)
 {
 	for_each_job(job, batch)
 		start_origin_io(cache, job, GC_READ, job->from_origin);
@@ -220,7 +220,7 @@ static bool bring_home(struct gc_cache *cache, struct gc_writeback *batch)
 		any_dirty |= job->dirty;
 	if (!any_dirty)
 		return false;
-	load_from_origin(cache, batch);
+	load_padding(cache, batch);
 	/* A recovery must not find an older clean mapping over what we write. */
 	if (expect_head(cache, batch->jobs) || gc_commit_changes(cache))
 		return false;

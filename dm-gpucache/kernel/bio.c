@@ -12,13 +12,16 @@
 static DEFINE_PER_CPU(unsigned int, reads_seen);
 
 /* A block of a volume with small sectors may come in pieces that the SSD cannot take. */
-static bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
+static noinline bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
 {
+	u32 misalignment = volume->disks.ssd_sector_size - 1;
 	struct bvec_iter iter;
 	struct bio_vec vector;
 
+	if (bio->bi_iter.bi_sector << SECTOR_SHIFT & misalignment)
+		return true;
 	bio_for_each_bvec(vector, bio, iter)
-		if ((vector.bv_offset | vector.bv_len) & (volume->disks.ssd_sector_size - 1))
+		if ((vector.bv_offset | vector.bv_len) & misalignment)
 			return true;
 	return false;
 }
@@ -48,12 +51,16 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
  * writeback would queue up millions. The sleep has a limit, because the bios that this task has
  * just remapped are not sent before it returns.
  */
+static noinline void throttle(struct gc_volume *volume)
+{
+	wait_event_timeout(volume->backlog_eased, atomic_read(&volume->backlog) < MAX_BACKLOG,
+			   msecs_to_jiffies(THROTTLE_MS));
+}
+
 static void join_backlog(struct gc_volume *volume, struct gc_bio *io)
 {
 	if (unlikely(atomic_read(&volume->backlog) >= MAX_BACKLOG))
-		wait_event_timeout(volume->backlog_eased,
-				   atomic_read(&volume->backlog) < MAX_BACKLOG,
-				   msecs_to_jiffies(THROTTLE_MS));
+		throttle(volume);
 	io->weight = io->request.op == GC_DISCARD ? DISCARD_WEIGHT : 1;
 	atomic_add(io->weight, &volume->backlog);
 }
@@ -66,7 +73,8 @@ static void leave_backlog(struct gc_volume *volume, const struct gc_bio *io)
 		wake_up_all(&volume->backlog_eased);
 }
 
-int gc_bio_map(struct gc_volume *volume, struct bio *bio)
+/* All that these two call is inlined, but for the rare paths, which are marked noinline. */
+__flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 	struct gc_request *request = &io->request;
@@ -91,7 +99,7 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	return DM_MAPIO_REMAPPED;
 }
 
-int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
+__flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 

@@ -15,6 +15,10 @@
 #include <asm/unaligned.h>
 #endif
 
+#ifndef __flatten
+#define __flatten __attribute__((flatten))
+#endif
+
 #ifndef REQ_POLLED
 #define REQ_POLLED REQ_HIPRI
 #endif

@@ -23,6 +23,7 @@ typedef long long s64;
 #define U64_MAX 0xffffffffffffffffull
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
+#define noinline __attribute__((noinline))
 #define __maybe_unused __attribute__((unused))
 #define ____cacheline_aligned __attribute__((aligned(64)))
 #define likely(x) __builtin_expect(!!(x), 1)

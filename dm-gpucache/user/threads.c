@@ -5,6 +5,7 @@
  */
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
+#include <sys/random.h>
 #include <time.h>
 #include <ucontext.h>
 
@@ -65,6 +66,16 @@ u64 gc_env_now_ms(void)
 	return now.tv_sec * 1000ull + now.tv_nsec / 1000000;
 }
 
+u64 gc_env_random(void)
+{
+	u64 number = 0xd1b54a32d192ed03ull;
+
+	/* A simulation must repeat, and a rescue early in the boot must not wait for entropy. */
+	if (!gc_runtime_hooks.virtual_time && getrandom(&number, sizeof(number), GRND_INSECURE) < 0)
+		number *= gc_env_now_ms();
+	return number;
+}
+
 void gc_runtime_advance(u32 ms)
 {
 	virtual_now += ms;
@@ -91,7 +102,7 @@ static void thread_main(void)
 	switch_to(&program);
 }
 
-static __attribute__((noinline)) void enter(struct gc_thread *thread)
+static noinline void enter(struct gc_thread *thread)
 {
 	static ucontext_t context;
 

@@ -112,3 +112,26 @@ TEST(sequential_writes_merge_into_one_extent_for_each_region)
 		assert_ok(fixture_write(SPOT + BLOCKS(block), 8, 1));
 	assert_int_equal(fixture_figure(GC_USED_EXTENTS), 2);
 }
+
+TEST(regions_that_collide_without_the_key_make_no_long_chain)
+{
+	const u32 count = 1024;
+	struct gc_index index = { 0 };
+	u32 longest = 0;
+
+	assert_true(gc_index_init(&index, count));
+	for (u64 region = 0; index.high_water < count; region++)
+		if (!(gc_hash(region) >> index.bucket_shift))
+			index.slots[++index.high_water] =
+				(struct gc_extent){ .origin = region * GC_REGION_BLOCKS,
+						    .blocks = 1 };
+	assert_true(gc_index_build(&index));
+	for (u32 bucket = 0; bucket < count; bucket++) {
+		u32 length = 0;
+
+		for (u32 slot = index.buckets[bucket]; slot; slot = index.slots[slot].next)
+			longest = max_t(u32, longest, ++length);
+	}
+	gc_index_destroy(&index);
+	assert_in_range(longest, 1, 16);
+}

@@ -96,6 +96,21 @@ TEST(shrink_is_refused_only_below_cached_data)
 	assert_ok(fixture_read(SPOT, 8, 1));
 }
 
+TEST(resume_at_a_shorter_length_drops_clean_data_beyond_it_but_never_dirty)
+{
+	create_default_cache(GC_MODE_BACK);
+	write_durably(SPOT, 8, 1);
+	cache_clean(2 * SPOT, 64);
+	fixture_stop();
+	fixture.backend.disks.origin_sectors = SPOT;
+	assert_int_equal(fixture_start(false), GC_ORIGIN_TOO_SMALL);
+	fixture.backend.disks.origin_sectors = 2 * SPOT;
+	assert_ok(fixture_start(false));
+	crash_and_load();
+	assert_blocks(GC_USED_BYTES, 1);
+	assert_ok(fixture_read(SPOT, 8, 1));
+}
+
 TEST(sectors_that_differ_only_in_high_bits_stay_apart)
 {
 	fixture_init(DATA_BLOCKS, EXTENTS, GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS, GC_MODE_BACK);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every request completes when space, extents, the log or memory run out. */
+#include "cache.h"
 #include "unit.h"
 
 static void write_and_verify(u32 count, u32 sectors, u32 stride)
@@ -108,6 +109,85 @@ TEST(cache_whose_every_extent_is_lost_takes_more_writes)
 		fixture_write(2 * SPOT + BLOCKS(block), 8, 3);
 	write_durably(2 * SPOT, 512, 4);
 	write_durably(3 * SPOT, 64, 4);
+}
+
+/* How often a thread has dropped its last lock: a measure of work. */
+static u32 turns;
+
+static bool count_turn(void)
+{
+	turns++;
+	return false;
+}
+
+TEST(many_partial_writes_take_time_in_proportion)
+{
+	const u32 count = 1000;
+
+	fixture_init(8192, 8192, ORIGIN_BLOCKS, GC_MODE_BACK);
+	fixture.without_data = true;
+	create_default_cache(GC_MODE_BACK);
+	turns = 0;
+	gc_runtime_hooks.preempt = count_turn;
+	for (u32 i = 0; i < count; i++)
+		fixture_submit(GC_WRITE, SPOT + BLOCKS(i), 1, NULL, false);
+	assert_ok(fixture_wait());
+	assert_in_range(turns, count, 30 * count);
+}
+
+#define ENDLESS_TURNS 10000u
+
+/* As the cleaner does when a batch ends, just after eviction has given up on hot data. */
+static bool doubt_that_only_hot_is_left(void)
+{
+	if (turns)
+		turns++;
+	if (!turns && fixture.cache->only_hot_left) {
+		fixture.cache->only_hot_left = false;
+		turns = 1;
+	}
+	if (turns == ENDLESS_TURNS)
+		fixture.cache->only_hot_left = true;
+	return false;
+}
+
+TEST(eviction_gives_up_on_hot_data_a_second_time)
+{
+	const u32 hot = DATA_BLOCKS / 4;
+
+	create_default_cache(GC_MODE_BACK);
+	gc_pause_writeback(fixture.cache, true);
+	for (int pass = 0; pass < 3; pass++)
+		cache_clean(2 * SPOT, BLOCKS(hot));
+	turns = 0;
+	gc_runtime_hooks.preempt = doubt_that_only_hot_is_left;
+	write_durably(SPOT, BLOCKS(DATA_BLOCKS - hot - gc_headroom(DATA_BLOCKS) / 2), 1);
+	assert_in_range(turns, 1, ENDLESS_TURNS - 1);
+}
+
+static u64 copy_beside_writeback;
+
+static void copy_during_the_batch(const struct gc_transfer *transfer)
+{
+	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
+		return;
+	fixture.observe = NULL;
+	fixture_submit(GC_WRITE, 2 * SPOT, BLOCKS(GC_LARGE_WRITE_BLOCKS), NULL, false);
+	copy_beside_writeback = fixture_figure(GC_UNCACHED_WRITES);
+}
+
+TEST(large_write_at_the_dirty_limit_lets_a_batch_of_writeback_end)
+{
+	create_default_cache(GC_MODE_BACK);
+	gc_pause_writeback(fixture.cache, true);
+	write_durably(SPOT, BLOCKS(DATA_BLOCKS / 2), 1);
+	assert_ok(fixture_message("set dirty_limit_percent=25"));
+	copy_beside_writeback = U64_MAX;
+	fixture.observe = copy_during_the_batch;
+	gc_pause_writeback(fixture.cache, false);
+	gc_runtime_run_for(100);
+	assert_ok(fixture_wait());
+	assert_int_equal(copy_beside_writeback, 0);
 }
 
 TEST(log_wraps_many_times_around_old_dirty_data)

@@ -36,6 +36,16 @@ test_nvme_with_4096_byte_sectors() {
 	nvme-format "$ssd" 512
 }
 
+# dm-crypt fails a buffer that is cut within one of its sectors. These writes wait for each other.
+test_whole_pages_at_odd_sectors_reach_an_encrypted_ssd() {
+	test_disks 16M 8M
+	dmsetup create crypt --table "0 32768 crypt aes-xts-plain64 $(printf '%064d' 1) 0 $ssd 0 1 sector_size:4096"
+	ssd=/dev/mapper/crypt create_cache back
+	fio --name=odd --filename="$vol" --direct=1 --ioengine=libaio --iodepth=32 --rw=write --bs=16k \
+		--offset=1049088 --size=1m --verify=crc32c --output=fio.log
+	expect_status ssd_write_errors = 0 uncached_writes = 0
+}
+
 test_odd_buffers_on_nvme() {
 	real_devices
 	create_cache back -s 8m
