@@ -70,21 +70,40 @@ debug_io_needs_no_free_memory() {
 	expect_whole
 }
 
+# load_with_budget INJECTOR BUDGET: one allocation fails, the first beyond so many bytes or pages.
+load_with_budget() {
+	local injector=/sys/kernel/debug/$1 table status=0
+	table=$(cache_table)
+	time_limit 120
+	echo "$2" >"$injector/space"
+	echo 1 >"$injector/times"
+	echo 100 >"$injector/probability"
+	dmsetup create vol --table "$table" 2>/dev/null || status=1
+	echo 0 >"$injector/probability"
+	[ ! -e "$vol" ] || stop_cache
+	return $status
+}
+
 debug_loads_without_memory_fail_cleanly() {
-	local attempt refusals=0 table
+	local injector needed step refusals plenty=1000000000
+	# The kernel dumps its stack if it cannot make a slab, so another cache keeps ours in being.
+	test_disk ssd2 6M
+	test_disk origin2 4M
+	gcache_create -p thru --no-watch other /dev/mapper/ssd2 /dev/mapper/origin2
 	test_disks 6M 4M
 	dirty_cache 1M
 	stop_cache
-	table=$(cache_table)
-	for attempt in {1..40}; do
-		time_limit 120
-		fail_allocations $((1 << attempt % 5))
-		dmsetup create vol --table "$table" 2>/dev/null || refusals=$((refusals + 1))
-		[ ! -e "$vol" ] || stop_cache
-	done
 	fail_allocations 0
-	note "$refusals of $attempt loads were refused"
-	expect $refusals -gt 0
+	for injector in failslab fail_page_alloc; do
+		load_with_budget $injector $plenty
+		needed=$((plenty - $(<"/sys/kernel/debug/$injector/space"))) refusals=0
+		for step in {0..19}; do
+			load_with_budget $injector $((needed * step / 20)) || refusals=$((refusals + 1))
+		done
+		note "$injector: $refusals of 20 loads were refused"
+		expect $refusals -gt 0
+		echo 0 >"/sys/kernel/debug/$injector/space"
+	done
 	load_cache
 	expect_whole
 }
