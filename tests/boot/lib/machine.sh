@@ -17,6 +17,10 @@ new_system() {
 	qemu-img create -q -f qcow2 -F raw -b "$images/$1/root.img" system.qcow2
 	cp "$images/$1/vmlinuz-${2:-6.1}".* vmlinuz
 	cp "$images/$1/initrd.img-${2:-6.1}".* initrd
+	# It has exported no configuration yet.
+	mkdir -p share
+	tar -cf share/configuration.tar -T /dev/null
+	: >share/root-caches
 }
 
 drive_of() {
@@ -70,14 +74,13 @@ power_on() {
 	rm -f ./{agent,keyboard,monitor}.{in,out} qemu.pid
 	mkfifo ./{agent,keyboard,monitor}.{in,out}
 	exec {agent_in}<>agent.in {agent_out}<>agent.out {keyboard}<>keyboard.in {monitor}<>monitor.in
-	mkdir -p share
 	unpack_kernel
 	# The console and the monitor are read from files, so their pipes are only kept from filling.
 	ln -sf /dev/null keyboard.out
 	ln -sf /dev/null monitor.out
 	# The guest's clock counts its instructions, so a busy host makes no timeout expire.
 	# shellcheck disable=SC2046,SC2086 # these are lists of words
-	${GUEST_LAUNCHER-} timeout 900 qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
+	${GUEST_LAUNCHER-} timeout 2400 qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
 		-accel tcg -icount shift=2 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
 		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
 		-serial pipe:agent -monitor pipe:monitor \

@@ -56,7 +56,7 @@ set_up_by_guide() {
 }
 
 set_up_by_ansible() {
-	local play='ansible-playbook -c local -i localhost, /root/nodes.yml --skip-tags gpucache_install'
+	local play='env ANSIBLE_PIPELINING=1 ansible-playbook -c local -i localhost, /root/nodes.yml --skip-tags gpucache_install'
 	play+=' -e ansible_python_interpreter=python3'
 	enter_node second
 	join_network

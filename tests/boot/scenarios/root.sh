@@ -60,6 +60,41 @@ attach_again() {
 	cut_power
 }
 
+enter_dracut_shell() {
+	await_console 'Press Enter for maintenance'
+	type_in ''
+	await_console '# $'
+}
+
+# Another machine, with dracut alone.
+create_optional() {
+	new_system unbuilt
+	new_disk 256M optional
+	remake_initramfs unbuilt 6.1 dracut
+	power_on rd.break=pre-mount nvme:optional
+	enter_dracut_shell
+	type_in "$(guide 'The root filesystem' 1 | sed 's/-p thru/& --optional-ssd/')"
+	read_answer
+	check 'guide: the same in the shell of dracut' "$on_cache
+		systemctl start gpucache-origins-changed; grep '^root_cached .*optional-ssd' /etc/gpucache/origins"
+	guest 'write_data /root first; export_configuration'
+	shut_down
+}
+
+lose_optional() {
+	remake_initramfs unbuilt 6.1 dracut
+	# That is longer than any other cache waits for an optional SSD.
+	power_on rd.retry=60
+	enter_dracut_shell
+	type_in 'test -e /dev/mapper/root_cached; echo "volume: $?"; gcache_release root_cached; exit'
+	await_console 'volume: [01]'
+	record 'root does not go on without an optional SSD by itself' grep -a 'volume: 1' "$console"
+	read_answer
+	check 'gcache_release works in the shell of dracut' "$on_cache; dmsetup table root_cached | grep linear
+		verify_data /root first; await 30 grep '^root_cached .*retired' /etc/gpucache/origins"
+	cut_power
+}
+
 new_system unbuilt
 new_disk 256M ssd
 create_in_initramfs
@@ -69,3 +104,5 @@ boot_late dracut third 'first second'
 shut_down
 rescue_in_initramfs
 attach_again
+create_optional
+lose_optional

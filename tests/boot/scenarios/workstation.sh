@@ -68,16 +68,20 @@ sleep_and_hibernate() {
 }
 
 reboot_full() {
-	local disk started
+	local disk started ended
 	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
 		write_data /home large 36
-		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"'
+		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"
+		(($(figure home_cached dirty_bytes) > 30 << 20))'
 	for disk in a b c; do
 		tell_qemu "block_set_io_throttle $disk 0 0 500000 0 0 0"
 	done
-	started=$SECONDS
+	started=$(guest 'cut -d. -f1 /proc/uptime')
 	shut_down
-	say "the reboot took $((SECONDS - started)) s"
+	ended=$(sed -n 's/.*\[ *\([0-9]*\)\..*reboot: Restarting system.*/\1/p' "$console")
+	# A drain would take over 30 seconds, at the array's 1 MB/s.
+	record "a reboot with a full dirty cache is prompt: $((ended - started)) s" \
+		test $((${ended:?} - started)) -lt 20
 }
 
 swapped_names() {
@@ -134,6 +138,8 @@ failed_build() {
 	check 'the rescue brings all data home' '
 		gcache_check --drain /dev/nvme0n1 && gcache_release home_cached
 		systemctl start home.mount; verify_data /home first second third large'
+	check 'the emergency shell outlasts the rescue' '
+		await 30 unit_says gpucache-origins-changed Finished; systemctl is-active emergency.target'
 	check 'an origin whose SSD is dead is released, with a warning' '
 		gcache_release --discard-dirty-data data-cached 2>&1 | tee /run/said
 		grep -q "fsck -f /dev/mapper/data-cached" /run/said; dmsetup table data-cached | grep linear
@@ -153,9 +159,11 @@ recovered() {
 	check 'an origin that is forgotten is an ordinary device again' '
 		umount /srv/data; gcache_remove data-cached; gcache_release --forget data-cached
 		systemctl start srv-data.mount; findmnt -no SOURCE /srv/data | grep /dev/vd'
-	check 'removing the packages warns of dirty data' '
-		dpkg --no-triggers --remove gcache-tools 2>&1 | tee /run/said
-		grep "WARNING: cache home_cached" /run/said; fails "" grep "cache scratch" /run/said'
+	check 'removing either package warns of dirty data' '
+		for package in dm-gpucache-dkms gcache-tools; do
+			dpkg --no-triggers --remove $package 2>&1 | tee /run/said
+			grep "WARNING: cache home_cached" /run/said; fails "" grep "cache scratch" /run/said
+		done'
 	cut_power
 }
 
