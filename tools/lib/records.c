@@ -12,6 +12,7 @@
 #include "replace.h"
 #include "ssd.h"
 #include "stack.h"
+#include "survey.h"
 
 #define CHANGE_HOOK "/usr/lib/gpucache/origins-changed"
 
@@ -193,6 +194,15 @@ static unsigned int release_rivals(struct origins *origins, const struct origin_
 	return flags;
 }
 
+/*
+ * The initramfs has only a copy of the file. A cache that has run is newer than that copy, and may
+ * hold dirty data, so it has to load. The system corrects the file and the copy once it is up.
+ */
+static bool record_is_lasting_enough(const struct gc_super *super)
+{
+	return !records_lie_in_ram() || (survey_in_initramfs() && super->epoch);
+}
+
 int records_enter(const struct gc_super *super, const char *name, const struct device *ssd,
 		  const struct device *origin, const u8 *erased)
 {
@@ -214,7 +224,7 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	origins_put(&origins, &record);
 	result = save(&origins, result);
 	if (replaced & (ORIGIN_WITHOUT_SSD | ORIGIN_OPTIONAL_SSD) &&
-	    (result || records_lie_in_ram()))
+	    (result || !record_is_lasting_enough(super)))
 		return cli_fail(
 			"%s lets the next boot use %s without a cache, and cannot be changed durably now.\n"
 			"Try again once it is writable.",

@@ -81,8 +81,12 @@ static enum relation relation_of(const struct survey *survey, const struct origi
 		return OWN;
 	if (origins_by_uuid(origins, super->uuid))
 		return STRANGER;
-	if (survey->listed && record->flags & BARE_FLAGS)
+	if (survey->listed && record->flags & BARE_FLAGS) {
+		/* One that never ran is empty, and the initramfs could not record it. */
+		if (!super->epoch && survey_in_initramfs())
+			return STRANGER;
 		return stable && !strcmp(origin.text, record->identity) ? SUCCESSOR : STRANGER;
+	}
 	if (survey->listed || (stable && origins_by_identity(origins, origin.text)))
 		return STRANGER;
 	return strcmp(super->name, name) ? STRANGER : OWN;
