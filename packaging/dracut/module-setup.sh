@@ -36,5 +36,6 @@ install() {
 
 	inst_hook pre-trigger 30 "$moddir/gpucache-start.sh"
 	inst_hook initqueue/finished 30 "$moddir/gpucache-finished.sh"
+	inst_hook emergency 30 "$moddir/gpucache-emergency.sh"
 	dracut_need_initqueue
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2016 # the quoted commands are for the guest's shell
+# shellcheck shell=bash disable=SC2016,SC2154 # the quoted commands are for the guest's shell
 # The root filesystem on a cache, under each initramfs. The system has Linux 6.1 with the module,
 # and 6.12 without it.
 on_cache='await_boot; mounted_from / root_cached'
@@ -33,12 +33,21 @@ boot_late() {
 	guest "write_data /root $2"
 }
 
+# on_screen TEXT: in the console's last 25 lines.
+on_screen() {
+	grep -aF "$1" <(tail -n 25 "$console")
+}
+
 rescue_in_initramfs() {
+	local rescue='gcache_check --drain /dev/nvme0n1 && gcache_release root_cached'
 	remake_initramfs unbuilt 6.12
-	power_on '' nvme:ssd
-	await_console 'gcache_check --drain /dev/nvme0n1 && gcache_release root_cached'
+	power_on '' nvme:{ssd,spare}
 	await_console '\(initramfs\)'
-	type_in 'gcache_check --drain /dev/nvme0n1 && gcache_release root_cached; exit'
+	record 'the shell of initramfs-tools opens with the rescue in sight' on_screen "$rescue"
+	# For the next boot: what an attach leaves if the power fails before it has made its record.
+	type_in 'GCACHE_ORIGINS=/run/other gcache_create --no-load -p back root_cached /dev/nvme1n1 /dev/vda'
+	await_console 'From now on use'
+	type_in "$rescue; exit"
 	read_answer
 	check 'without the module, the rescue works in the initramfs' "uname -r | grep '^6\.12'; $on_cache
 		dmsetup table root_cached | grep linear; verify_data /root first second third"
@@ -49,12 +58,14 @@ rescue_in_initramfs() {
 
 attach_again() {
 	remake_initramfs unbuilt 6.1
-	boot '' nvme:ssd
-	check 'the next boot needs no help, and root takes an SSD again' "$on_cache
-		gcache_ctl root_cached attach /dev/nvme0n1; gcache_ctl root_cached mode back
+	boot '' nvme:spare
+	check 'the next boot needs no help, and passes over a cache that never ran' \
+		"$on_cache; dmsetup table root_cached | grep linear"
+	check 'root takes an SSD again' "
+		gcache_ctl root_cached attach --wipe /dev/nvme0n1; gcache_ctl root_cached mode back
 		stay_dirty root_cached; write_data /root fourth"
 	cut_power
-	boot '' nvme:ssd
+	boot '' nvme:spare
 	check 'an initramfs from before that still finds the new cache' \
 		"$on_cache; is_dirty root_cached; verify_data /root first fourth"
 	cut_power
@@ -86,6 +97,7 @@ lose_optional() {
 	# That is longer than any other cache waits for an optional SSD.
 	power_on rd.retry=60
 	enter_dracut_shell
+	record 'the shell of dracut opens with the advice in sight' on_screen 'gcache_release root_cached'
 	type_in 'test -e /dev/mapper/root_cached; echo "volume: $?"; gcache_release root_cached; exit'
 	await_console 'volume: [01]'
 	record 'root does not go on without an optional SSD by itself' grep -a 'volume: 1' "$console"
@@ -96,7 +108,7 @@ lose_optional() {
 }
 
 new_system unbuilt
-new_disk 256M ssd
+new_disk 256M ssd spare
 create_in_initramfs
 boot_late initramfs-tools second first
 cut_power
