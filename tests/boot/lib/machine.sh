@@ -84,7 +84,7 @@ power_on() {
 		-accel tcg -icount shift=2 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
 		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
 		-serial pipe:agent -monitor pipe:monitor \
-		-kernel vmlinux -initrd initrd.cpio -append "root=LABEL=system ro $options $1" \
+		-kernel "${kernel:-vmlinux}" -initrd initrd.cpio -append "root=LABEL=system ro $options $1" \
 		-drive file=system.qcow2,if=none,id=system,cache=unsafe \
 		-device virtio-blk-pci,drive=system,serial=system -device virtio-scsi-pci \
 		-virtfs local,path=share,mount_tag=share,security_model=none \

@@ -16,7 +16,8 @@ all_mounted='await_boot
 all_intact='for directory in /home /srv/{projects,vault,data}; do verify_data $directory first; done'
 
 set_up() {
-	boot '' "${all[@]}"
+	# A kernel that was started unpacked does not wake from a suspend.
+	kernel=vmlinuz boot '' "${all[@]}"
 	guest await_boot
 	check 'guide: a new workstation' "$(guide 'A new workstation'); mounted_from /home home_cached"
 	check 'guide: LVM on a cache' "$(guide 'LVM or LUKS on a cache')"
