@@ -110,7 +110,7 @@ change_the_ssd
 reject_the_signature
 
 # shellcheck disable=SC2154 # run sets here
-mkdir layer && git clone -q "$here/../.." layer/clone
-record 'make uninstall leaves nothing behind' inside "$PWD/layer:$(layers_of from_source)" '
+git clone -q "$here/../.." uninstalled/clone
+record 'make uninstall leaves nothing behind' inside "$PWD/uninstalled:$(layers_of from_source)" '
 	make -C /clone uninstall; test -z "$(dkms status)"
 	! find /usr /var/lib/dkms -iname "*gcache_*" -o -iname "*gpucache*" | grep .'
