@@ -41,15 +41,19 @@ static int set_hashes(struct gc_cache *cache, u32 sector, u64 earlier, u64 lates
 	return error;
 }
 
+bool gc_knows_head_sector(const struct gc_cache *cache, u32 sector, const void *content)
+{
+	const u64 *hash = cache->fingerprint.hash[sector];
+	u64 found = gc_hash_head_sector(cache->super.uuid, content);
+
+	return hash[0] == GC_ANY_CONTENT || hash[0] == found || hash[1] == found;
+}
+
 bool gc_fingerprint_matches(struct gc_cache *cache, void **head, u32 sectors)
 {
-	for (u32 sector = 0; sector < sectors; sector++) {
-		const u64 *hash = cache->fingerprint.hash[sector];
-		u64 found = hash_of(cache, head, sector);
-
-		if (hash[0] != GC_ANY_CONTENT && hash[0] != found && hash[1] != found)
+	for (u32 sector = 0; sector < sectors; sector++)
+		if (!gc_knows_head_sector(cache, sector, sector_in(head, sector)))
 			return false;
-	}
 	return true;
 }
 

@@ -40,6 +40,8 @@ enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_repo
 enum gc_refusal gc_repair(struct gc_cache *cache);
 /* Compares the origin with its fingerprint. Writes nothing. Not while started. */
 enum gc_refusal gc_check_origin(struct gc_cache *cache);
+/* The same for one of the first GC_HEAD_SECTORS, which the caller has read. */
+bool gc_knows_head_sector(const struct gc_cache *cache, u32 sector, const void *content);
 /* Whether a volume of this length would hold all cached data. */
 bool gc_fits(struct gc_cache *cache, u64 origin_sectors);
 /*

@@ -48,6 +48,9 @@ struct rescue {
 
 enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable);
 
+/* Whether all that tells the origin from its fingerprint is the torn last write of a copy. */
+bool copy_was_cut_short(struct examination *examination);
+
 /* When these succeed, only the blocks that cannot be read still count as dirty. */
 /* Whether the origin already has all dirty data that can be read. */
 bool copy_is_needless(struct examination *examination);

@@ -2,7 +2,7 @@
 /*
  * The drain for an SSD that can be read but not written. Nothing on the SSD can note the progress,
  * so a second run starts over. Nor can the fingerprint follow the origin's head, so that is written
- * last: until then a second run finds the origin unchanged, and after that, complete.
+ * last: a second run finds the origin unchanged, or complete, or complete but for a torn head.
  */
 #include "check.h"
 #include "cli.h"
@@ -142,6 +142,55 @@ bool copy_is_needless(struct examination *examination)
 	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
 	return finish(&copier,
 		      !copy_range(&copier, 0, U64_MAX) && !device_flush(&examination->origin));
+}
+
+static bool is_dirty_data(const struct examination *examination, u32 sector, const char *content)
+{
+	const struct mappings *dirty = &examination->dirty;
+	u64 block = sector / GC_BLOCK_SECTORS;
+	char *ours = device_buffer(GC_BLOCK_SIZE);
+	bool same = false;
+
+	for (size_t i = 0; i < dirty->count && dirty->list[i].origin_block <= block; i++) {
+		struct gc_mapping mapping = dirty->list[i];
+		u64 skip = block - mapping.origin_block;
+
+		if (skip < mapping.blocks && !(mapping.flags & GC_VOID) &&
+		    !device_read(&examination->ssd, ours, GC_BLOCK_SIZE,
+				 (mapping.ssd_block + skip) * GC_BLOCK_SIZE))
+			same = !memcmp(ours + sector % GC_BLOCK_SECTORS * GC_SECTOR_SIZE, content,
+				       GC_SECTOR_SIZE);
+	}
+	free(ours);
+	return same;
+}
+
+static bool head_is_old_or_ours(const struct examination *examination)
+{
+	u32 sectors = min_t(u64, examination->origin.sectors, GC_HEAD_SECTORS);
+	char *head = device_buffer(GC_HEAD_SECTORS * GC_SECTOR_SIZE);
+	bool known = !device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0);
+
+	for (u32 sector = 0; sector < sectors && known; sector++) {
+		const char *content = head + sector * GC_SECTOR_SIZE;
+
+		known = gc_knows_head_sector(examination->cache, sector, content) ||
+			is_dirty_data(examination, sector, content);
+	}
+	free(head);
+	return known;
+}
+
+/* If the rest differs, the origin has been used since a copy, and holds the newer data. */
+bool copy_was_cut_short(struct examination *examination)
+{
+	struct copier copier = { .examination = examination, .deliver = compare_run };
+	bool torn;
+
+	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
+	torn = head_is_old_or_ours(examination) && !copy_range(&copier, GC_HEAD_BLOCKS, U64_MAX);
+	finish(&copier, false);
+	return torn;
 }
 
 int copy_dirty_data(struct examination *examination)

@@ -168,7 +168,12 @@ enum verdict rescue_drain(struct examination *examination, struct rescue *rescue
 	    dirty_bytes(examination)) {
 		if (copy_is_needless(examination))
 			return conclude_copy(examination);
-		return examination->retired ? refuse_retired() : refuse(examination, refusal);
+		if (examination->retired)
+			return refuse_retired();
+		if (!copy_was_cut_short(examination))
+			return refuse(examination, refusal);
+		cli_note("finishing a drain that was cut short in its last write");
+		rescue->accept_changed_origin = true;
 	}
 	cli_catch_interrupts();
 	return writable ? drain(examination, rescue->accept_changed_origin) : copy(examination);

@@ -86,6 +86,22 @@ test_drain_refuses_a_changed_origin() {
 	cmp origin expected
 }
 
+# The drain from an unwritable SSD writes the origin's head last, and no fingerprint follows it.
+test_drain_finishes_a_torn_head_and_nothing_else() {
+	local place
+	dirty_images stop
+	cp expected origin
+	dd if=/dev/zero of=origin bs=512 seek=3 count=50 conv=notrunc status=none
+	cp origin torn
+	for place in 2000 60000 100000 $((5 << 20)); do
+		poke origin "$place" changed
+		unchanged exits 8 'changed without its cache' gcache_check --drain --origin origin ssd
+		cp torn origin
+	done
+	exits 0 'cut short' gcache_check --drain --origin origin ssd
+	cmp origin expected
+}
+
 test_drain_refuses_a_wrong_origin() {
 	dirty_images stop
 	unchanged exits 8 'same device' gcache_check --drain --origin ssd ssd
