@@ -77,6 +77,16 @@ static void broken_utf8_is_mended(void **state)
 	assert_string_equal(text, "é€𝄞 ?? ??? ???? ??");
 }
 
+static void no_control_character_reaches_a_terminal(void **state)
+{
+	char text[] = "é\xc2\xa0\n\033[m\t\x7f\xc2\x9b\x9b€";
+
+	text_make_harmless(text, true);
+	assert_string_equal(text, "é\xc2\xa0\n?[m?????€");
+	text_make_harmless(text, false);
+	assert_null(strchr(text, '\n'));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -85,6 +95,7 @@ int main(void)
 		cmocka_unit_test(names_are_safe_everywhere),
 		cmocka_unit_test(every_byte_survives_escaping),
 		cmocka_unit_test(broken_utf8_is_mended),
+		cmocka_unit_test(no_control_character_reaches_a_terminal),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

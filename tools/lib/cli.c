@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "text.h"
+
 #define MAX_OPTIONS 48
 #define MESSAGE_SIZE 4096
 #define KERNEL_LOG_LINE 900
@@ -27,9 +29,7 @@ static void say(const char *label, const char *format, va_list arguments)
 	char text[MESSAGE_SIZE];
 
 	vsnprintf(text, sizeof(text), format, arguments);
-	for (char *c = text; *c; c++)
-		if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)
-			*c = '?';
+	text_make_harmless(text, true);
 	if (kernel_log >= 0) {
 		dprintf(kernel_log, "<28>%s: %s%.*s\n", program_invocation_short_name, label,
 			KERNEL_LOG_LINE, text);
@@ -161,6 +161,8 @@ void cli_catch_interrupts(void)
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGHUP, &action, NULL);
+	/* That is how a lost connection ends a command that has no terminal. */
+	sigaction(SIGPIPE, &action, NULL);
 }
 
 bool cli_interrupted(void)

@@ -51,7 +51,7 @@ const char *cli_last_error(void);
 void cli_use_kernel_log(void);
 
 int cli_require_root(void);
-/* From now on SIGINT, SIGTERM and SIGHUP only make cli_interrupted() true. */
+/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted() true. */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
 

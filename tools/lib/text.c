@@ -194,6 +194,18 @@ void text_make_utf8(char *text)
 	}
 }
 
+void text_make_harmless(char *text, bool keep_lines)
+{
+	text_make_utf8(text);
+	for (unsigned char *c = (unsigned char *)text; *c; c++) {
+		/* Terminals obey U+0080 to U+009F too. */
+		if (*c == 0xc2 && c[1] < 0xa0)
+			c[0] = c[1] = '?';
+		else if (*c == 0x7f || (*c < ' ' && !(keep_lines && *c == '\n')))
+			*c = '?';
+	}
+}
+
 bool text_escape(char *to, size_t size, const char *from)
 {
 	size_t used = 0;

@@ -40,6 +40,8 @@ bool text_is_identity(const char *text);
 
 /* Replaces each byte that is not part of valid UTF-8 with '?'. */
 void text_make_utf8(char *text);
+/* Does the same to control characters too. */
+void text_make_harmless(char *text, bool keep_lines);
 /* Makes one word without commas or quotes, with %XX for other bytes. False if it does not fit. */
 bool text_escape(char *to, size_t size, const char *from);
 /* False if it does not fit, or if a % is not followed by the code of a character. */

@@ -14,6 +14,7 @@
 
 #include "cli.h"
 #include "listing.h"
+#include "text.h"
 
 #define MAX_THREADS 16
 #define MAX_DEPTH 2048
@@ -65,6 +66,8 @@ static void leave_out(const struct place *place, _Atomic uint64_t *count, const 
 	if (++*count > MAX_NAMED || place->walk->visitor->quiet)
 		return;
 	path = path_of(place);
+	/* Any user can name a file so that it looks like a message of its own. */
+	text_make_harmless(path, false);
 	cli_warn("left out %s: %s", path, reason);
 	free(path);
 }
