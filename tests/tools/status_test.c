@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "drain.h"
 #include "stat/stat.h"
 #include "unit.h"
 
@@ -54,12 +55,31 @@ static void rates_cover_only_the_interval(void **state)
 	assert_true(isnan(rates_between(&after, &after, 1).read_hit_percent));
 }
 
+static void new_writes_do_not_pass_for_a_stopped_drain(void **state)
+{
+	const struct gc_status before = { .figure = { [GC_WRITES] = 9, [GC_WRITE_BYTES] = 90000 } };
+	struct gc_status after = before;
+
+	assert_false(drain_was_stopped(&before, &after));
+	after.figure[GC_DIRTY_BYTES] = after.figure[GC_LOST_BYTES] = 4096;
+	assert_false(drain_was_stopped(&before, &after));
+	after.figure[GC_DIRTY_BYTES] += 8192;
+	assert_true(drain_was_stopped(&before, &after));
+	after.figure[GC_WRITES]++;
+	after.figure[GC_WRITE_BYTES] += 1024;
+	assert_false(drain_was_stopped(&before, &after));
+	/* The counters were reset. */
+	after.figure[GC_WRITES] = after.figure[GC_WRITE_BYTES] = 0;
+	assert_true(drain_was_stopped(&before, &after));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_targets_line_reads_back),
 		cmocka_unit_test(a_line_that_hides_dirty_data_is_refused),
 		cmocka_unit_test(rates_cover_only_the_interval),
+		cmocka_unit_test(new_writes_do_not_pass_for_a_stopped_drain),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,6 +55,34 @@ static int poll_volume(void *volume)
 	return volume_refresh(volume);
 }
 
+bool drain_was_stopped(const struct gc_status *before, const struct gc_status *after)
+{
+	const u64 *then = before->figure, *now = after->figure;
+	bool reset = now[GC_WRITES] < then[GC_WRITES] || now[GC_WRITE_BYTES] < then[GC_WRITE_BYTES];
+	u64 writes = now[GC_WRITES] - (reset ? 0 : then[GC_WRITES]);
+	u64 bytes = now[GC_WRITE_BYTES] - (reset ? 0 : then[GC_WRITE_BYTES]);
+
+	/* A write can make a partial block dirty at each of its ends. */
+	return after->state == GC_STATE_OK && !now[GC_DRAINING] &&
+	       now[GC_DIRTY_BYTES] > now[GC_LOST_BYTES] + bytes + writes * 2 * GC_BLOCK_SIZE;
+}
+
+/* The cache has one drain for all who wait for it, and any of them may be interrupted. */
+static int poll_drain(void *context)
+{
+	struct volume *volume = context;
+	struct gc_status before = volume->status;
+
+	if (poll_volume(volume))
+		return -1;
+	if (!drain_was_stopped(&before, &volume->status))
+		return 0;
+	if (volume_send(volume, "drain"))
+		return -1;
+	volume->status.figure[GC_DRAINING] = 1;
+	return 0;
+}
+
 static int report(const struct volume *volume, enum drain_outcome outcome)
 {
 	struct short_text dirty = text_size(volume->status.figure[GC_DIRTY_BYTES]);
@@ -88,9 +116,9 @@ int drain_volume(struct volume *volume)
 	if (volume->status.state != GC_STATE_OK)
 		return report(volume, judge(&volume->status, false, 0));
 	cli_catch_interrupts();
-	if (volume_send(volume, "drain"))
+	if (volume_refresh(volume) || volume_send(volume, "drain"))
 		return -1;
-	outcome = drain_follow(&volume->status, poll_volume, volume, false);
+	outcome = drain_follow(&volume->status, poll_drain, volume, false);
 	if (outcome == DRAIN_INTERRUPTED || outcome == DRAIN_ORIGIN_FAILED)
 		volume_send(volume, "stop_drain");
 	return report(volume, outcome);
@@ -99,5 +127,10 @@ int drain_volume(struct volume *volume)
 int drain_wait_for_mode(struct volume *volume)
 {
 	cli_catch_interrupts();
-	return report(volume, drain_follow(&volume->status, poll_volume, volume, true));
+	if (report(volume, drain_follow(&volume->status, poll_volume, volume, true)))
+		return -1;
+	if (!volume->detached && volume->status.mode == GC_MODE_BACK)
+		return cli_fail("another command has put %s back into write-back",
+				volume->info.name);
+	return 0;
 }

@@ -22,6 +22,8 @@ enum drain_outcome {
 enum drain_outcome drain_follow(const struct gc_status *status, int (*advance)(void *context),
 				void *context, bool for_mode);
 
+/* Whether a drain has ended with more dirty data than the writes since @before can have made. */
+bool drain_was_stopped(const struct gc_status *before, const struct gc_status *after);
 /* Returns 0 only if nothing was dirty when it ended. An interrupt stops the drain. */
 int drain_volume(struct volume *volume);
 /* Waits for a change of mode that drains. An interrupt ends only the wait. */
