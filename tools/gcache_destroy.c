@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "guard.h"
-#include "records.h"
-#include "ssd.h"
+#include "pinlist.h"
+#include "survey.h"
 #include "volume.h"
 
 static const struct option options[] = {
@@ -35,6 +35,9 @@ static void update_record(const u8 *uuid)
 {
 	struct origin_record record;
 
+	if (survey_finds_copy(uuid))
+		return;
+	pinlist_forget(uuid);
 	if (records_find(uuid, &record) != 1)
 		return;
 	guard_yield(records_origin(&record));

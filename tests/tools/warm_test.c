@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "pinlist.h"
 #include "unit.h"
 #include "warm/pinfile.h"
 #include "warm/warm.h"
@@ -91,15 +92,20 @@ static long peak_kib(void)
 /* 100 KiB each, no two adjacent: 1 TiB. The bound leaves room for the sanitizer. */
 static void ten_million_files_take_little_memory(void **state)
 {
+	struct blockset tree = {}, wanted = {}, plan = {};
 	const uint64_t files = 10000000;
-	struct blockset set = {};
 	long before = peak_kib();
 
 	for (uint64_t i = 0; i < files; i++)
-		blockset_add(&set, i * 27, i * 27 + 25);
-	assert_int_equal(blockset_blocks(&set), files * 25);
-	assert_in_range(peak_kib() - before, 0, 64 << 10);
-	blockset_clear(&set);
+		blockset_add(&tree, i * 27, i * 27 + 25);
+	blockset_add_all(&wanted, &tree);
+	assert_true(room_plan(&wanted, (struct room){ 2ull << 40, files }, &plan));
+	assert_int_equal(blockset_blocks(&plan), files * 27 - 2);
+	printf("the plan for %lu files took %ld MiB\n", files, (peak_kib() - before) >> 10);
+	assert_in_range(peak_kib() - before, 0, 256 << 10);
+	blockset_clear(&tree);
+	blockset_clear(&wanted);
+	blockset_clear(&plan);
 }
 
 static uint64_t planned_blocks(uint64_t run, uint64_t gap, struct room room)
@@ -147,7 +153,7 @@ static void pin_files_come_back_whole_or_not_at_all(void **state)
 	struct stat status;
 	glob_t found;
 
-	pinfile_root = "state";
+	pinlist_root = "state";
 	blockset_add(&written, 0, 3);
 	blockset_add(&written, 900, 2000);
 	assert_int_equal(pinfile_lock(), 0);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "pinlist.h"
 #include "replace.h"
 #include "ssd.h"
 #include "stack.h"
@@ -184,6 +185,7 @@ static unsigned int release_rivals(struct origins *origins, const struct origin_
 			/* Detaching takes the retired mark off once it has erased the SSD. */
 			gone |= (rival->flags & ORIGIN_WITHOUT_SSD) == ORIGIN_DETACHED;
 			rival->flags |= ORIGIN_RELEASED;
+			pinlist_forget(rival->uuid);
 		} else if (rival->flags & ORIGIN_WITHOUT_SSD && !(rival->flags & ORIGIN_RELEASED)) {
 			/* Another volume runs without this SSD, and must come up again. */
 			gone = false;
@@ -212,6 +214,8 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	unsigned int replaced;
 	int result;
 
+	if (erased)
+		pinlist_forget(erased);
 	record = old;
 	if (!listed)
 		TEXT_COPY(record.name, name);
@@ -242,7 +246,19 @@ int records_put(const struct origin_record *record)
 	int result = origins_edit(&origins);
 
 	origins_put(&origins, record);
-	return save(&origins, result);
+	result = save(&origins, result);
+	if (!result && record->flags & (ORIGIN_WITHOUT_SSD | ORIGIN_RELEASED))
+		pinlist_forget(record->uuid);
+	return result;
+}
+
+int records_check_writable(void)
+{
+	struct origins origins;
+	int result = origins_edit(&origins) ?: origins_write(&origins);
+
+	origins_close(&origins);
+	return result;
 }
 
 int records_forget(const u8 *uuid)

@@ -35,6 +35,8 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 /* Sets the identity, the flags, and what stands in for an identity. */
 void records_describe_origin(struct origin_record *record, dev_t origin, u32 super_flags);
 int records_put(const struct origin_record *record);
+/* Writes the file as it is. */
+int records_check_writable(void);
 int records_forget(const u8 *uuid);
 
 /* Whether the file lies on the dm device @volume, and so cannot be written without it. */

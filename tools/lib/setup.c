@@ -3,6 +3,7 @@
 
 #include "records.h"
 #include "stack.h"
+#include "survey.h"
 
 bool setup_valid_block_size(uint64_t bytes)
 {
@@ -105,6 +106,8 @@ int setup_plan(struct setup *setup, const char *dataset_version)
 
 int setup_write(struct setup *setup)
 {
+	const u8 *old = setup->old.has_super ? setup->old.super.uuid : NULL;
+
 	if (*setup->old.signature.description)
 		cli_note("overwriting %s on %s", setup->old.signature.description, setup->ssd.path);
 	if (ssd_format(&setup->ssd, &setup->super))
@@ -112,7 +115,7 @@ int setup_write(struct setup *setup)
 	if (!setup->ssd.number || !setup->origin.number)
 		return 0;
 	if (!records_enter(&setup->super, setup->super.name, &setup->ssd, &setup->origin,
-			   setup->old.has_super ? setup->old.super.uuid : NULL))
+			   old && !survey_finds_copy(old) ? old : NULL))
 		return 0;
 	ssd_erase(&setup->ssd);
 	return -1;

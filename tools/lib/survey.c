@@ -28,6 +28,23 @@ bool survey_read_super(dev_t device, struct gc_super *super)
 	return found;
 }
 
+bool survey_finds_copy(const u8 *uuid)
+{
+	struct device_list all = sysfs_list("class/block");
+	struct gc_super super;
+	dev_t copy = 0;
+
+	for (size_t i = 0; i < all.count && !copy; i++)
+		if (survey_read_super(all.devices[i], &super) &&
+		    !memcmp(super.uuid, uuid, GC_UUID_SIZE))
+			copy = all.devices[i];
+	free(all.devices);
+	if (copy)
+		cli_note("%s holds the cache '%s' too, so this host's record of it stays",
+			 sysfs_path(copy).text, super.name);
+	return copy;
+}
+
 bool survey_is_origin(const struct origin_record *record, dev_t device)
 {
 	char sectors[ORIGIN_TEXT_SIZE];

@@ -35,6 +35,8 @@ bool survey_is_origin(const struct origin_record *record, dev_t device);
 dev_t survey_find_origin(const struct origin_record *record);
 /* Quiet. False unless @device holds a cache. */
 bool survey_read_super(dev_t device, struct gc_super *super);
+/* After a cache was erased: whether another device has it, as when an SSD was cloned. Says so. */
+bool survey_finds_copy(const u8 *uuid);
 /* There the origins file is a copy, which may be old, and nothing written to it lasts. */
 bool survey_in_initramfs(void);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "pinlist.h"
 #include "replace.h"
 
 #define HEADER "gpucache-pin 1"
@@ -17,27 +18,12 @@
 #define NAME_DIGITS 32
 #define LINE_BYTES (3 * PATH_MAX + 2)
 
-const char *pinfile_root = "/var/lib/gpucache";
-
-struct name {
-	char text[PATH_MAX];
-};
-
-static struct name name_in_folder(const struct volume *volume, const char *file)
-{
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), "%s/pins-%s%s%s", pinfile_root,
-		 text_uuid(volume->status.uuid).text, *file ? "/" : "", file);
-	return name;
-}
-
-static struct name name_for(const struct volume *volume, const char *path)
+static struct pinlist_name name_for(const struct volume *volume, const char *path)
 {
 	XXH128_canonical_t hash;
 
 	XXH128_canonicalFromHash(&hash, XXH3_128bits(path, strlen(path)));
-	return name_in_folder(volume, text_uuid(hash.digest).text);
+	return pinlist_name(volume->status.uuid, text_uuid(hash.digest).text);
 }
 
 static int make_folder(const char *path, mode_t mode)
@@ -52,9 +38,9 @@ int pinfile_lock(void)
 	char path[PATH_MAX];
 	int fd;
 
-	if (make_folder(pinfile_root, 0755))
+	if (make_folder(pinlist_root, 0755))
 		return -1;
-	snprintf(path, sizeof(path), "%s/pins.lock", pinfile_root);
+	snprintf(path, sizeof(path), "%s/pins.lock", pinlist_root);
 	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return cli_fail("cannot open %s: %m", path);
@@ -150,14 +136,14 @@ static int remove_file(const char *name)
 /* Without @reading, removes the files instead. */
 static int each_file(const struct volume *volume, const struct reading *reading)
 {
-	struct name folder = name_in_folder(volume, "");
+	struct pinlist_name folder = pinlist_name(volume->status.uuid, "");
 	struct dirent **files;
 	int count = scandir(folder.text, &files, NULL, alphasort), result = 0;
 
 	if (count < 0)
 		return errno == ENOENT ? 0 : cli_fail("cannot read %s: %m", folder.text);
 	for (int i = 0; i < count; i++) {
-		struct name name = name_in_folder(volume, files[i]->d_name);
+		struct pinlist_name name = pinlist_name(volume->status.uuid, files[i]->d_name);
 
 		/* A longer name is a file that was never completed. */
 		if (!result && strlen(files[i]->d_name) == NAME_DIGITS)
@@ -176,12 +162,12 @@ int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *cont
 
 int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks)
 {
-	struct name name = name_for(volume, path);
+	struct pinlist_name name = name_for(volume, path);
 	struct replacement file;
 	char escaped[LINE_BYTES];
 
 	/* The names of users' files are not for everyone. */
-	if (make_folder(name_in_folder(volume, "").text, 0700))
+	if (make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
 		return -1;
 	if (replace_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);

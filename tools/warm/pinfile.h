@@ -9,8 +9,6 @@
 #include "blockset.h"
 #include "volume.h"
 
-extern const char *pinfile_root;
-
 typedef int pinfile_visitor(const char *path, const struct blockset *blocks, void *context);
 
 /* Until this process exits, no other one changes any pins. */
