@@ -13,6 +13,7 @@
 #include "ram.h"
 #include "records.h"
 #include "rivals.h"
+#include "stack.h"
 
 static void recall_settings(struct setup *setup, const struct origin_record *record)
 {
@@ -86,6 +87,16 @@ static int map_through_cache(struct volume *volume, struct setup *setup)
 	return error ? activate_explain(&setup->super, &setup->ssd, &setup->origin, error) : 0;
 }
 
+static int find_ssd(struct device *ssd, const char *path, const struct volume *volume)
+{
+	if (device_find(ssd, path) || device_require_block(ssd))
+		return -1;
+	if (stack_contains(ssd->number, volume->info.number))
+		return cli_fail("%s lies on %s itself; name a separate device", path,
+				volume->info.name);
+	return 0;
+}
+
 int ctl_attach(struct control *control)
 {
 	struct volume *volume = &control->volume;
@@ -97,16 +108,16 @@ int ctl_attach(struct control *control)
 	if (!volume->detached && volume->status.state == GC_STATE_OK)
 		return cli_fail("%s has the SSD %s; run 'gcache_ctl %s detach' first", name,
 				sysfs_path(volume->ssd).text, name);
-	if (device_find(&setup->ssd, *control->operands) || device_require_block(&setup->ssd))
+	if (find_ssd(&setup->ssd, *control->operands, volume) ||
+	    (!volume->detached && ctl_detach(control)) || ctl_take_turn(volume, *volume))
 		return -1;
-	if (!volume->detached && ctl_detach(control))
-		return -1;
-	volume_lock_all();
 	listed = records_find_origin(volume->origin, &record);
 	if (prepare(control, &record))
 		return -1;
 	if (listed)
 		TEXT_COPY(setup->super.name, record.name);
+	/* To stop half-way would leave the next boot waiting for an SSD that seems unused. */
+	cli_catch_interrupts();
 	if (setup_write(setup))
 		return -1;
 	setup_close(setup);

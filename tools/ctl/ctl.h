@@ -35,6 +35,11 @@ int ctl_detach(struct control *control);
 int ctl_attach(struct control *control);
 
 /*
+ * Keeps other tools from changing a table, a record or the mode to back, until this process exits.
+ * Brings @volume up to date, and fails if its SSD is no longer that of @seen.
+ */
+int ctl_take_turn(struct volume *volume, struct volume seen);
+/*
  * Makes @table live, or keeps the old one and returns -errno. @still_safe, unless it is NULL, is
  * asked while all I/O is held, and its refusal gives -ECANCELED.
  */

@@ -2,13 +2,15 @@
 /*
  * Takes the SSD from under a mounted volume. What a power cut leaves after each step:
  *
- *	1. Drain and empty the cache.	A cache that loads, in write-around.
- *	2. Record it as detached.	The bare origin under the same name. The SSD is kept out.
- *	3. Map to the origin alone.	The same. On another host the SSD is an empty cache.
- *	4. Erase the SSD.		The same.
+ *	1. Drain, which may take hours.	The cache as it was.
+ *	2. Empty the cache.		A cache that loads, in write-around.
+ *	3. Record it as detached.	The bare origin under the same name. The SSD is kept out.
+ *	4. Map to the origin alone.	The same. On another host the SSD is an empty cache.
+ *	5. Erase the SSD.		The same.
  */
 #include "ctl.h"
 #include "drain.h"
+#include "holder.h"
 #include "records.h"
 #include "retire.h"
 
@@ -17,8 +19,8 @@
 
 static int empty_cache(struct volume *volume)
 {
-	if (volume_send(volume, "set write_only=1") || volume_send(volume, "mode around") ||
-	    drain_wait_for_mode(volume) || volume_send(volume, "unpin all"))
+	if (volume_send(volume, "mode around") || drain_wait_for_mode(volume) ||
+	    volume_send(volume, "set write_only=1") || volume_send(volume, "unpin all"))
 		return -1;
 	/* Fills that were under way still arrive. */
 	for (int round = 0; round < EMPTYING_ROUNDS && !cli_interrupted(); round++) {
@@ -89,6 +91,20 @@ static bool erase(struct device *ssd, const u8 *uuid)
 	return erased;
 }
 
+/* The SSD may still serve what was given up, and older data is about to take its place. */
+static int check_given_up_data(const struct volume *volume)
+{
+	u64 dirty = volume->status.figure[GC_DIRTY_BYTES];
+	struct holder holder;
+
+	if (volume->status.state != GC_STATE_RETIRED || !dirty || !volume->info.open_count ||
+	    !holder_find(volume->info.number, &holder))
+		return 0;
+	return cli_fail(
+		"without its SSD, %s of %s would go back to older data while it is in use: %s",
+		text_size(dirty).text, volume->info.name, holder.text);
+}
+
 static int check_possible(const struct volume *volume)
 {
 	const char *name = volume->info.name;
@@ -103,6 +119,17 @@ static int check_possible(const struct volume *volume)
 	if (records_lie_in_ram())
 		return cli_fail("%s is in RAM, so the next boot would wait for the SSD",
 				origins_path());
+	if (records_check_writable())
+		return cli_fail("%s keeps its SSD, because the next boot would wait for it", name);
+	return check_given_up_data(volume);
+}
+
+/* Nothing here outlasts an interrupt or a power cut, and other tools need not wait for it. */
+static int drain_first(struct volume *volume)
+{
+	if (volume->status.state == GC_STATE_OK && volume->status.mode == GC_MODE_BACK &&
+	    drain_volume(volume))
+		return cli_fail("%s keeps its SSD", volume->info.name);
 	return 0;
 }
 
@@ -116,7 +143,6 @@ static int switch_over(struct volume *volume, const struct gc_status *before)
 	if (!working)
 		return record_detached(record, before) ?: map_to_origin(volume);
 	if (!empty_cache(volume)) {
-		volume_lock_all();
 		if (!record_detached(record, before) && !map_to_origin(volume))
 			return 0;
 		/* Write-back must not come back while the record may say that there is no SSD. */
@@ -131,11 +157,14 @@ static int switch_over(struct volume *volume, const struct gc_status *before)
 int ctl_detach(struct control *control)
 {
 	struct volume *volume = &control->volume;
+	struct volume seen = *volume;
 	struct gc_status before;
 	struct device ssd;
 
-	if (check_possible(volume))
+	if (check_possible(volume) || drain_first(volume) || ctl_take_turn(volume, seen))
 		return -1;
+	if (cli_interrupted())
+		return cli_fail("interrupted; %s keeps its SSD", volume->info.name);
 	if (volume->status.state == GC_STATE_SSD_FAILED &&
 	    (retire_volume(volume, false) || volume_refresh(volume)))
 		return -1;
@@ -148,6 +177,9 @@ int ctl_detach(struct control *control)
 	else
 		cli_warn(
 			"the SSD was not erased; this host will not use its cache again, and no other must");
+	if (before.state == GC_STATE_RETIRED && before.figure[GC_DIRTY_BYTES])
+		cli_warn("%s lacks %s that was given up; run fsck before you mount it",
+			 volume->info.name, text_size(before.figure[GC_DIRTY_BYTES]).text);
 	records_announce();
 	printf("%s now runs on %s alone. The SSD %s is free.\n", volume->info.name,
 	       sysfs_path(volume->origin).text, ssd.path);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Changing the table under a mounted volume. */
+#include <signal.h>
+
 #include "ctl.h"
 #include "ram.h"
 #include "records.h"
@@ -23,16 +25,25 @@ static void restore(const struct volume *volume)
 			name, old.sectors, old.type, old.parameters);
 }
 
-int ctl_swap_table(struct volume *volume, const struct volume_table *table,
-		   bool (*still_safe)(const struct volume *volume))
+int ctl_take_turn(struct volume *volume, struct volume seen)
+{
+	volume_lock_all();
+	if (volume_refresh(volume))
+		return -1;
+	if (volume->info.number != seen.info.number || volume->origin != seen.origin ||
+	    memcmp(volume->status.uuid, seen.status.uuid, GC_UUID_SIZE))
+		return cli_fail(
+			"another command has changed the SSD of %s meanwhile; see gcache_stat",
+			volume->info.name);
+	return volume_require_running(volume);
+}
+
+static int swap(struct volume *volume, const struct volume_table *table,
+		bool (*still_safe)(const struct volume *volume))
 {
 	const char *name = volume->info.name;
-	int error;
+	int error = volume_load_table(volume, table);
 
-	/* While the volume is suspended, nothing may end this process or make it wait for a page. */
-	cli_catch_interrupts();
-	ram_lock();
-	error = volume_load_table(volume, table);
 	if (error)
 		return error;
 	error = mapper_suspend(name) ?: volume_query(name, volume);
@@ -48,6 +59,25 @@ int ctl_swap_table(struct volume *volume, const struct volume_table *table,
 		restore(volume);
 	else
 		volume_query(name, volume);
+	return error;
+}
+
+/* While the volume is suspended, nothing may end or stop this process, or make it wait for a page. */
+int ctl_swap_table(struct volume *volume, const struct volume_table *table,
+		   bool (*still_safe)(const struct volume *volume))
+{
+	sigset_t held, old;
+	int error;
+
+	cli_catch_interrupts();
+	/* These two are caught, and can end a suspend that waits for a dead device. */
+	sigfillset(&held);
+	sigdelset(&held, SIGINT);
+	sigdelset(&held, SIGTERM);
+	sigprocmask(SIG_BLOCK, &held, &old);
+	ram_lock();
+	error = swap(volume, table, still_safe);
+	sigprocmask(SIG_SETMASK, &old, NULL);
 	return error;
 }
 
@@ -71,9 +101,8 @@ static void record_size(const struct volume *volume)
 		records_announce();
 }
 
-int ctl_grow(struct control *control)
+static int grow(struct volume *volume)
 {
-	struct volume *volume = &control->volume;
 	u64 sectors = sysfs_number(volume->origin, "size"), old = volume->sectors;
 	struct volume_table table = table_of(volume, sectors);
 	struct short_text size = text_size(sectors * GC_SECTOR_SIZE);
@@ -95,4 +124,9 @@ int ctl_grow(struct control *control)
 	printf("%s has grown from %s to %s. Now grow the filesystem on it.\n", name,
 	       text_size(old * GC_SECTOR_SIZE).text, size.text);
 	return 0;
+}
+
+int ctl_grow(struct control *control)
+{
+	return ctl_take_turn(&control->volume, control->volume) ?: grow(&control->volume);
 }

@@ -40,24 +40,35 @@ int ctl_allow_mode(u32 flags, enum gc_mode mode)
 	return 0;
 }
 
+static int enter_write_back(struct volume *volume)
+{
+	struct origin_record record;
+
+	if (ctl_take_turn(volume, *volume) || records_find(volume->status.uuid, &record) < 0)
+		return -1;
+	if (record.flags & ORIGIN_WITHOUT_SSD)
+		return cli_fail(
+			"%s lets the next boot go on without this SSD; finish with detach, then attach it",
+			origins_path());
+	return volume_send(volume, "mode back");
+}
+
 int ctl_mode(struct control *control)
 {
 	enum gc_mode mode = ctl_expect_mode(*control->operands);
 	struct volume *volume = &control->volume;
-	struct origin_record record;
+	const struct gc_status *status = &volume->status;
 
-	if (ctl_allow_mode(volume->status.flags, mode))
+	if (ctl_allow_mode(status->flags, mode))
 		return -1;
-	if (mode == GC_MODE_BACK && records_find(volume->status.uuid, &record) == 1 &&
-	    record.flags & ORIGIN_WITHOUT_SSD)
-		return cli_fail(
-			"%s lets the next boot go on without this SSD; finish with detach, then attach it",
-			origins_path());
+	if (mode == GC_MODE_BACK)
+		return enter_write_back(volume);
 	if (volume_send(volume, "mode %s", gc_mode_name(mode)))
 		return -1;
-	if (mode == GC_MODE_BACK || !drain_wait_for_mode(volume))
+	if (!drain_wait_for_mode(volume))
 		return 0;
-	cli_note("the mode stays back until the drain, which goes on, has ended");
+	if (status->state == GC_STATE_OK && status->settings.value[GC_SET_MODE] == mode)
+		cli_note("the mode stays back until the drain, which goes on, has ended");
 	return -1;
 }
 
@@ -99,7 +110,9 @@ static enum gc_setting parse_assignment(const char *text, u32 *value)
 		cli_usage_error("the mode has a command of its own: gcache_ctl NAME mode MODE");
 	if (setting < 0)
 		refuse_setting("unknown setting", key);
-	if (!text_parse_number(equals + 1, &number) || gc_setting_parse(setting, equals + 1, value))
+	if (!text_parse_number(equals + 1, &number))
+		refuse_setting("the value is not a whole number without a unit in", text);
+	if (gc_setting_parse(setting, equals + 1, value))
 		refuse_setting("the value is out of range in", text);
 	return setting;
 }

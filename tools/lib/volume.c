@@ -217,6 +217,15 @@ bool volume_find_uuid(const u8 *uuid, struct volume *volume)
 	return found;
 }
 
+int volume_require_running(const struct volume *volume)
+{
+	const char *name = volume->info.name;
+
+	if (volume->info.suspended)
+		return cli_fail("%s is suspended; run 'dmsetup resume %s' first", name, name);
+	return 0;
+}
+
 int volume_require_cache(const struct volume *volume)
 {
 	const char *name = volume->info.name;
@@ -224,9 +233,20 @@ int volume_require_cache(const struct volume *volume)
 	if (volume->detached)
 		return cli_fail("%s has no SSD; give it one with 'gcache_ctl %s attach SSD'", name,
 				name);
-	if (volume->info.suspended)
-		return cli_fail("%s is suspended; run 'dmsetup resume %s' first", name, name);
-	return 0;
+	return volume_require_running(volume);
+}
+
+static void explain_refusal(const char *name, const char *message, int error)
+{
+	struct volume now;
+
+	if (!volume_query(name, &now) && now.status.state != GC_STATE_OK && error == -EIO)
+		cli_error(
+			"%s refused '%.80s', because its SSD has failed; gcache_stat says what to do",
+			name, message);
+	else
+		cli_error("%s refused '%.80s': %s; the kernel log (dmesg) says why", name, message,
+			  strerror(-error));
 }
 
 int volume_send(const struct volume *volume, const char *format, ...)
@@ -241,8 +261,7 @@ int volume_send(const struct volume *volume, const char *format, ...)
 	va_end(arguments);
 	error = mapper_message(volume->info.name, cli_allocated(message), NULL);
 	if (error)
-		cli_error("%s refused '%.80s': %s; the kernel log (dmesg) says why",
-			  volume->info.name, message, strerror(-error));
+		explain_refusal(volume->info.name, message, error);
 	free(message);
 	return error ? -1 : 0;
 }

@@ -39,6 +39,8 @@ bool volume_parse_status(const char *line, struct gc_status *status);
 /* "ok", "ssd_failed", "retired" or "detached" */
 const char *volume_state_name(const struct volume *volume);
 
+int volume_require_running(const struct volume *volume);
+/* It has an SSD too. */
 int volume_require_cache(const struct volume *volume);
 CLI_PRINTF(2) int volume_send(const struct volume *volume, const char *format, ...);
 

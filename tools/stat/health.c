@@ -91,6 +91,11 @@ static void find_remarks(const struct volume *volume, struct findings *findings)
 		    gc_mode_name(target));
 	else if (status->figure[GC_DRAINING])
 		add(findings, HEALTH_OK, "A drain is running.");
+	/* A power cut in a detach can leave it so. */
+	if (target == GC_MODE_AROUND && status->settings.value[GC_SET_WRITE_ONLY])
+		add(findings, HEALTH_OK,
+		    "With write_only=1 in mode around, only gcache_warm caches anything. "
+		    "gcache_ctl changes both.");
 }
 
 struct findings health_examine(const struct volume *volume)

@@ -7,6 +7,7 @@ test_settings_and_modes() {
 	dirty_cache 2M
 	exits 2 "unknown setting 'speed'.*dirty_limit_percent=1..95" gcache_ctl vol set read_around=0 speed=1
 	exits 2 "out of range.*'dirty_thresh_pct=96'" gcache_ctl vol set dirty_thresh_pct=96
+	exits 2 'without a unit' gcache_ctl vol set writeback_rate_kb=10m
 	expect_status read_around = 1
 	gcache_ctl vol set skip_seq_thresh_kb=512 writeback_rate_kb=7 zero_stats=1
 	expect_status writes = 0
@@ -59,6 +60,17 @@ test_grow() {
 	exits 0 'from 32.0 MiB to 48.0 MiB' gcache_ctl vol grow
 	expect "$(blockdev --getsz "$vol")" = 98304
 	expect_record sectors=98304
+
+	# The suspend waits for the SSD. A signal then must not leave the volume suspended.
+	truncate -s 64M "$(losetup -nO BACK-FILE "$origin")"
+	losetup -c "$origin"
+	dmsetup suspend ssd
+	gcache_ctl vol grow &
+	eventually 10 grep -qE '^VmLck:\s+[1-9]' /proc/$!/status
+	kill -USR1 $!
+	dmsetup resume ssd
+	ends_with 138 $!
+	expect "$(dmsetup info -co suspended --noheadings vol) $(blockdev --getsz "$vol")" = 'Active 131072'
 	blockio check "$vol" length=1M
 }
 
@@ -93,10 +105,13 @@ test_a_failed_ssd_is_replaced() {
 	dirty_cache 1M
 	exits 1 'has not failed' gcache_ctl vol retire
 	tell ssd fail all
-	refused . tell vol set read_around=0
+	exits 1 'because its SSD has failed' gcache_ctl vol set read_around=0
 	exits 1 '1.0 MiB of dirty data.*--discard-dirty-data' gcache_ctl vol attach /dev/mapper/new
 	exits 0 'run fsck' gcache_ctl vol retire --discard-dirty-data
-	gcache_ctl vol attach /dev/mapper/new
+	dmsetup create upper --table "0 8 linear $vol 0"
+	exits 1 'older data while it is in use' gcache_ctl vol attach /dev/mapper/new
+	dmsetup remove --retry upper
+	exits 0 'run fsck' gcache_ctl vol attach /dev/mapper/new
 	blockio write "$vol" length=1M flush=1
 	gcache_remove vol
 	tell ssd heal
@@ -104,13 +119,94 @@ test_a_failed_ssd_is_replaced() {
 	unwritten origin exits 8 'out of date' gcache_check --drain "$ssd"
 }
 
-# The origins file is on a test disk too, so that a cut hits all three alike.
+# ends_with CODE PID
+ends_with() {
+	local status=0
+	wait "$2" || status=$?
+	expect $status = "$1"
+}
+
+# While the origin fails, no drain can end by itself.
+test_drains_among_other_commands() {
+	test_disks 16M 32M
+	dirty_cache 1M
+	tell origin fail write
+	gcache_ctl vol mode thru 2>said &
+	eventually 10 is target_mode = thru
+	gcache_ctl vol mode back
+	ends_with 1 $!
+	expect_match "$(<said)" 'back into write-back'
+
+	gcache_ctl vol detach &
+	eventually 10 is draining = 1
+	expect_match "$(tell vol get)" 'mode=back.* write_only=0'
+	kill -PIPE $!
+	ends_with 130 $!
+	expect_status draining = 0
+
+	gcache_ctl vol drain &
+	eventually 10 is draining = 1
+	tell vol stop_drain
+	eventually 10 is draining = 1
+	tell origin heal
+	wait $!
+	blockio check "$origin" length=1M
+}
+
+waiting_for_locks() { [ "$(grep -c -- '->' /proc/locks)" = "$1" ]; }
+
+test_detach_and_attach_refuse_before_they_write() {
+	local holder first
+	test_disks 16M 32M
+	test_disk new 16M
+	make_fs ext4 "$origin"
+	create_cache thru --no-watch
+	mount "$vol" mnt
+	truncate -s 16M mnt/image
+	mount --bind -o ro /etc/gpucache /etc/gpucache
+	exits 1 'cannot write.*vol keeps its SSD' gcache_ctl vol detach
+	expect_match "$(tell vol get)" 'mode=thru.* write_only=0'
+	umount /etc/gpucache
+	gcache_ctl vol detach
+	exits 1 'lies on vol itself' gcache_ctl vol attach "$(losetup -f --show mnt/image)"
+
+	flock --no-fork /run/gpucache/lock sleep infinity &
+	holder=$!
+	eventually 10 grep -q "FLOCK.* $holder " /proc/locks
+	gcache_ctl vol attach "$ssd" 2>>said &
+	first=$!
+	gcache_ctl vol attach /dev/mapper/new 2>>said &
+	eventually 10 waiting_for_locks 2
+	kill $holder
+	if wait $first; then ends_with 1 $!; else wait $!; fi
+	expect_match "$(<said)" 'another command has changed the SSD'
+	expect "$(grep -c '^vol' /etc/gpucache/origins)" = 1
+}
+
+# The record and the list of pins belong to the cache, not to one of its copies.
+test_a_cloned_ssd_keeps_the_record() {
+	local copy=/dev/mapper/copy pins
+	test_disks 4M 8M
+	test_disk copy 4M
+	create_cache thru --no-watch
+	pins=/var/lib/gpucache/pins-$(status_of vol uuid)
+	mkdir -p "$pins"
+	touch "$pins/unfinished.Xa3b1c"
+	stop_cache
+	dd if="$ssd" of=$copy bs=1M oflag=direct status=none
+	exits 0 "$copy holds the cache 'vol' too" gcache_destroy "$ssd"
+	dd if=$copy of="$ssd" bs=1M oflag=direct status=none
+	gcache_create --wipe --no-load -p thru other "$ssd" "$(loop_disk 8M)"
+	expect_record '^vol '
+	expect -e "$pins"
+	gcache_destroy $copy
+	expect "$(grep -c '^vol' /etc/gpucache/origins)" = 0
+	expect ! -e "$pins"
+}
+
 cache_with_records_on_disk() {
 	test_disks 16M 32M
-	test_disk etc 8M
-	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 /dev/mapper/etc
-	mount /dev/mapper/etc mnt
-	export GCACHE_ORIGINS=$PWD/mnt/origins
+	records_on_disk
 	create_cache back --no-watch
 }
 
@@ -123,17 +219,13 @@ cut_at() {
 		set -- "$1" attach --wipe "$ssd"
 	else
 		! is_detached || gcache_ctl vol attach --wipe "$ssd"
-		tell vol mode back
+		tell vol set mode=back write_only=0
 	fi
 	blockio write "$vol" length=256K flush=1
 	cut_power_in "$1"
 	gcache_ctl vol "${@:2}"
 	finished=$(has_power && echo 1 || echo 0)
-	cut_power_in 0
-	stop_cache
-	umount mnt
-	power_on
-	mount /dev/mapper/etc mnt
+	power_cycle
 	timeout 30 gcache_assemble vol
 	# With no real reboot, a cache that never started looks like one made with --no-load.
 	if [ ! -e "$vol" ]; then
@@ -151,15 +243,16 @@ test_power_cuts_in_detach_and_attach() {
 	done
 }
 
-soak_a_power_cut_at_each_write_of_detach_and_attach() {
-	local command cut finished
+cut_at_each_write() {
+	local cut finished
 	cache_with_records_on_disk
-	for command in detach attach; do
-		for ((cut = 1, finished = 0; !finished; cut++)); do
-			time_limit 120
-			cut_at $cut $command
-		done
-		note "$command: $((cut - 2)) cuts"
-		expect $cut -gt 10
+	for ((cut = 1, finished = 0; !finished; cut++)); do
+		time_limit 120
+		cut_at $cut "$1"
 	done
+	note "$((cut - 2)) cuts"
+	expect $cut -gt 10
 }
+
+soak_a_power_cut_at_each_write_of_detach() { cut_at_each_write detach; }
+soak_a_power_cut_at_each_write_of_attach() { cut_at_each_write attach; }

@@ -21,3 +21,20 @@ crash_and_load() {
 	power_on
 	load_cache
 }
+
+# Puts the host's origins file on a test disk, so that a cut hits it like the others.
+records_on_disk() {
+	test_disk etc 8M
+	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 /dev/mapper/etc
+	mount /dev/mapper/etc mnt
+	export GCACHE_ORIGINS=$PWD/mnt/origins
+}
+
+# Cuts the power unless it is cut already, and comes back with no cache loaded.
+power_cycle() {
+	cut_power_in 0
+	[ ! -e /dev/mapper/vol ] || stop_cache
+	[ ! -e /dev/mapper/etc ] || umount mnt
+	power_on
+	[ ! -e /dev/mapper/etc ] || mount /dev/mapper/etc mnt
+}

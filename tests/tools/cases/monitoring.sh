@@ -40,6 +40,11 @@ test_health() {
 	exits 3 'no cache is loaded' render check
 }
 
+test_a_cache_that_caches_nothing_says_so() {
+	exits 0 'NOTE: vol: With write_only=1' render table vol "$well mode=around target_mode=around write_only=1"
+	[[ $(render table vol "$well write_only=1") != *NOTE* ]]
+}
+
 test_names_stay_text() {
 	expect_json "$(render json "$odd_name" "$well")" '.[0].name == "a\"b\\c|\u0027=\n?"'
 	expect "$(render check "$odd_name" "$well" | tr -dc '|\n' | tr '\n' n)" = '|n'
