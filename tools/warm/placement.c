@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "stack.h"
 
@@ -48,10 +49,21 @@ static void follow_target(const struct mapper_target *target, void *context)
 	upper->known &= descend(lower);
 }
 
+/* A dm device has no partitions of the kernel's, unless 'losetup -P' gives it some. */
+static dev_t under_loop(dev_t device)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (!sysfs_read(device, "loop/backing_file", path, sizeof(path)) || stat(path, &status))
+		return 0;
+	return S_ISBLK(status.st_mode) ? status.st_rdev : 0;
+}
+
 static bool descend(struct descent descent)
 {
 	struct placement *placement = descent.placement;
-	dev_t disk = sysfs_whole_disk(descent.device);
+	dev_t disk = sysfs_whole_disk(descent.device), looped = under_loop(descent.device);
 
 	if (descent.device == descent.volume) {
 		placement->segments =
@@ -64,6 +76,11 @@ static bool descend(struct descent descent)
 	if (disk) {
 		descent.part.on_volume += sysfs_number(descent.device, "start") * GC_SECTOR_SIZE;
 		descent.device = disk;
+		return descend(descent);
+	}
+	if (looped) {
+		descent.part.on_volume += sysfs_number(descent.device, "loop/offset");
+		descent.device = looped;
 		return descend(descent);
 	}
 	descent.known = true;

@@ -79,9 +79,10 @@ test_ext4_with_odd_files() {
 	gcache_warm --unpin "$name"
 	expect_status pinned_bytes = 0
 
-	chmod 0 mnt/a/b/set/class1
+	mv mnt/a/b/set/class1 mnt/a/b/set/class1$'\n'
+	chmod 0 mnt/a/b/set/class1?
 	tell vol drop_clean
-	exits 1 'class1: Permission denied.* 100.0% ' \
+	exits 1 'class1\?: Permission denied.* 100.0% ' \
 		setpriv --bounding-set -dac_override,-dac_read_search gcache_warm mnt/a
 }
 
@@ -123,7 +124,7 @@ test_pins() {
 	touch mnt/one/shared
 	umount mnt
 	stop_cache
-	load_cache
+	gcache_load --no-watch "$ssd"
 	drain_cache
 	tell vol drop_clean
 	mount -o "$mount_options" "$vol" mnt
@@ -150,6 +151,10 @@ test_pins() {
 	gcache_warm --unpin-all vol
 	expect_status pinned_bytes = 0
 	gcache_warm --list
+
+	gcache_warm --pin mnt/one
+	gcache_ctl vol detach
+	expect "$(ls /var/lib/gpucache)" = pins.lock
 }
 
 test_full_cache_and_refusals() {
@@ -184,6 +189,18 @@ test_reads_where_it_cannot_map() {
 	expect "$(fincore -nbo RES mnt/set/class0/sample0)" -eq 0
 	tell vol set write_only=1
 	all_hits dataset read mnt/set
+}
+
+# A dm device gets partitions of the kernel's only through a loop device.
+soak_ext4_on_a_kernel_partition() {
+	local disk
+	warm_volume 16M
+	disk=$(losetup --find --show --partscan --direct-io=on --offset 1536K "$vol")
+	sfdisk -q "$disk" <<<$'label: dos\n63,10000\n10063,100000'
+	warm_mount ext4 "${disk}p2"
+	warms_every_block files=60 size=64K
+	gcache_warm --pin mnt/a
+	expect_tree mnt/a '.pinned_bytes == .bytes'
 }
 
 soak_xfs_on_luks() {
