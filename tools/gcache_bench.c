@@ -96,7 +96,8 @@ static int write_page(const char *path, const struct bench *bench)
 	struct replacement page;
 
 	if (replace_begin(&page, path))
-		return cli_fail("cannot write %s: %m", path);
+		return cli_fail("cannot write %s: %s", path,
+				errno == EINVAL ? "it is not a regular file" : strerror(errno));
 	if (!bench) {
 		replace_abandon(&page);
 		return 0;

@@ -14,8 +14,8 @@ static const struct option options[] = {
 
 static struct cli cli = {
 	.help = "Usage: gcache_watch [OPTION]... NAME\n"
-		"Runs until the cache NAME is removed. If its SSD fails with nothing dirty, records\n"
-		"that on this host, and lets writes go on to the origin.\n\n"
+		"Runs until the cache NAME is removed. If its SSD fails with nothing dirty,\n"
+		"records that on this host, and lets writes go on to the origin.\n\n"
 		"      --kernel-log      write messages to the kernel log\n",
 	.options = options,
 };

@@ -43,6 +43,7 @@ test_refusals_and_interrupts() {
 	exits 1 'not a directory' gcache_bench -y "$vol"
 	exits 1 'not on a cached volume' gcache_bench -y .
 	exits 1 'cannot write nowhere/page' gcache_bench -y --html nowhere/page mnt
+	exits 1 'not a regular file' gcache_bench -y --html /dev/null mnt
 	exits 1 'install it' env PATH=/nowhere "$(command -v gcache_bench)" -y mnt
 	expect_status used_bytes -ge "$used"
 
