@@ -185,9 +185,7 @@ at_each_write() {
 		cut_power_in $point
 		$2
 		has_power && whole=true
-		cut_power_in 0
-		[ ! -e "$vol" ] || stop_cache
-		power_on
+		power_cycle
 		$3
 		$whole && break
 	done
@@ -266,4 +264,111 @@ test_cut_at_each_write_of_a_create_over_an_older_cache() {
 	at_each_write restore_old_cache create_anew old_none_or_new
 	note "found:$outcomes"
 	expect_match "$outcomes" 'old.* new$'
+}
+
+note_outcomes() { note "found:$(tr ' ' '\n' <<<"$outcomes" | uniq | tr '\n' ' ')"; }
+
+restore_foreign_ssd() { dd if=foreign.img of="$ssd" bs=1M oflag=direct conv=fsync status=none; }
+
+# A cache beside another signature could be mounted or assembled as well as loaded.
+foreign_none_or_new() {
+	local left
+	left=$(wipefs --noheadings --output TYPE "$ssd")
+	if load_cache 2>/dev/null; then
+		outcomes+=' new'
+		expect -z "$left"
+		blockio check "$vol"
+		stop_cache
+	else
+		outcomes+=" $([ -n "$left" ] && echo foreign || echo none)"
+	fi
+	create_anew
+	blockio check "$vol"
+	stop_cache
+}
+
+# ext4 in a mirror has a signature at each end of the device.
+soak_cut_at_each_write_of_a_create_over_a_raid_member() {
+	local outcomes='' before
+	test_disks 6M 8M
+	mdadm --create /dev/md/old --run --quiet --force --level=1 --metadata=1.0 -n 1 "$ssd"
+	mkfs.ext4 -q -O ^has_journal /dev/md/old
+	mdadm --stop --quiet /dev/md/old
+	expect_match "$(wipefs --noheadings --output TYPE "$ssd" | sort | xargs)" '^ext4 linux_raid_member$'
+	dd if="$ssd" of=foreign.img bs=1M iflag=direct status=none
+	blockio write "$origin" flush=1
+	before=$(status_of origin writes)
+	records_on_disk
+	at_each_write restore_foreign_ssd create_anew foreign_none_or_new
+	note_outcomes
+	expect_match "$outcomes" '^ foreign.* none.* new$'
+	expect "$(status_of origin writes)" = "$before"
+}
+
+choose_the_other_origin() { [ "$origin" = /dev/mapper/origin ] && other=/dev/mapper/copy || other=/dev/mapper/origin; }
+move_to_the_other_origin() { gcache_load --no-watch --origin "$other" --accept-new-identity "$ssd"; }
+
+# Whichever origin the boot takes, the record must guard that one.
+boot_on_either_origin() {
+	local before=$origin
+	origin=$(timeout 30 gcache_assemble vol | grep -oP '^Loaded \S+ on \K[^:]+')
+	[ "$origin" = "$before" ] && outcomes+=' old' || outcomes+=' new'
+	expect_record "^vol [^ ]* dm:TESTDISK-${origin##*/} "
+	expect_status dirty_bytes = $((1 << 20))
+	blockio check "$vol"
+	stop_cache
+}
+
+soak_cut_at_each_write_of_a_move_to_a_copy_of_the_origin() {
+	local outcomes='' other
+	test_disks 8M 4M
+	test_disk copy 4M
+	records_on_disk
+	blockio write "$origin" flush=1
+	dirty_cache 1M
+	stop_cache
+	dd if="$origin" of=/dev/mapper/copy bs=1M iflag=direct oflag=direct conv=fsync status=none
+	at_each_write choose_the_other_origin move_to_the_other_origin boot_on_either_origin
+	note_outcomes
+	expect_match "$outcomes" '^ old.* new$'
+	load_cache
+	expect_whole
+}
+
+undo_the_rescue() {
+	dd if=origin.img of="$origin" bs=1M oflag=direct conv=fsync status=none
+	dd if=origins of="$GCACHE_ORIGINS" conv=fsync status=none
+}
+
+rescue() { gcache_check --drain "$ssd"; }
+
+# Once the record lets the boot go on without the SSD, the origin has to be whole.
+rescue_again() {
+	[[ $(<"$GCACHE_ORIGINS") != *retired* ]] || blockio check "$origin"
+	rescue 2>said
+	[[ $(<said) != *'cut short'* ]] || torn=$((torn + 1))
+	blockio check "$origin"
+	expect_record '^vol .*retired'
+}
+
+soak_cut_at_each_write_of_a_drain_from_an_unwritable_ssd() {
+	local torn=0 try
+	test_disks 8M 4M
+	records_on_disk
+	blockio write "$origin" flush=1
+	dirty_cache 512K
+	stop_cache
+	blockdev --setro "$ssd"
+	dd if="$origin" of=origin.img bs=1M iflag=direct status=none
+	cp "$GCACHE_ORIGINS" origins
+	at_each_write undo_the_rescue rescue rescue_again
+	# The fourth is the flush of the origin's head, and not every cut tears that.
+	for ((try = 0; try < 30 && !torn; try++)); do
+		undo_the_rescue
+		cut_power_in 4
+		rescue
+		power_cycle
+		rescue_again
+	done
+	expect $torn -gt 0
 }
