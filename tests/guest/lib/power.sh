@@ -28,6 +28,8 @@ records_on_disk() {
 	mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 /dev/mapper/etc
 	mount /dev/mapper/etc mnt
 	export GCACHE_ORIGINS=$PWD/mnt/origins
+	# As under systemd, no load starts a gcache_watch, which is slow in a loop of cuts.
+	mkdir -p /run/systemd/system
 }
 
 # Cuts the power unless it is cut already, and comes back with no cache loaded.
