@@ -24,21 +24,30 @@ server() {
 	report server "$iops" IOPS
 }
 
-# Small files are written and synced one by one, then read twice in random order, from a cold start.
+# small_files COUNT: written and synced one by one, then read twice in random order from a new mount.
+small_files() {
+	local pass
+	mount -o noinit_itable,noatime "$dev" /run/files
+	mkdir "/run/files/$1"
+	fio --eta=never --name=f --directory="/run/files/$1" --nrfiles="$1" --filesize=32k --bs=32k --rw=write \
+		--openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1 --output=/dev/null
+	for pass in 1 2; do
+		umount /run/files
+		mount -o noinit_itable,noatime "$dev" /run/files
+		find "/run/files/$1" -type f | shuf --random-source=<(yes $pass) | xargs cat >/dev/null
+	done
+	umount /run/files
+}
+
 files() {
-	local began pass count=1000
+	local began count=1000
 	mkfs.ext4 -q -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$dev" 1g
 	mkdir -p /run/files
-	mount -o noinit_itable,noatime "$dev" /run/files
+	# Otherwise the time would include loading the programs over the guest's slow root filesystem.
+	small_files 2
 	began=${EPOCHREALTIME/./}
-	fio --eta=never --name=f --directory=/run/files --nrfiles=$count --filesize=32k --bs=32k --rw=write --openfiles=1 \
-		--create_on_open=1 --file_service_type=sequential --fsync_on_close=1 --output=/dev/null
-	for pass in 1 2; do
-		echo 3 >/proc/sys/vm/drop_caches
-		find /run/files -type f | shuf --random-source=<(yes $pass) | xargs cat >/dev/null
-	done
+	small_files $count
 	report files $((count * 3000000 / (${EPOCHREALTIME/./} - began))) files/s
-	umount /run/files
 }
 
 beside-copy() {
