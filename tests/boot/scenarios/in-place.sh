@@ -7,9 +7,11 @@ follow_readme() {
 	boot '' "${disks[@]}"
 	check 'make deps brought the headers of the kernels to come' \
 		'dpkg-query -Wf "\${Status}" linux-headers-amd64 | grep "ok installed"'
-	guest 'await_boot
+	# Another array has md127 for this boot only.
+	guest 'await_boot; truncate -s 8M /run/other
+		mdadm --create /dev/md/other --run --level=1 --raid-devices=2 "$(losetup -f --show /run/other)" missing
 		mdadm --create /dev/md/raid --run --assume-clean --level=5 --raid-devices=3 /dev/sd[abc]
-		mdadm --detail --scan /dev/md/raid >>/etc/mdadm/mdadm.conf
+		mdadm --detail --scan /dev/md/raid >>/etc/mdadm/mdadm.conf; readlink -e /dev/md/raid >/root/array
 		mkfs.ext4 -q /dev/md/raid; echo "/dev/md/raid  /home  ext4  defaults  0  2" >>/etc/fstab
 		systemctl daemon-reload; mount /home; write_data /home old; export_configuration'
 	check 'README: the quick start, with the fstab line that it prints' "
@@ -35,6 +37,8 @@ name_the_array() {
 	boot '' "${disks[@]}"
 	check '/home by UUID= is on the cache, not on the array' '
 		grep ^UUID= /etc/fstab; await_boot; mounted_from /home home_cached; is_dirty home_cached'
+	check 'the array has another number than when the cache was made' \
+		'now=$(readlink -e /dev/md/raid) before=$(cat /root/array); test "$now" != "$before"'
 	check 'an fstab line that names the bare array times out' '
 		test -b /dev/md/raid; await 30 unit_says dev-md-raid.device "timed out"; fails "" findmnt /mnt'
 	check 'an update of the initramfs that was cut short is made at the next boot' '

@@ -21,6 +21,8 @@ set_up() {
 	guest await_boot
 	check 'guide: a new workstation' "$(guide 'A new workstation'); mounted_from /home home_cached"
 	check 'guide: LVM on a cache' "$(guide 'LVM or LUKS on a cache')"
+	# The unit that the last cache started would otherwise make the next one's update for it.
+	guest 'udevadm settle; systemctl start gpucache-origins-changed'
 	check 'LUKS on a cache, a cache of a filesystem, and one with an optional SSD' '
 		disk=/dev/disk/by-id/virtio
 		gcache_create -p back vault_cached /dev/nvme2n1 $disk-vault 2>&1 | tee /run/said
