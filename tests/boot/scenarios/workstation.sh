@@ -70,6 +70,11 @@ sleep_and_hibernate() {
 		fails "" bash -c "echo disk >/sys/power/state"; dmesg | grep -i "gpucache.*hibernat"'
 }
 
+# logged_at TEXT: the second at which the kernel logged it.
+logged_at() {
+	sed -n "s/.*\[ *\([0-9]*\)\.[0-9]*\] $1.*/\1/p" "$console"
+}
+
 reboot_full() {
 	local disk started ended
 	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
@@ -79,12 +84,13 @@ reboot_full() {
 	for disk in a b c; do
 		tell_qemu "block_set_io_throttle $disk 0 0 500000 0 0 0"
 	done
-	started=$(guest 'cut -d. -f1 /proc/uptime')
+	# The log's clock, unlike the uptime, stands still in a suspend.
+	guest 'echo "<0>about to reboot" >/dev/kmsg'
 	shut_down
-	ended=$(sed -n 's/.*\[ *\([0-9]*\)\..*reboot: Restarting system.*/\1/p' "$console")
+	started=$(logged_at 'about to reboot') ended=$(logged_at 'reboot: Restarting system')
 	# A drain would take over 30 seconds, at the array's 1 MB/s.
 	record "a reboot with a full dirty cache is prompt: $((ended - started)) s" \
-		test $((${ended:?} - started)) -lt 20
+		test $((${ended:?} - ${started:?})) -lt 20
 }
 
 swapped_names() {
