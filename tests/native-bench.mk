@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Benchmarks of the core alone, which need no guest. Sizes are those of the SSD, in MiB.
 NATIVE_SMALL_MIB ?= 512
-# 512 GB. Ten times that needs 12 GiB of memory.
+# 512 GB. Ten times that needs 10 GiB of memory.
 NATIVE_LOAD_MIB ?= 488281
 
 NATIVE_BENCH := $(BUILD)/bench/bench-native

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model.h"
 
+#include <sys/mman.h>
+
 /* As many as a block device would have in flight for one large request. */
 #define QUEUE_DEPTH 64u
 
@@ -9,15 +11,25 @@ struct piece {
 	struct model *model;
 };
 
-/* Where the model keeps an SSD sector, or NULL for one that it forgets. */
+static size_t metadata_bytes(const struct model *model)
+{
+	const struct gc_area *log = &model->super.layout.area[GC_AREA_LOG_A];
+
+	return (log->start + log->blocks) * GC_BLOCK_SIZE;
+}
+
+/* Where the model keeps an SSD sector, or NULL for one that it forgets. The mirrors are one. */
 static u8 *metadata_at(const struct model *model, u64 sector)
 {
-	const struct gc_area *data = &model->super.layout.area[GC_AREA_DATA];
-	u64 start = data->start * GC_BLOCK_SECTORS, length = data->blocks * GC_BLOCK_SECTORS;
+	const struct gc_area *area = model->super.layout.area;
+	u64 mirror_start = area[GC_AREA_LOG_B].start * GC_BLOCK_SECTORS;
 
-	if (sector - start < length || (model->started && !model->keeps_log))
+	if (sector >= mirror_start)
+		sector -= mirror_start - area[GC_AREA_LOG_A].start * GC_BLOCK_SECTORS;
+	if (sector * GC_SECTOR_SIZE >= metadata_bytes(model) ||
+	    (model->started && !model->keeps_log))
 		return NULL;
-	return model->metadata + (sector < start ? sector : sector - length) * GC_SECTOR_SIZE;
+	return model->metadata + sector * GC_SECTOR_SIZE;
 }
 
 static void move_metadata(const struct gc_transfer *transfer, u8 *kept)
@@ -70,11 +82,14 @@ void model_init(struct model *model, const struct gc_layout *layout, enum gc_mod
 
 enum gc_refusal model_format(struct model *model)
 {
-	const struct gc_layout *layout = &model->super.layout;
+	/* Most of it is never touched, and for a large SSD it may exceed the machine's memory. */
+	void *memory = mmap(NULL, metadata_bytes(model), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	model->metadata =
-		calloc(layout->ssd_blocks - layout->area[GC_AREA_DATA].blocks, GC_BLOCK_SIZE);
-	return model->metadata ? gc_format(&model->backend.disks, &model->super) : GC_NO_MEMORY;
+	if (memory == MAP_FAILED)
+		return GC_NO_MEMORY;
+	model->metadata = memory;
+	return gc_format(&model->backend.disks, &model->super);
 }
 
 enum gc_refusal model_load(struct model *model, u64 memory_limit)
@@ -102,7 +117,8 @@ void model_unload(struct model *model)
 void model_destroy(struct model *model)
 {
 	model_unload(model);
-	free(model->metadata);
+	if (model->metadata)
+		munmap(model->metadata, metadata_bytes(model));
 	gc_runtime_reset();
 }
 

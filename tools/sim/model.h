@@ -11,7 +11,7 @@ struct model {
 	struct gc_backend backend;
 	struct gc_super super;
 	struct gc_cache *cache;
-	u8 *metadata; /* the SSD without its data area */
+	u8 *metadata; /* the SSD up to the end of its first log */
 	bool keeps_log; /* so that the cache can be loaded again */
 	bool started;
 	u32 pending;

@@ -129,6 +129,12 @@ test_names_the_line_that_it_cannot_read() {
 	exits 1 'line 1: .*not plain text' gcache_sim -s 4m packed
 }
 
+# Such an SSD has 39 GiB of metadata, of which the simulation touches next to none.
+test_largest_size_needs_only_the_memory_of_its_index() {
+	printf '%s\n' 'fio version 2 iolog' 'a read 0 4096' 'a read 0 4096' >trace
+	expect_json "$(simulate -s 15t -b 256k trace)" '.[0].read_hit_percent == 50'
+}
+
 test_refuses_what_it_cannot_run() {
 	passes 0 0 >trace
 	exits 1 'holds no reads or writes' gcache_sim -s 4m trace
