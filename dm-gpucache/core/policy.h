@@ -40,6 +40,9 @@ static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_ext
 	u8 offset = block % GC_REGION_BLOCKS;
 	bool same_pass = extent->hits && now - extent->stamp <= 1 && offset > extent->last_read;
 
+	/* Left as it is, the extent stays in every CPU's cache. */
+	if (extent->hits == GC_MAX_HITS && extent->stamp == now)
+		return;
 	if (!same_pass && extent->hits < GC_MAX_HITS)
 		WRITE_ONCE(extent->hits, extent->hits + 1);
 	WRITE_ONCE(extent->stamp, now);
