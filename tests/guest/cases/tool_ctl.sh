@@ -167,6 +167,9 @@ test_detach_and_attach_refuse_before_they_write() {
 	exits 1 'cannot write.*vol keeps its SSD' gcache_ctl vol detach
 	expect_match "$(tell vol get)" 'mode=thru.* write_only=0'
 	umount /etc/gpucache
+	sed -i.whole 's/^vol.*/vol ?/' /etc/gpucache/origins
+	exits 1 'damaged.*correct it first' gcache_ctl vol mode back
+	mv /etc/gpucache/origins{.whole,}
 	gcache_ctl vol detach
 	exits 1 'lies on vol itself' gcache_ctl vol attach "$(losetup -f --show mnt/image)"
 
