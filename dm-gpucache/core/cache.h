@@ -55,6 +55,7 @@ struct gc_cache {
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
 	bool origin_unflushed; /* a request from above has tried to change it */
 	bool origin_owes_flush; /* and has been told that it succeeded */
+	bool writeback_unflushed; /* the last batch failed, and may have reached the origin in part */
 	bool room_changed; /* for the better, since the room's waiters last looked */
 	bool stopping;
 	struct list_head room_waiters;

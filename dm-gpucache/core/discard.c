@@ -70,6 +70,8 @@ static void drop_mappings(struct gc_cache *cache, struct gc_step *step)
 		spin_lock_irq(&cache->lock);
 		more = at < end && gc_has_room(cache, end - at);
 		if (more) {
+			/* Dirty data has hidden that from reads and fills so far. */
+			cache->origin_unflushed |= cache->writeback_unflushed;
 			gc_map_drop(cache, at, end, GC_CLEAN_AND_DIRTY);
 			request->dev_sector = gc_sectors(end);
 		} else if (at < end) {

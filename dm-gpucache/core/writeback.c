@@ -195,6 +195,13 @@ static int expect_head(struct gc_cache *cache, struct gc_job *job)
 	return error;
 }
 
+static void note_unflushed(struct gc_cache *cache, bool unflushed)
+{
+	spin_lock_irq(&cache->lock);
+	cache->writeback_unflushed = unflushed;
+	spin_unlock_irq(&cache->lock);
+}
+
 static void write_jobs(struct gc_cache *cache, struct gc_writeback *batch)
 {
 	for_each_job(job, batch)
@@ -270,6 +277,8 @@ void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch)
 	if (!batch->job_count)
 		return;
 	durable = bring_home(cache, batch);
+	if (durable || batch->origin_failed)
+		note_unflushed(cache, batch->origin_failed);
 	if (!batch->jobs->start)
 		gc_fingerprint_settle(cache, durable && !batch->jobs->failed);
 	for_each_job(job, batch) {

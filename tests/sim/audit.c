@@ -139,6 +139,12 @@ void audit_opened(const struct gc_report *report, bool new_cache)
 	evictions_at_open = world.evictions;
 }
 
+/* An origin may answer as it likes for what it was told to discard, which the head never is. */
+static bool may_drift(u32 sector)
+{
+	return oracle_unspecified(sector) && sector >= GC_HEAD_SECTORS;
+}
+
 static void audit_sector(u32 sector, bool after_crash)
 {
 	const struct block_view *block = &view[sector / GC_BLOCK_SECTORS];
@@ -152,7 +158,7 @@ static void audit_sector(u32 sector, bool after_crash)
 		oracle_recovered(sector, value, source);
 	else
 		oracle_read(sector, value, world.clock, source);
-	if (!(block->flags & GC_DIRTY) && value != on_origin(sector) && !oracle_unspecified(sector))
+	if (!(block->flags & GC_DIRTY) && value != on_origin(sector) && !may_drift(sector))
 		oracle_fail(sector, on_origin(sector), "the origin under different clean data");
 }
 

@@ -117,3 +117,23 @@ TEST(removal_commits_and_does_not_drain)
 	assert_int_equal(fixture.report.super.dirty_blocks, 8);
 	assert_ok(fixture_read(SPOT, 64, 1));
 }
+
+/* A power cut would otherwise leave a clean copy of what the origin has then forgotten. */
+TEST(fill_of_what_a_failed_writeback_left_flushes_the_origin)
+{
+	fixture.backend.disks.origin_discards = false;
+	create_default_cache(GC_MODE_BACK);
+	write_durably(SPOT, 64, 1);
+	fixture.fault[GC_ORIGIN][GC_FLUSH] = everywhere;
+	assert_ok(fixture_message("drain"));
+	gc_runtime_run_for(100);
+	assert_ok(fixture_message("stop_drain"));
+	fixture.fault[GC_ORIGIN][GC_FLUSH] = nowhere;
+	forget_transfers();
+	fixture_submit(GC_DISCARD, SPOT, 64, NULL, false);
+	assert_ok(fixture_wait());
+	assert_ok(fixture_read(SPOT, 64, 1));
+	gc_runtime_run_for(30000);
+	assert_int_not_equal(fixture_mapping(SPOT_BLOCK).blocks, 0);
+	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_FLUSH], 1);
+}
