@@ -25,29 +25,33 @@ server() {
 }
 
 # small_files COUNT: written and synced one by one, then read twice in random order from a new mount.
+# Sets $microseconds, without the mounts and fio's start.
 small_files() {
-	local pass
+	local pass began
 	mount -o noinit_itable,noatime "$dev" /run/files
 	mkdir "/run/files/$1"
-	fio --eta=never --name=f --directory="/run/files/$1" --nrfiles="$1" --filesize=32k --bs=32k --rw=write \
-		--openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1 --output=/dev/null
+	fio --name=f --directory="/run/files/$1" --nrfiles="$1" --filesize=32k --bs=32k --rw=write \
+		--openfiles=1 --create_on_open=1 --file_service_type=sequential --fsync_on_close=1 \
+		--clocksource=clock_gettime --output-format=json --output=/run/fio.json >/dev/null
+	microseconds=$(jq '.jobs[0].write.runtime * 1000' /run/fio.json)
 	for pass in 1 2; do
 		umount /run/files
 		mount -o noinit_itable,noatime "$dev" /run/files
+		began=${EPOCHREALTIME/./}
 		find "/run/files/$1" -type f | shuf --random-source=<(yes $pass) | xargs cat >/dev/null
+		microseconds=$((microseconds + ${EPOCHREALTIME/./} - began))
 	done
 	umount /run/files
 }
 
 files() {
-	local began count=1000
+	local microseconds count=1000
 	mkfs.ext4 -q -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$dev" 1g
 	mkdir -p /run/files
 	# Otherwise the time would include loading the programs over the guest's slow root filesystem.
 	small_files 2
-	began=${EPOCHREALTIME/./}
 	small_files $count
-	report files $((count * 3000000 / (${EPOCHREALTIME/./} - began))) files/s
+	report files $((count * 3000000 / microseconds)) files/s
 }
 
 beside-copy() {
