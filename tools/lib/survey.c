@@ -198,7 +198,7 @@ struct device_path survey_origin_text(const struct survey *survey)
 {
 	char path[ORIGIN_TEXT_SIZE], sectors[ORIGIN_TEXT_SIZE];
 	const struct origin_record *record = &survey->record;
-	struct device_path text;
+	struct device_path text = {};
 
 	if (identity_is_stable(record->identity) || !origins_get(record, "path", path) ||
 	    !origins_get(record, "sectors", sectors))
