@@ -97,7 +97,7 @@ test_xfs_at_an_odd_offset() {
 test_through_linear_pieces_and_encryption() {
 	warm_volume 16M
 	printf '%s\n' "0 9000 linear $vol 150000" "9000 100000 linear $vol 2048" | dmsetup create lv
-	dmsetup create secret --table "0 100000 crypt cipher_null-ecb - 0 /dev/mapper/lv 4096"
+	dmsetup create secret --table "0 100000 crypt aes-xts-plain64 $(printf '%064d' 1) 0 /dev/mapper/lv 4096"
 	warm_mount ext4 /dev/mapper/secret
 	warms_every_block files=60 size=64K
 }
