@@ -3,6 +3,8 @@
 
 #define MIN_HEADROOM 512u
 #define MAX_HEADROOM 65536u
+/* What an SSD writes during a few commits, each of which queues behind those writes. */
+#define MIN_COPY_HEADROOM 8192u
 #define MIN_HEADROOM_SLOTS 8u
 #define MAX_HEADROOM_SLOTS 8192u
 #define MAX_FILLING 16384u
@@ -32,6 +34,8 @@ void gc_limits_update(struct gc_cache *cache)
 
 	cache->limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
+		.copy_headroom =
+			max_t(u32, gc_headroom(blocks), min_t(u32, blocks / 16, MIN_COPY_HEADROOM)),
 		.headroom_slots = clamp_t(u32, slots / 128, MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
 		.dirty = max_t(u32, percent_of(blocks - cache->totals.pinned, dirty_percent), 1),
@@ -100,9 +104,15 @@ u32 gc_spare_blocks(const struct gc_cache *cache)
 	return free_or_soon(cache) > kept ? free_or_soon(cache) - kept : 0;
 }
 
+static u32 headroom_now(const struct gc_cache *cache)
+{
+	return cache->writing_blocks >= GC_LARGE_WRITE_BLOCKS ? cache->limits.copy_headroom :
+								cache->limits.headroom;
+}
+
 bool gc_space_is_low(const struct gc_cache *cache)
 {
-	return cache->space.free < cache->limits.headroom / 2;
+	return cache->space.free < headroom_now(cache) / 2;
 }
 
 bool gc_reclaim_can_help(const struct gc_cache *cache, u32 slots)
@@ -146,7 +156,7 @@ static bool spares_hot_data(const struct gc_cache *cache)
 
 static bool must_evict(const struct gc_cache *cache)
 {
-	return (free_or_soon(cache) < cache->limits.headroom ||
+	return (free_or_soon(cache) < headroom_now(cache) ||
 		gc_index_available(&cache->index) < cache->limits.headroom_slots) &&
 	       cache->totals.evictable && cache->state == GC_STATE_OK && gc_has_room(cache, 1);
 }

@@ -13,6 +13,7 @@
 /* In blocks, or in slots where the name says so. */
 struct gc_limits {
 	u32 headroom, headroom_slots;
+	u32 copy_headroom; /* while large writes are in flight */
 	u32 dirty, dirty_slots;
 	u32 writeback, writeback_slots; /* dirty data beyond this is written back at once */
 	u32 pinned, pinned_slots;

@@ -211,6 +211,21 @@ TEST(large_write_finds_long_runs_in_an_aged_cache)
 	assert_in_range(fixture_figure(GC_READ_HITS), zones, 8 * zones);
 }
 
+TEST(copy_into_a_full_cache_commits_seldom)
+{
+	const u32 zones = CACHE_BLOCKS / GC_ZONE_BLOCKS / 2;
+
+	create_training_cache(GC_MODE_BACK);
+	copy(GC_READ, 0, CACHE_BLOCKS);
+	assert_ok(fixture_message("commit"));
+	assert_ok(fixture_message("reset_stats"));
+	for (u32 i = 0; i < zones; i++)
+		fixture_submit(GC_WRITE, SPOT + BLOCKS(CACHE_BLOCKS + i * GC_ZONE_BLOCKS),
+			       GC_ZONE_SECTORS, NULL, false);
+	assert_ok(fixture_wait());
+	assert_in_range(fixture_figure(GC_COMMITS), 1, 12);
+}
+
 TEST(small_miss_fills_the_aligned_block_size_around_it)
 {
 	create_default_cache(GC_MODE_BACK);
