@@ -246,6 +246,8 @@ int main(int argc, char **argv)
 						      .trace = trace,
 						      .virtual_time = true };
 	signal(SIGABRT, crashed);
+	/* Near 0, all that never happened seems recent, and a first seed would not replay a later. */
+	gc_runtime_advance(U32_MAX);
 	printf("seeds from %llu, %u cuts each\n", seed, CUTS_PER_SEED);
 	fflush(stdout);
 	for (; tally[TALLY_CUTS] < cuts; seed++)

@@ -207,8 +207,12 @@ static bool superblocks_agree(void)
 	for (u32 i = 0; i < GC_BLOCK_SECTORS; i++) {
 		for (u32 copy = 0; copy < GC_COPIES; copy++) {
 			u32 sector = GC_SUPER_BLOCK(copy) * GC_BLOCK_SECTORS + i;
+			const struct disk_sector *held = &world.disk[GC_SSD].sector[sector];
 
-			cell_to_bytes(world.disk[GC_SSD].sector[sector].durable, bytes[copy]);
+			/* A restart can leave a torn copy in the write cache. */
+			if (held->current != held->durable)
+				return false;
+			cell_to_bytes(held->durable, bytes[copy]);
 		}
 		if (memcmp(bytes[0], bytes[1], GC_SECTOR_SIZE))
 			return false;
