@@ -92,6 +92,12 @@ static inline u32 gc_setting(const struct gc_cache *cache, enum gc_setting setti
 	return cache->settings.value[setting];
 }
 
+/* As by a copy, or by many small writes at once. */
+static inline bool gc_ssd_is_kept_busy(const struct gc_cache *cache)
+{
+	return cache->writing_blocks >= GC_LARGE_WRITE_BLOCKS;
+}
+
 static inline void gc_wake_committer(struct gc_cache *cache)
 {
 	gc_event_signal(&cache->committer.task.wake);

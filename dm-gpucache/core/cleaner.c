@@ -85,8 +85,7 @@ static bool yields_to_copy(const struct gc_cache *cache, u64 now)
 {
 	if (urgent(cache) || cache->cleaner.overdue || gc_small_writes_need_room(cache))
 		return false;
-	return cache->writing_blocks >= GC_LARGE_WRITE_BLOCKS ||
-	       now - cache->cleaner.last_bypass_at < BYPASS_QUIET_MS;
+	return gc_ssd_is_kept_busy(cache) || now - cache->cleaner.last_bypass_at < BYPASS_QUIET_MS;
 }
 
 /* How long to wait before the next batch. */

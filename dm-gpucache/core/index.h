@@ -111,14 +111,17 @@ static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_exten
 	return extent - index->slots;
 }
 
-/* The link to the first extent in @block's chain that ends after @block. */
-static inline u32 *gc_index_seek(const struct gc_index *index, u64 block)
+/* From @link on, the link to the first extent that ends after @block. */
+static inline u32 *gc_index_advance(const struct gc_index *index, u32 *link, u64 block)
 {
-	u32 *link = &index->buckets[gc_bucket_of(index, block)];
-
 	while (*link && gc_extent_end(&index->slots[*link]) <= block)
 		link = &index->slots[*link].next;
 	return link;
+}
+
+static inline u32 *gc_index_seek(const struct gc_index *index, u64 block)
+{
+	return gc_index_advance(index, &index->buckets[gc_bucket_of(index, block)], block);
 }
 
 /* The extent in @slot, if there is one and it starts before @end. */

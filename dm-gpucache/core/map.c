@@ -99,10 +99,9 @@ static void cut(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64
 }
 
 /* Within a region, with its shard locked. @heir gets the pin and the hits of what goes. */
-static noinline void carve(struct gc_cache *cache, u64 start, u64 end, enum gc_which which,
-			   struct gc_extent *heir)
+static noinline void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end,
+			   enum gc_which which, struct gc_extent *heir)
 {
-	u32 *link = gc_index_seek(&cache->index, start);
 	struct gc_extent *extent;
 
 	while ((extent = gc_index_before(&cache->index, *link, end))) {
@@ -127,7 +126,8 @@ void gc_map_drop(struct gc_cache *cache, u64 start, u64 end, enum gc_which which
 		struct gc_shard *shard = gc_shard_of(&cache->index, start);
 
 		spin_lock(&shard->lock);
-		carve(cache, start, min_t(u64, end, gc_region_end(start)), which, NULL);
+		carve(cache, gc_index_seek(&cache->index, start), start,
+		      min_t(u64, end, gc_region_end(start)), which, NULL);
 		spin_unlock(&shard->lock);
 	}
 }
@@ -145,8 +145,8 @@ static u32 *make_way(struct gc_cache *cache, struct gc_extent *new)
 
 	if (!gc_index_before(&cache->index, *link, gc_extent_end(new)))
 		return link;
-	carve(cache, new->origin, gc_extent_end(new), GC_CLEAN_AND_DIRTY, new);
-	return gc_index_seek(&cache->index, new->origin);
+	carve(cache, link, new->origin, gc_extent_end(new), GC_CLEAN_AND_DIRTY, new);
+	return gc_index_advance(&cache->index, link, new->origin);
 }
 
 static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *link)

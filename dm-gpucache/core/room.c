@@ -106,8 +106,7 @@ u32 gc_spare_blocks(const struct gc_cache *cache)
 
 static u32 headroom_now(const struct gc_cache *cache)
 {
-	return cache->writing_blocks >= GC_LARGE_WRITE_BLOCKS ? cache->limits.copy_headroom :
-								cache->limits.headroom;
+	return gc_ssd_is_kept_busy(cache) ? cache->limits.copy_headroom : cache->limits.headroom;
 }
 
 bool gc_space_is_low(const struct gc_cache *cache)

@@ -138,26 +138,30 @@ static enum gc_refusal resume(struct gc_cache *cache)
 	return start_committing(cache);
 }
 
-/* Reads go on between the load of a shorter table and its resume, and may be cached beyond it. */
-static void make_way_for_shrink(struct gc_cache *cache)
+/*
+ * Reads go on between the load of a shorter table and its resume, and may be cached beyond it. The
+ * drop is committed at the old length, so that no superblock is ever too short for its log.
+ */
+static bool make_way_for_shrink(struct gc_cache *cache)
 {
 	u64 sectors = cache->disks->origin_sectors;
+	bool dropped;
 
-	if (!cache->recovered || cache->state != GC_STATE_OK || gc_fits(cache, sectors))
-		return;
+	if (!cache->recovered || cache->state != GC_STATE_OK)
+		return false;
 	cache->disks->origin_sectors = cache->super.origin_sectors;
-	if (!resume(cache) && !gc_drop_clean_beyond(cache, sectors / GC_BLOCK_SECTORS))
-		gc_commit_changes(cache);
+	dropped = !resume(cache) && !gc_drop_clean_beyond(cache, sectors / GC_BLOCK_SECTORS) &&
+		  !gc_commit_changes(cache);
 	stop_threads(cache);
 	cache->disks->origin_sectors = sectors;
+	return dropped && gc_fits(cache, sectors);
 }
 
 enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
 {
 	enum gc_refusal refusal;
 
-	make_way_for_shrink(cache);
-	if (!gc_fits(cache, cache->disks->origin_sectors))
+	if (!gc_fits(cache, cache->disks->origin_sectors) && !make_way_for_shrink(cache))
 		return GC_ORIGIN_TOO_SMALL;
 	/* Nobody would retire an SSD that fails before the cache has ever run. */
 	cache->stopping = !cache->recovered;

@@ -111,6 +111,39 @@ TEST(resume_at_a_shorter_length_drops_clean_data_beyond_it_but_never_dirty)
 	assert_ok(fixture_read(SPOT, 8, 1));
 }
 
+static u32 writes_until_cut;
+
+static void cut_ssd_off(const struct gc_transfer *transfer)
+{
+	if (transfer->dev == GC_SSD && transfer->op == GC_WRITE && !writes_until_cut--)
+		fixture.fault[GC_SSD][GC_WRITE] = everywhere;
+}
+
+/* The origin is cut down only once the shorter table runs. */
+TEST(cut_at_each_write_of_a_shrink_leaves_a_cache_that_loads)
+{
+	bool cut = true;
+
+	for (u32 writes = 0; cut; writes++) {
+		fixture_init(DATA_BLOCKS, EXTENTS, 4 * SPOT / GC_BLOCK_SECTORS, GC_MODE_BACK);
+		create_cache();
+		write_durably(SPOT, 8, 1);
+		cache_clean(2 * SPOT, 64);
+		fixture_stop();
+		writes_until_cut = writes;
+		fixture.observe = cut_ssd_off;
+		fixture.backend.disks.origin_sectors = 2 * SPOT;
+		if (fixture_start(false))
+			fixture.backend.disks.origin_sectors = 4 * SPOT;
+		cut = fixture.fault[GC_SSD][GC_WRITE].end;
+		fixture.observe = NULL;
+		fixture.fault[GC_SSD][GC_WRITE] = nowhere;
+		crash_and_load();
+		assert_ok(fixture_read(SPOT, 8, 1));
+	}
+	assert_int_equal(fixture.backend.disks.origin_sectors, 2 * SPOT);
+}
+
 TEST(sectors_that_differ_only_in_high_bits_stay_apart)
 {
 	fixture_init(DATA_BLOCKS, EXTENTS, GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS, GC_MODE_BACK);
