@@ -122,19 +122,17 @@ static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *reque
 
 static u32 origin_piece(const struct gc_cache *cache, const struct gc_request *request)
 {
-	u64 stripe = gc_sectors(cache->disks->stripe_blocks);
+	u64 start = gc_first_block(request);
+	u64 end = start + gc_blocks_to_stripe_end(cache->disks, start);
 	u32 sectors = aligned_sectors(request);
 
 	/* Only dirty blocks need their parts handled on their own. */
 	if (sectors < request->sectors && gc_setting(cache, GC_SET_MODE) == GC_MODE_AROUND &&
 	    !cache->totals.dirty && !cache->writing_blocks)
 		sectors = request->sectors;
-	/* RAID5 takes less CPU over one stripe at a time. */
-	if (stripe >= gc_sectors(GC_LARGE_WRITE_BLOCKS))
-		sectors = min_t(u64, sectors, stripe - request->sector % stripe);
-	if (request->sector < GC_HEAD_SECTORS)
-		sectors = min_t(u32, sectors, GC_HEAD_SECTORS - request->sector);
-	return sectors;
+	if (start < GC_HEAD_BLOCKS)
+		end = min_t(u64, end, GC_HEAD_BLOCKS);
+	return min_t(u32, sectors, gc_sectors_before(request, end));
 }
 
 static bool leaves_copy(struct gc_cache *cache, const struct gc_request *request)

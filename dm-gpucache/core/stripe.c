@@ -13,6 +13,19 @@ struct census {
 	u32 dirty, clean, lost;
 };
 
+/*
+ * RAID5 takes the least CPU over one stripe at a time. Given less at once, it reads for the rest
+ * whenever its stripe cache runs out in between.
+ */
+u32 gc_blocks_to_stripe_end(const struct gc_disks *disks, u64 block)
+{
+	u32 size = disks->stripe_blocks ? disks->stripe_blocks : GC_ZONE_BLOCKS;
+
+	if (size < GC_LARGE_WRITE_BLOCKS)
+		size *= GC_LARGE_WRITE_BLOCKS / size;
+	return min_t(u32, size - block % size, GC_ZONE_BLOCKS);
+}
+
 static struct census take_census(struct gc_cache *cache, u64 start, u64 end)
 {
 	struct census census = { 0 };

@@ -17,9 +17,15 @@ static u32 job_capacity(const struct gc_layout *layout)
 	return clamp_t(u64, layout->area[GC_AREA_DATA].blocks / BLOCKS_PER_JOB, MIN_JOBS, MAX_JOBS);
 }
 
+static size_t pointer_bytes(const struct gc_layout *layout)
+{
+	return (size_t)job_capacity(layout) * GC_REGION_BLOCKS * sizeof(void *);
+}
+
 u64 gc_writeback_bytes(const struct gc_layout *layout)
 {
 	return gc_plan_bytes(layout) + job_capacity(layout) * sizeof(struct gc_job) +
+	       pointer_bytes(layout) +
 	       (u64)GC_REGION_BLOCKS * GC_BLOCK_SIZE;
 }
 
@@ -27,7 +33,8 @@ bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layou
 {
 	batch->job_capacity = job_capacity(layout);
 	batch->jobs = gc_env_alloc(batch->job_capacity * sizeof(struct gc_job));
-	return batch->jobs && gc_plan_init(&batch->plan, layout) &&
+	batch->memory = gc_env_alloc(pointer_bytes(layout));
+	return batch->jobs && batch->memory && gc_plan_init(&batch->plan, layout) &&
 	       gc_blocks_alloc(batch->reserve, GC_REGION_BLOCKS);
 }
 
@@ -35,6 +42,7 @@ void gc_writeback_destroy(struct gc_writeback *batch)
 {
 	gc_blocks_free(batch->reserve, GC_REGION_BLOCKS);
 	gc_env_free(batch->plan.regions);
+	gc_env_free(batch->memory);
 	gc_env_free(batch->jobs);
 }
 
@@ -90,8 +98,9 @@ static void write_nothing(struct gc_job *job)
 
 static bool give_memory(struct gc_writeback *batch, struct gc_job *job, bool reserve_is_free)
 {
+	job->blocks = batch->memory + (job - batch->jobs) * GC_REGION_BLOCKS;
 	if (reserve_is_free && job->dirty) {
-		memcpy(job->blocks, batch->reserve, sizeof(job->blocks));
+		memcpy(job->blocks, batch->reserve, sizeof(batch->reserve));
 		return false;
 	}
 	for (u64 left = written(job); left; left &= left - 1) {
@@ -101,6 +110,14 @@ static bool give_memory(struct gc_writeback *batch, struct gc_job *job, bool res
 		}
 	}
 	return reserve_is_free;
+}
+
+static void take_memory_back(const struct gc_writeback *batch, struct gc_job *job)
+{
+	if (job->blocks[0] == batch->reserve[0])
+		memset(job->blocks, 0, sizeof(batch->reserve));
+	else
+		gc_blocks_free(job->blocks, GC_REGION_BLOCKS);
 }
 
 static struct gc_run ssd_run_at(const struct gc_job *job, u32 first)
@@ -160,16 +177,22 @@ static void load_from_ssd(struct gc_cache *cache, struct gc_writeback *batch)
 	gc_reader_leave(cache, reader);
 }
 
+static void start_in_background(struct gc_io_group *io, enum gc_op op, u64 start, u32 count,
+				void **blocks)
+{
+	struct gc_transfer transfer = gc_block_transfer(GC_ORIGIN, op, start, count, blocks);
+
+	transfer.background = true;
+	gc_io_start(io, transfer);
+}
+
 static void start_origin_io(struct gc_cache *cache, struct gc_job *job, enum gc_op op, u64 mask)
 {
 	gc_io_begin(&job->io, cache->disks);
 	while (mask) {
 		u32 first = __ffs64(mask), count = gc_run_length(mask, first);
-		struct gc_transfer transfer = gc_block_transfer(GC_ORIGIN, op, job->start + first,
-								count, job->blocks + first);
 
-		transfer.background = true;
-		gc_io_start(&job->io, transfer);
+		start_in_background(&job->io, op, job->start + first, count, job->blocks + first);
 		mask &= ~gc_mask(first, count);
 	}
 }
@@ -202,17 +225,48 @@ static void note_unflushed(struct gc_cache *cache, bool unflushed)
 	spin_unlock_irq(&cache->lock);
 }
 
-static void write_jobs(struct gc_cache *cache, struct gc_writeback *batch)
+/* How many blocks from @first on go into one write, which may span the jobs that follow. */
+static u32 write_length(const struct gc_cache *cache, const struct gc_job *job, u32 first)
+{
+	const struct gc_writeback *batch = &cache->cleaner.batch;
+	u64 start = job->start + first;
+	u32 most = gc_blocks_to_stripe_end(cache->disks, start);
+	u32 count = gc_run_length(written(job), first);
+
+	while (count < most && ++job < batch->jobs + batch->job_count &&
+	       job->start == start + count)
+		count += gc_run_length(written(job), 0);
+	return min_t(u32, count, most);
+}
+
+static int write_stripes(struct gc_cache *cache, struct gc_writeback *batch)
+{
+	struct gc_io_group io;
+	u64 sent_until = 0;
+
+	gc_io_begin(&io, cache->disks);
+	for_each_job(job, batch) {
+		for (u64 left = written(job); left; left &= left - 1) {
+			u32 first = __ffs64(left), count;
+
+			if (job->start + first < sent_until)
+				continue;
+			count = write_length(cache, job, first);
+			start_in_background(&io, GC_WRITE, job->start + first, count,
+					    job->blocks + first);
+			sent_until = job->start + first + count;
+		}
+	}
+	return gc_io_wait(&io);
+}
+
+/* A bad spot holds back only its own job, and none if it lies in the padding. */
+static void rewrite_job_by_job(struct gc_cache *cache, struct gc_writeback *batch)
 {
 	for_each_job(job, batch)
-		start_origin_io(cache, job, GC_WRITE, written(job));
+		start_origin_io(cache, job, GC_WRITE, job->dirty);
 	for_each_job(job, batch) {
 		job->failed = gc_io_wait(&job->io);
-		/* The bad spot may be in the padding. */
-		if (job->failed && job->dirty != written(job)) {
-			start_origin_io(cache, job, GC_WRITE, job->dirty);
-			job->failed = gc_io_wait(&job->io);
-		}
 		batch->origin_failed |= job->failed;
 	}
 }
@@ -231,7 +285,8 @@ static bool bring_home(struct gc_cache *cache, struct gc_writeback *batch)
 	/* A recovery must not find an older clean mapping over what we write. */
 	if (expect_head(cache, batch->jobs) || gc_commit_changes(cache))
 		return false;
-	write_jobs(cache, batch);
+	if (write_stripes(cache, batch))
+		rewrite_job_by_job(cache, batch);
 	if (!gc_io_flush(cache->disks, GC_ORIGIN))
 		return true;
 	batch->origin_failed = true;
@@ -284,7 +339,6 @@ void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch)
 	for_each_job(job, batch) {
 		if (job->claimed)
 			finish_job(cache, batch, job, durable);
-		if (job->blocks[0] != batch->reserve[0])
-			gc_blocks_free(job->blocks, GC_REGION_BLOCKS);
+		take_memory_back(batch, job);
 	}
 }

@@ -16,12 +16,13 @@ struct gc_job {
 	struct gc_claim claim;
 	struct gc_io_group io;
 	u32 ssd[GC_REGION_BLOCKS];
-	void *blocks[GC_REGION_BLOCKS];
+	void **blocks; /* its part of the batch's memory */
 };
 
 struct gc_writeback {
 	struct gc_plan plan;
 	struct gc_job *jobs;
+	void **memory; /* the jobs' blocks in a row, so that one write can span several */
 	u32 job_capacity, job_count;
 	u64 next_stripe; /* those before it have been considered for padding */
 	/* The first job's memory, so that writeback goes on when there is no other. */
@@ -37,6 +38,8 @@ u64 gc_writeback_bytes(const struct gc_layout *layout);
 bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layout);
 void gc_writeback_destroy(struct gc_writeback *batch);
 
+/* How long a write to the origin from @block on may be. */
+u32 gc_blocks_to_stripe_end(const struct gc_disks *disks, u64 block);
 /* Chooses the jobs, for about @most blocks, and the stripes to complete. */
 void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most);
 void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch);

@@ -355,3 +355,32 @@ TEST(writeback_is_sorted_and_completes_stripes_from_clean_data)
 	assert_int_equal(written_until, 108 * stripe);
 	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_WRITE], 4 * stripe);
 }
+
+static u32 partial_writes;
+
+static void note_partial_write(const struct gc_transfer *transfer)
+{
+	u64 stripe = BLOCKS(fixture.backend.disks.stripe_blocks);
+
+	if (transfer->dev == GC_ORIGIN && transfer->op == GC_WRITE)
+		partial_writes += transfer->sector % stripe || transfer->sectors % stripe;
+}
+
+TEST(writeback_sends_each_stripe_in_one_write)
+{
+	static const u32 sizes[] = { 24, 48, 96, 128, 256 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		const u64 stripe = BLOCKS(sizes[i]);
+
+		fixture_init(32768, 1024, 65536, GC_MODE_BACK);
+		fixture.backend.disks.stripe_blocks = sizes[i];
+		create_cache();
+		for (u64 number = 101; number < 104; number++)
+			write_durably(number * stripe, stripe, 1);
+		fixture.observe = note_partial_write;
+		drain();
+		assert_int_equal(partial_writes, 0);
+		assert_true(fixture_origin_holds(101 * stripe, 3 * stripe, 1));
+	}
+}
