@@ -73,14 +73,6 @@ static void set_operation(struct bio *bio, const struct gc_transfer *transfer)
 		bio->bi_opf |= REQ_FUA;
 }
 
-static void queue_for_origin(struct gc_volume *volume, struct bio *bio)
-{
-	spin_lock(&volume->origin_lock);
-	bio_list_add(&volume->origin_bios, bio);
-	spin_unlock(&volume->origin_lock);
-	queue_work(volume->origin_queue, &volume->origin_work);
-}
-
 void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 		     struct gc_completion *completion)
 {
@@ -96,42 +88,18 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 	set_operation(bio, transfer);
 	bio->bi_iter.bi_sector = transfer->sector;
 	bio->bi_end_io = transfer_ended;
-	if (transfer->dev == GC_ORIGIN && !transfer->may_block)
-		queue_for_origin(volume, bio);
+	if (transfer->dev == GC_SSD)
+		submit_bio(bio);
+	else if (transfer->may_block)
+		gc_origin_submit(&volume->origin, bio);
 	else
-		submit_bio(bio);
-}
-
-static void submit_to_origin(struct work_struct *work)
-{
-	struct gc_volume *volume = container_of(work, struct gc_volume, origin_work);
-	struct bio_list bios;
-	struct blk_plug plug;
-	struct bio *bio;
-
-	spin_lock(&volume->origin_lock);
-	bios = volume->origin_bios;
-	bio_list_init(&volume->origin_bios);
-	spin_unlock(&volume->origin_lock);
-
-	blk_start_plug(&plug);
-	while ((bio = bio_list_pop(&bios))) {
-		submit_bio(bio);
-		cond_resched();
-	}
-	blk_finish_plug(&plug);
+		gc_origin_queue(&volume->origin, bio);
 }
 
 int gc_transfers_init(struct gc_volume *volume)
 {
-	int error = 0;
+	int error = gc_origin_init(&volume->origin);
 
-	spin_lock_init(&volume->origin_lock);
-	bio_list_init(&volume->origin_bios);
-	INIT_WORK(&volume->origin_work, submit_to_origin);
-	volume->origin_queue = alloc_ordered_workqueue("gcache-origin", WQ_MEM_RECLAIM);
-	if (!volume->origin_queue)
-		return -ENOMEM;
 	for (int dev = 0; dev < GC_DEV_COUNT && !error; dev++)
 		error = bioset_init(&volume->bios[dev], RESERVED_BIOS,
 				    offsetof(struct transfer_bio, bio), BIOSET_NEED_BVECS);
@@ -140,8 +108,7 @@ int gc_transfers_init(struct gc_volume *volume)
 
 void gc_transfers_exit(struct gc_volume *volume)
 {
-	if (volume->origin_queue)
-		destroy_workqueue(volume->origin_queue);
+	gc_origin_exit(&volume->origin);
 	for (int dev = 0; dev < GC_DEV_COUNT; dev++)
 		bioset_exit(&volume->bios[dev]);
 }

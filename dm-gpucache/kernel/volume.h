@@ -11,6 +11,7 @@
 #include <linux/workqueue.h>
 
 #include "gpucache.h"
+#include "origin.h"
 
 #define DM_MSG_PREFIX "gpucache"
 
@@ -26,11 +27,7 @@ struct gc_volume {
 
 	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
 	struct bio_set bios[GC_DEV_COUNT];
-	/* RAID5 sleeps in submission, which the core's worker must not. */
-	struct workqueue_struct *origin_queue;
-	struct work_struct origin_work;
-	spinlock_t origin_lock;
-	struct bio_list origin_bios;
+	struct gc_origin origin;
 
 	struct mutex control; /* start, stop and messages */
 	bool started;

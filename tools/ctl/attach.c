@@ -7,6 +7,7 @@
  *	3. Map through it.	A cache like any other.
  */
 #include "activate.h"
+#include "array.h"
 #include "ctl.h"
 #include "module.h"
 #include "pairing.h"
@@ -129,6 +130,7 @@ int ctl_attach(struct control *control)
 		records_announce();
 		return -1;
 	}
+	array_prepare(volume->origin);
 	activate_watcher(name);
 	printf("%s now has %s of cache on %s, in mode %s.\n", name,
 	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "array.h"
 #include "records.h"
 #include "volume.h"
 
@@ -55,7 +56,11 @@ int activate_cache(const char *name, const struct gc_super *super, struct device
 
 	cli_detail("table: 0 %llu %s %s", table.sectors, table.type, table.parameters);
 	error = volume_create(name, super->uuid, &table, super->flags & GC_SUPER_READ_ONLY_ORIGIN);
-	return error ? activate_explain(super, ssd, origin, error) : 0;
+	if (error)
+		return activate_explain(super, ssd, origin, error);
+	if (!(super->flags & GC_SUPER_READ_ONLY_ORIGIN))
+		array_prepare(origin->number);
+	return 0;
 }
 
 static bool find_watcher(char *path)

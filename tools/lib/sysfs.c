@@ -3,10 +3,13 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -53,6 +56,20 @@ uint64_t sysfs_number(dev_t device, const char *attribute)
 	if (!sysfs_read(device, attribute, text, sizeof(text)) || !text_parse_number(text, &number))
 		return 0;
 	return number;
+}
+
+int sysfs_write(dev_t device, const char *attribute, const char *value)
+{
+	char path[PATH_MAX];
+	int fd, error;
+
+	attribute_path(device, attribute, path);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	error = write(fd, value, strlen(value)) < 0 ? -errno : 0;
+	close(fd);
+	return error;
 }
 
 bool sysfs_parse_device(const char *text, dev_t *device)

@@ -25,6 +25,8 @@ bool sysfs_read_file(const char *path, char *value, size_t size);
 bool sysfs_read(dev_t device, const char *attribute, char *value, size_t size);
 /* 0 if it is missing. */
 uint64_t sysfs_number(dev_t device, const char *attribute);
+/* 0 or -errno. */
+int sysfs_write(dev_t device, const char *attribute, const char *value);
 
 /* "major:minor" */
 bool sysfs_parse_device(const char *text, dev_t *device);

@@ -14,7 +14,7 @@ raid5() {
 	local name=$1
 	shift
 	mdadm --create "/dev/md/$name" --run --quiet --assume-clean --bitmap=none --level=5 \
-		--chunk=128 --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} "$@"
+		--chunk="${CHUNK_KIB:-128}" --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} "$@"
 }
 
 # real_devices [MIB]: blanks QEMU's NVMe SSD and builds a RAID5 on that much of each of its three

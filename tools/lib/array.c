@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "stack.h"
+#include "sysfs.h"
+
+#define STRIPE_CACHE "md/stripe_cache_size"
+#define DEFAULT_PAGES 256
+/* For each member. With less than a batch of writeback, md breaks stripes and reads for the rest. */
+#define WANTED_PAGES "4096"
+
+static void enlarge_stripe_cache(dev_t array)
+{
+	struct short_text name = sysfs_kernel_name(array);
+	int error = sysfs_write(array, STRIPE_CACHE, WANTED_PAGES);
+
+	if (error)
+		cli_warn("cannot set /sys/block/%s/" STRIPE_CACHE " to " WANTED_PAGES
+			 ": %s; writeback may be slow until it is",
+			 name.text, strerror(-error));
+	else
+		cli_detail("%s: stripe_cache_size is now " WANTED_PAGES, name.text);
+}
+
+void array_prepare(dev_t origin)
+{
+	struct device_list all = sysfs_list("class/block");
+
+	for (size_t i = 0; i < all.count; i++)
+		if (sysfs_number(all.devices[i], STRIPE_CACHE) == DEFAULT_PAGES &&
+		    stack_contains(origin, all.devices[i]))
+			enlarge_stripe_cache(all.devices[i]);
+	free(all.devices);
+}

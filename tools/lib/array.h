@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a cache needs of the md arrays under it. */
+#ifndef GCACHE_ARRAY_H
+#define GCACHE_ARRAY_H
+
+#include <sys/types.h>
+
+/* Enlarges the stripe cache of each array at or under @origin, unless its owner has chosen one. */
+void array_prepare(dev_t origin);
+
+#endif
