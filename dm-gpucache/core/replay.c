@@ -7,6 +7,7 @@
 #include "log_reader.h"
 
 #define YIELD_SLOTS 65536u
+#define LOOKAHEAD_SLOTS 32u
 #define READ_ATTEMPTS 3u
 
 struct commit {
@@ -261,6 +262,8 @@ static bool account_extents(struct gc_cache *cache)
 
 		if (slot % YIELD_SLOTS == 0)
 			gc_env_yield();
+		if (index->high_water - slot >= LOOKAHEAD_SLOTS)
+			gc_space_prefetch(&cache->space, extent[LOOKAHEAD_SLOTS].ssd);
 		if (!extent->blocks)
 			continue;
 		if (!gc_space_occupy(&cache->space, (struct gc_run){ extent->ssd, extent->blocks }))

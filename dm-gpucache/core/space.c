@@ -117,6 +117,11 @@ bool gc_space_occupy(struct gc_space *space, struct gc_run run)
 	return true;
 }
 
+void gc_space_prefetch(const struct gc_space *space, u32 block)
+{
+	prefetch(&space->words[block / WORD_BLOCKS]);
+}
+
 void gc_space_classify(struct gc_space *space)
 {
 	for (u32 at = 0; at < space->word_count; at++)

@@ -37,6 +37,7 @@ bool gc_space_init(struct gc_space *space, u32 blocks);
 void gc_space_destroy(struct gc_space *space);
 /* While loading: false if any of these blocks is in use already. */
 bool gc_space_occupy(struct gc_space *space, struct gc_run run);
+void gc_space_prefetch(const struct gc_space *space, u32 block);
 void gc_space_classify(struct gc_space *space);
 
 /* Up to @blocks blocks in a row; none only if none is free. */
