@@ -12,7 +12,8 @@
 struct reader {
 	pthread_t thread;
 	struct gc_cache *cache;
-	u64 seed, blocks;
+	unsigned int number;
+	u64 blocks;
 	double seconds;
 };
 
@@ -20,8 +21,9 @@ static void *read_hits(void *arg)
 {
 	struct reader *reader = arg;
 	double began = thread_seconds();
-	u64 seed = reader->seed;
+	u64 seed = (u64)reader->number << 40;
 
+	gc_processor = reader->number;
 	for (u32 i = 0; i < HITS_PER_THREAD; i++)
 		hit_block(reader->cache, MIB_BLOCKS + random_below(&seed, reader->blocks));
 	reader->seconds = thread_seconds() - began;
@@ -43,8 +45,7 @@ static void run_readers(struct gc_cache *cache, u64 blocks, int count)
 	char group[40];
 
 	for (int i = 0; i < count; i++) {
-		readers[i] =
-			(struct reader){ .cache = cache, .seed = (u64)i << 40, .blocks = blocks };
+		readers[i] = (struct reader){ .cache = cache, .number = i, .blocks = blocks };
 		if (pthread_create(&readers[i].thread, NULL, read_hits, &readers[i]))
 			fail("cannot start a thread");
 	}

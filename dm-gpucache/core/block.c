@@ -57,23 +57,22 @@ static void loaded_from_ssd(struct gc_cache *cache, struct gc_step *step)
 void gc_block_load(struct gc_cache *cache, struct gc_request *request, gc_step_fn *then)
 {
 	u64 block = gc_first_block(request);
-	struct gc_shard *shard = gc_shard_of(&cache->index, block);
 	struct gc_extent *extent;
 	bool from_ssd, unreadable;
 
 	request->block_loaded = then;
-	spin_lock_irq(&shard->lock);
+	spin_lock_irq(&cache->lock);
 	extent = gc_index_first(&cache->index, block, block + 1);
 	unreadable = extent && (extent->flags & GC_VOID);
 	from_ssd = extent && !unreadable &&
 		   ((extent->flags & GC_DIRTY) || READ_ONCE(cache->state) == GC_STATE_OK);
 	if (from_ssd) {
-		request->reader = gc_reader_enter(cache, shard);
+		request->reader = gc_reader_enter(&cache->readers);
 		request->source = extent->ssd + (block - extent->origin);
 		if (request->op == GC_READ)
 			gc_policy_touch(&cache->policy, extent, block);
 	}
-	spin_unlock_irq(&shard->lock);
+	spin_unlock_irq(&cache->lock);
 
 	if (unreadable) {
 		request->step.error = -EIO;

@@ -3,13 +3,13 @@
  * A cache's state, and the header that the core's own files include.
  *
  * One spinlock, the cache's lock, covers all that changes: extents, free space, claims, the open
- * batch and the totals. Hits never take it. Three threads do what must wait:
+ * batch and the totals. Remapped hits do not take it. Three threads do what must wait:
  *
  *	worker		runs the steps of requests and fills that left the fast path
  *	committer	evicts, commits, and frees space; alone in writing metadata
  *	cleaner		writes dirty data back; alone in writing the origin's fingerprinted head
  *
- * Lock order: the cache's lock, then one shard's lock or the worker's.
+ * Lock order: the cache's lock, then one lane's lock or the worker's.
  */
 #ifndef GC_CACHE_H
 #define GC_CACHE_H
@@ -27,6 +27,7 @@
 #include "map.h"
 #include "pattern.h"
 #include "policy.h"
+#include "reader.h"
 #include "room.h"
 
 #define GC_SCRATCH_BLOCKS 8u
@@ -36,8 +37,8 @@ struct gc_cache {
 	struct gc_disks *disks;
 	u64 data_start;
 	enum gc_state state;
-	u32 reader_phase;
 	struct gc_index index;
+	struct gc_readers readers;
 	struct gc_policy policy;
 
 	spinlock_t lock ____cacheline_aligned;

@@ -3,8 +3,9 @@
  * What the core needs from its surroundings. The module (../kernel) and the userspace runtime
  * (../user) each provide it.
  *
- * platform.h brings the kernel's own vocabulary: integer types, lists, spinlocks, atomics, bit
- * operations, xxh64, errno values and string functions, and also struct gc_event and gc_trace().
+ * platform.h brings the kernel's own vocabulary: integer types, lists, spinlocks, sequence counts,
+ * atomics, bit operations, xxh64, errno values and string functions, and also struct gc_event and
+ * gc_trace().
  */
 #ifndef GC_ENV_H
 #define GC_ENV_H

@@ -21,8 +21,7 @@ static size_t group_bytes(u32 count)
 
 u64 gc_index_bytes(u32 count)
 {
-	return slot_bytes(count) + (sizeof(u32) << bucket_bits(count)) + group_bytes(count) +
-	       GC_SHARDS * sizeof(struct gc_shard);
+	return slot_bytes(count) + (sizeof(u32) << bucket_bits(count)) + group_bytes(count);
 }
 
 bool gc_index_init(struct gc_index *index, u32 count)
@@ -34,12 +33,9 @@ bool gc_index_init(struct gc_index *index, u32 count)
 	index->slots = gc_env_alloc(slot_bytes(count));
 	index->buckets = gc_env_alloc(sizeof(u32) << bucket_bits(count));
 	index->dirty_groups = gc_env_alloc(group_bytes(count));
-	index->shards = gc_env_alloc(GC_SHARDS * sizeof(struct gc_shard));
-	if (!index->slots || !index->buckets || !index->dirty_groups || !index->shards)
-		return false;
-	for (u32 i = 0; i < GC_SHARDS; i++)
-		spin_lock_init(&index->shards[i].lock);
-	return true;
+	for (u32 i = 0; i < GC_VERSIONS; i++)
+		seqcount_init(&index->versions[i]);
+	return index->slots && index->buckets && index->dirty_groups;
 }
 
 void gc_index_destroy(struct gc_index *index)
@@ -47,7 +43,6 @@ void gc_index_destroy(struct gc_index *index)
 	gc_env_free(index->slots);
 	gc_env_free(index->buckets);
 	gc_env_free(index->dirty_groups);
-	gc_env_free(index->shards);
 }
 
 struct gc_extent *gc_index_take_slot(struct gc_index *index)

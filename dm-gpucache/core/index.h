@@ -2,15 +2,16 @@
 /*
  * The extents in RAM: an array of slots, chained by a hash of their region in origin order.
  *
- * Changing a chain or an extent takes both the cache's lock and the region's shard lock, so either
- * is enough for looking. The policy's fields change under the shard lock alone.
+ * All of it is under the cache's lock, but hits look without: each change raises the version of its
+ * chain, and a look counts only if that stayed the same. Slots are never unmapped, so a look that
+ * comes too late does no harm. Hits also write the policy's fields, which are only hints.
  */
 #ifndef GC_INDEX_H
 #define GC_INDEX_H
 
 #include "format.h"
 
-#define GC_SHARDS 128u
+#define GC_VERSIONS 512u
 #define GC_NO_SLOT 0u
 #define GC_SLOT_GROUP 64u
 
@@ -31,20 +32,13 @@ struct gc_extent {
 	u8 last_read;
 };
 
-struct gc_shard {
-	spinlock_t lock;
-	atomic_t readers[2]; /* see limbo.h */
-	u64 hits, hit_sectors;
-	u64 remaps, remap_sectors; /* the hits that took no transfer of ours */
-} ____cacheline_aligned;
-
 struct gc_index {
 	struct gc_extent *slots; /* numbered from 1 */
 	u32 *buckets;
-	struct gc_shard *shards;
 	u64 hash_key;
 	u8 bucket_bits, bucket_shift; /* together 64 */
 	u32 count;
+	seqcount_t versions[GC_VERSIONS] ____cacheline_aligned; /* each of a share of the chains */
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
 	u32 high_water; /* no slot above it was ever used */
@@ -101,9 +95,9 @@ static inline u32 gc_bucket_of(const struct gc_index *index, u64 block)
 	       index->bucket_shift;
 }
 
-static inline struct gc_shard *gc_shard_of(const struct gc_index *index, u64 block)
+static inline seqcount_t *gc_version_of(struct gc_index *index, u64 block)
 {
-	return &index->shards[gc_bucket_of(index, block) % GC_SHARDS];
+	return &index->versions[gc_bucket_of(index, block) % GC_VERSIONS];
 }
 
 static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_extent *extent)
@@ -130,7 +124,7 @@ static inline struct gc_extent *gc_index_before(const struct gc_index *index, u3
 	return slot && index->slots[slot].origin < end ? &index->slots[slot] : NULL;
 }
 
-/* The first extent that overlaps a range, or NULL. More than one region needs the cache's lock. */
+/* The first extent that overlaps a range, or NULL. */
 static inline struct gc_extent *gc_index_first(const struct gc_index *index, u64 start, u64 end)
 {
 	for (; start < end; start = gc_region_end(start)) {
@@ -146,6 +140,36 @@ static inline struct gc_extent *gc_index_first(const struct gc_index *index, u64
 #define gc_for_each_extent(extent, index, start, end)                                              \
 	for ((extent) = gc_index_first(index, start, end); (extent);                               \
 	     (extent) = gc_index_first(index, gc_extent_end(extent), end))
+
+/* A look along one region's extents, without the lock. */
+struct gc_peek {
+	const seqcount_t *version;
+	u32 seen;
+	u32 slot;
+	struct gc_extent extent; /* a copy */
+};
+
+static inline void gc_peek_begin(struct gc_index *index, struct gc_peek *peek, u64 block)
+{
+	const u32 *bucket = &index->buckets[gc_bucket_of(index, block)];
+
+	peek->version = gc_version_of(index, block);
+	peek->seen = raw_seqcount_begin(peek->version);
+	peek->extent.next = READ_ONCE(*bucket);
+}
+
+/* Goes on to the extent that holds @block. False proves nothing: the chain may be changing. */
+static inline bool gc_peek_to(const struct gc_index *index, struct gc_peek *peek, u64 block)
+{
+	while ((peek->slot = peek->extent.next)) {
+		peek->extent = index->slots[peek->slot];
+		if (read_seqcount_retry(peek->version, peek->seen))
+			return false;
+		if (gc_extent_end(&peek->extent) > block)
+			return peek->extent.origin <= block;
+	}
+	return false;
+}
 
 static inline u32 gc_index_available(const struct gc_index *index)
 {

@@ -2,9 +2,6 @@
 /*
  * Data blocks between losing their mapping and becoming free. They wait first for the commit that
  * unmaps them, since a recovery could still map them, and then for the reads that were in flight.
- *
- * A reader counts itself in its shard, under one of two phases. The committer changes the phase,
- * and when the old one's counts are zero, all who could have seen the old mappings are done.
  */
 #ifndef GC_LIMBO_H
 #define GC_LIMBO_H
@@ -39,11 +36,5 @@ static inline struct gc_run *gc_limbo_at(const struct gc_limbo *limbo, u64 posit
 void gc_limbo_add(struct gc_cache *cache, struct gc_run run);
 /* The committer's: frees what can be freed. Takes the cache's lock. */
 void gc_limbo_advance(struct gc_cache *cache);
-
-/* With @shard's lock held. Keeps every block that is mapped now or later from being reused. */
-u16 gc_reader_enter(struct gc_cache *cache, struct gc_shard *shard);
-/* The same, with no shard locked. */
-u16 gc_reader_enter_at(struct gc_cache *cache, u64 block);
-void gc_reader_leave(struct gc_cache *cache, u16 reader);
 
 #endif

@@ -48,7 +48,7 @@ static void unlink_extent(struct gc_cache *cache, u32 *link)
 
 	give_up_blocks(cache, extent, extent->origin, gc_extent_end(extent));
 	begin_change(cache, extent);
-	*link = extent->next;
+	WRITE_ONCE(*link, extent->next);
 	gc_index_free_slot(&cache->index, extent);
 	gc_room_changed(cache);
 	gc_journal_extent(cache, extent);
@@ -98,7 +98,7 @@ static void cut(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64
 	}
 }
 
-/* Within a region, with its shard locked. @heir gets the pin and the hits of what goes. */
+/* Within a region, and a change of its version. @heir gets the pin and the hits of what goes. */
 static noinline void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end,
 			   enum gc_which which, struct gc_extent *heir)
 {
@@ -107,7 +107,7 @@ static noinline void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end
 	while ((extent = gc_index_before(&cache->index, *link, end))) {
 		if (heir) {
 			heir->flags |= extent->flags & GC_PINNED;
-			heir->hits = max_t(u8, heir->hits, extent->hits);
+			heir->hits = max_t(u8, heir->hits, READ_ONCE(extent->hits));
 		}
 		if (which == GC_ONLY_CLEAN && (extent->flags & GC_DIRTY)) {
 			link = &extent->next;
@@ -123,12 +123,12 @@ static noinline void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end
 void gc_map_drop(struct gc_cache *cache, u64 start, u64 end, enum gc_which which)
 {
 	for (; start < end; start = gc_region_end(start)) {
-		struct gc_shard *shard = gc_shard_of(&cache->index, start);
+		seqcount_t *version = gc_version_of(&cache->index, start);
 
-		spin_lock(&shard->lock);
+		raw_write_seqcount_begin(version);
 		carve(cache, gc_index_seek(&cache->index, start), start,
 		      min_t(u64, end, gc_region_end(start)), which, NULL);
-		spin_unlock(&shard->lock);
+		raw_write_seqcount_end(version);
 	}
 }
 
@@ -163,7 +163,7 @@ static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *l
 		extent = gc_index_take_slot(index);
 		*extent = *new;
 		extent->next = *link;
-		*link = gc_slot_of(index, extent);
+		WRITE_ONCE(*link, gc_slot_of(index, extent));
 	}
 	end_change(cache, extent);
 }
@@ -174,7 +174,7 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 
 	gc_journal_new_data(&cache->journal, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
-		struct gc_shard *shard = gc_shard_of(&cache->index, at);
+		seqcount_t *version = gc_version_of(&cache->index, at);
 		struct gc_extent new = {
 			.origin = at,
 			.ssd = run.start + (at - start),
@@ -185,12 +185,12 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 		u32 *link;
 
 		gc_policy_stamp(&cache->policy, &new);
-		spin_lock(&shard->lock);
+		raw_write_seqcount_begin(version);
 		link = make_way(cache, &new);
 		if ((new.flags &GC_PINNED) && !gc_may_pin(cache, &new))
 			new.flags &= ~GC_PINNED;
 		link_new(cache, &new, link);
-		spin_unlock(&shard->lock);
+		raw_write_seqcount_end(version);
 	}
 }
 
@@ -201,9 +201,9 @@ void gc_map_remove(struct gc_cache *cache, struct gc_extent *extent)
 
 void gc_map_set_flags(struct gc_cache *cache, struct gc_extent *extent, u8 flags)
 {
-	struct gc_shard *shard = gc_shard_of(&cache->index, extent->origin);
+	seqcount_t *version = gc_version_of(&cache->index, extent->origin);
 
-	spin_lock(&shard->lock);
+	raw_write_seqcount_begin(version);
 	if ((extent->flags ^ flags) & GC_STORED_FLAGS) {
 		begin_change(cache, extent);
 		extent->flags = flags;
@@ -211,21 +211,21 @@ void gc_map_set_flags(struct gc_cache *cache, struct gc_extent *extent, u8 flags
 	} else {
 		extent->flags = flags;
 	}
-	spin_unlock(&shard->lock);
+	raw_write_seqcount_end(version);
 }
 
 /* Splits off what lies outside the range, as far as there are slots. Returns the part inside. */
 static struct gc_extent *isolate(struct gc_cache *cache, struct gc_extent *extent, u64 start,
 				 u64 end)
 {
-	struct gc_shard *shard = gc_shard_of(&cache->index, extent->origin);
+	seqcount_t *version = gc_version_of(&cache->index, extent->origin);
 
-	spin_lock(&shard->lock);
+	raw_write_seqcount_begin(version);
 	if (extent->origin < start && gc_index_available(&cache->index))
 		extent = split(cache, extent, start, start);
 	if (gc_extent_end(extent) > end && gc_index_available(&cache->index))
 		split(cache, extent, end, end);
-	spin_unlock(&shard->lock);
+	raw_write_seqcount_end(version);
 	return extent;
 }
 

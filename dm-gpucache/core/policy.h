@@ -32,29 +32,32 @@ u64 gc_policy_bytes(const struct gc_layout *layout);
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout);
 void gc_policy_destroy(struct gc_policy *policy);
 
-/* A hit from @block on, under the shard's lock. One pass in several reads counts once. */
+/*
+ * A hit from @block on. One pass in several reads counts once. With no lock, a count may be lost, or
+ * go to the slot's next extent.
+ */
 static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_extent *extent,
 				   u64 block)
 {
-	u32 now = READ_ONCE(policy->clock);
-	u8 offset = block % GC_REGION_BLOCKS;
-	bool same_pass = extent->hits && now - extent->stamp <= 1 && offset > extent->last_read;
+	u32 now = READ_ONCE(policy->clock), idle = now - READ_ONCE(extent->stamp);
+	u8 offset = block % GC_REGION_BLOCKS, hits = READ_ONCE(extent->hits);
+	bool same_pass = hits && idle <= 1 && offset > READ_ONCE(extent->last_read);
 
 	/* Left as it is, the extent stays in every CPU's cache. */
-	if (extent->hits == GC_MAX_HITS && extent->stamp == now)
+	if (hits == GC_MAX_HITS && !idle)
 		return;
-	if (!same_pass && extent->hits < GC_MAX_HITS)
-		WRITE_ONCE(extent->hits, extent->hits + 1);
+	if (!same_pass && hits < GC_MAX_HITS)
+		WRITE_ONCE(extent->hits, hits + 1);
 	WRITE_ONCE(extent->stamp, now);
-	extent->last_read = offset;
+	WRITE_ONCE(extent->last_read, offset);
 }
 
-/* For data that the user has asked to have cached. Under the shard's lock. */
+/* For data that the user has asked to have cached. */
 #define GC_WANTED_HITS 2u
 
 static inline void gc_policy_want(const struct gc_policy *policy, struct gc_extent *extent)
 {
-	WRITE_ONCE(extent->hits, max_t(u8, extent->hits, GC_WANTED_HITS));
+	WRITE_ONCE(extent->hits, max_t(u8, READ_ONCE(extent->hits), GC_WANTED_HITS));
 	WRITE_ONCE(extent->stamp, policy->clock);
 }
 

@@ -64,13 +64,8 @@ static void refresh(struct gc_cache *cache, u64 start, u64 end)
 {
 	struct gc_extent *extent;
 
-	gc_for_each_extent(extent, &cache->index, start, end) {
-		struct gc_shard *shard = gc_shard_of(&cache->index, extent->origin);
-
-		spin_lock(&shard->lock);
+	gc_for_each_extent(extent, &cache->index, start, end)
 		gc_policy_want(&cache->policy, extent);
-		spin_unlock(&shard->lock);
-	}
 }
 
 static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)

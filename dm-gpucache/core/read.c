@@ -10,46 +10,25 @@ static bool served_by_ssd(const struct gc_cache *cache, const struct gc_extent *
 	return likely(READ_ONCE(cache->state) == GC_STATE_OK);
 }
 
-/* Follows extents from @extent on while they continue the hit on the SSD. Returns its new end. */
-static u64 follow(struct gc_cache *cache, const struct gc_request *request,
-		  struct gc_extent *extent, u64 at, u64 end)
+/*
+ * Follows extents from the one in @peek on while they continue the hit on the SSD, also into the
+ * next regions, so that large reads stay large. Returns where the hit ends.
+ */
+static u64 follow(struct gc_cache *cache, const struct gc_request *request, struct gc_peek *peek)
 {
-	while (extent && extent->origin <= at && served_by_ssd(cache, extent) &&
-	       !(extent->flags & GC_VOID) &&
-	       extent->ssd + (at - extent->origin) ==
-		       request->source + (at - gc_first_block(request))) {
-		gc_policy_touch(&cache->policy, extent, at);
+	u64 start = gc_first_block(request), end = gc_end_block(request, request->sectors);
+	const struct gc_extent *extent = &peek->extent;
+	u64 at = start;
+
+	while (served_by_ssd(cache, extent) && !(extent->flags & GC_VOID) &&
+	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
+		gc_policy_touch(&cache->policy, &cache->index.slots[peek->slot], at);
 		at = gc_extent_end(extent);
 		if (at >= end)
 			return end;
-		extent = gc_index_before(&cache->index, extent->next, end);
-	}
-	return at;
-}
-
-static void count_hit(struct gc_shard *shard, const struct gc_request *request, u64 start, u64 end)
-{
-	u64 first = max_t(u64, request->sector, gc_sectors(start));
-	u32 sectors = request->sector + gc_sectors_before(request, end) - first;
-
-	shard->hit_sectors += sectors;
-	if (request->submitting)
-		shard->remap_sectors += sectors;
-}
-
-/* Large reads stay large: a hit goes on into the next regions as far as the SSD has it in a row. */
-static u64 extend_hit(struct gc_cache *cache, const struct gc_request *request, u64 at, u64 end)
-{
-	while (at < end && at % GC_REGION_BLOCKS == 0) {
-		struct gc_shard *shard = gc_shard_of(&cache->index, at);
-		u64 from = at, stop = min_t(u64, end, gc_region_end(at));
-		unsigned long flags;
-
-		spin_lock_irqsave(&shard->lock, flags);
-		at = follow(cache, request, gc_index_first(&cache->index, at, stop), at, stop);
-		count_hit(shard, request, from, at);
-		spin_unlock_irqrestore(&shard->lock, flags);
-		if (at == from)
+		if (at % GC_REGION_BLOCKS == 0)
+			gc_peek_begin(&cache->index, peek, at);
+		if (!gc_peek_to(&cache->index, peek, at))
 			break;
 	}
 	return at;
@@ -57,7 +36,7 @@ static u64 extend_hit(struct gc_cache *cache, const struct gc_request *request, 
 
 enum lookup {
 	HIT,
-	MISS,
+	MISS, /* or so it seems without the cache's lock */
 	COPY, /* mapped, but not to be remapped */
 };
 
@@ -68,32 +47,42 @@ static bool ssd_can_take(const struct gc_cache *cache, const struct gc_request *
 	return !request->blockwise && !((request->sector | request->sectors) & misalignment);
 }
 
-/* With HIT the request is a reader, and *@hit_end says how far the hit goes in this region. */
-static enum lookup look_up(struct gc_cache *cache, struct gc_request *request, u64 *hit_end)
+/* With HIT, sets the request's source and piece. */
+static enum lookup look_up(struct gc_cache *cache, struct gc_request *request)
 {
-	u64 start = gc_first_block(request);
-	u64 end = min_t(u64, gc_end_block(request, request->sectors), gc_region_end(start));
-	struct gc_shard *shard = gc_shard_of(&cache->index, start);
-	enum lookup result = MISS;
-	struct gc_extent *extent;
+	u64 start = gc_first_block(request), end;
+	struct gc_peek peek;
+
+	gc_peek_begin(&cache->index, &peek, start);
+	if (!gc_peek_to(&cache->index, &peek, start) || !served_by_ssd(cache, &peek.extent))
+		return MISS;
+	request->source = peek.extent.ssd + (start - peek.extent.origin);
+	end = ssd_can_take(cache, request) ? follow(cache, request, &peek) : start;
+	if (end == start)
+		return COPY;
+	request->piece = gc_sectors_before(request, end);
+	return HIT;
+}
+
+/* With HIT, the request stays a reader. */
+static enum lookup look_up_as_reader(struct gc_cache *cache, struct gc_request *request)
+{
+	struct gc_lane *lane = gc_own_lane(&cache->readers);
+	enum lookup result;
 	unsigned long flags;
 
-	spin_lock_irqsave(&shard->lock, flags);
-	extent = gc_index_before(&cache->index, *gc_index_seek(&cache->index, start), start + 1);
-	if (extent && served_by_ssd(cache, extent)) {
-		request->source = extent->ssd + (start - extent->origin);
-		*hit_end = ssd_can_take(cache, request) ?
-				   follow(cache, request, extent, start, end) :
-				   start;
-		result = *hit_end > start ? HIT : COPY;
-	}
+	spin_lock_irqsave(&lane->lock, flags);
+	request->reader = gc_reader_enter_lane(&cache->readers, lane);
+	result = look_up(cache, request);
 	if (result == HIT) {
-		request->reader = gc_reader_enter(cache, shard);
-		shard->hits++;
-		shard->remaps += request->submitting;
-		count_hit(shard, request, start, *hit_end);
+		lane->hits.reads++;
+		lane->hits.sectors += request->piece;
+		lane->hits.remaps += request->submitting;
+		lane->hits.remap_sectors += request->submitting ? request->piece : 0;
 	}
-	spin_unlock_irqrestore(&shard->lock, flags);
+	spin_unlock_irqrestore(&lane->lock, flags);
+	if (result != HIT)
+		gc_reader_leave(cache, request->reader);
 	return result;
 }
 
@@ -118,16 +107,12 @@ static void load_block(struct gc_cache *cache, struct gc_step *step)
 
 static noinline void read_by_copy(struct gc_cache *cache, struct gc_request *request)
 {
-	struct gc_shard *shard = gc_shard_of(&cache->index, gc_first_block(request));
 	unsigned long flags;
 
 	spin_lock_irqsave(&cache->lock, flags);
 	if (gc_scratch_take(cache, request)) {
 		gc_piece_cut(request, gc_sectors_before(request, gc_first_block(request) + 1));
-		spin_lock(&shard->lock);
-		shard->hits++;
-		shard->hit_sectors += request->piece;
-		spin_unlock(&shard->lock);
+		gc_count_hit(&cache->readers, 1, request->piece);
 		request->step.run = load_block;
 		gc_queue_step(cache, &request->step, 0);
 	}
@@ -152,7 +137,7 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	struct gc_claim *fill = NULL;
 
 	if (end == start) {
-		/* It was mapped just now. */
+		/* It was mapped just now, or its chain was changing. */
 		request->step.run = gc_request_resume;
 		gc_queue_step(cache, &request->step, 0);
 		return GC_TAKEN;
@@ -188,34 +173,20 @@ static noinline enum gc_verdict read_miss(struct gc_cache *cache, struct gc_requ
 
 enum gc_verdict gc_read_piece(struct gc_cache *cache, struct gc_request *request)
 {
-	enum lookup result;
-	u64 end = 0;
+	enum lookup result = look_up_as_reader(cache, request);
 
-	result = look_up(cache, request, &end);
 	if (result == MISS)
 		return read_miss(cache, request);
 	if (unlikely(result == COPY)) {
 		read_by_copy(cache, request);
 		return GC_TAKEN;
 	}
-	end = extend_hit(cache, request, end, gc_end_block(request, request->sectors));
-	gc_piece_cut(request, gc_sectors_before(request, end));
+	gc_piece_cut(request, request->piece);
 	gc_trace(cache->disks, GC_TRACE_HIT, request->sector, request->piece);
 	request->dev = GC_SSD;
 	request->dev_sector = gc_sectors(cache->data_start + request->source) +
 			      request->sector % GC_BLOCK_SECTORS;
 	return GC_REMAP;
-}
-
-/* The pieces that follow count again. */
-static void uncount_hit(struct gc_cache *cache, const struct gc_request *request)
-{
-	struct gc_shard *shard = gc_shard_of(&cache->index, gc_first_block(request));
-
-	spin_lock_irq(&shard->lock);
-	shard->hits--;
-	shard->hit_sectors -= request->piece;
-	spin_unlock_irq(&shard->lock);
 }
 
 void gc_read_sent(struct gc_cache *cache, struct gc_step *step)
@@ -228,8 +199,8 @@ void gc_read_sent(struct gc_cache *cache, struct gc_step *step)
 		gc_piece_done(cache, request, step->error);
 		return;
 	}
-	/* Block by block, to find which are bad. */
-	uncount_hit(cache, request);
+	/* Block by block, to find which are bad. Each of them counts anew. */
+	gc_count_hit(&cache->readers, -1, request->piece);
 	request->blockwise = true;
 	step->error = 0;
 	gc_request_resume(cache, step);

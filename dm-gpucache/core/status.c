@@ -77,16 +77,12 @@ void gc_note_latency(struct gc_cache *cache, bool hit, u64 ns)
 
 static void add_hits(struct gc_cache *cache, u64 *figure)
 {
-	for (u32 i = 0; i < GC_SHARDS; i++) {
-		struct gc_shard *shard = &cache->index.shards[i];
+	struct gc_hits hits = gc_all_hits(&cache->readers);
 
-		spin_lock_irq(&shard->lock);
-		figure[GC_READ_HITS] += shard->hits;
-		figure[GC_READ_HIT_BYTES] += shard->hit_sectors * GC_SECTOR_SIZE;
-		figure[GC_SSD_READS] += shard->remaps;
-		figure[GC_SSD_READ_BYTES] += shard->remap_sectors * GC_SECTOR_SIZE;
-		spin_unlock_irq(&shard->lock);
-	}
+	figure[GC_READ_HITS] += hits.reads;
+	figure[GC_READ_HIT_BYTES] += hits.sectors * GC_SECTOR_SIZE;
+	figure[GC_SSD_READS] += hits.remaps;
+	figure[GC_SSD_READ_BYTES] += hits.remap_sectors * GC_SECTOR_SIZE;
 	figure[GC_READS] += figure[GC_READ_HITS];
 	figure[GC_READ_BYTES] += figure[GC_READ_HIT_BYTES];
 }

@@ -25,8 +25,7 @@ static size_t pointer_bytes(const struct gc_layout *layout)
 u64 gc_writeback_bytes(const struct gc_layout *layout)
 {
 	return gc_plan_bytes(layout) + job_capacity(layout) * sizeof(struct gc_job) +
-	       pointer_bytes(layout) +
-	       (u64)GC_REGION_BLOCKS * GC_BLOCK_SIZE;
+	       pointer_bytes(layout) + (u64)GC_REGION_BLOCKS * GC_BLOCK_SIZE;
 }
 
 bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layout)
@@ -163,7 +162,7 @@ static void reread_block_by_block(struct gc_cache *cache, struct gc_job *job)
 
 static void load_from_ssd(struct gc_cache *cache, struct gc_writeback *batch)
 {
-	u16 reader = gc_reader_enter_at(cache, 0);
+	u16 reader = gc_reader_enter(&cache->readers);
 	bool reserve_is_free = true;
 
 	for_each_job(job, batch) {

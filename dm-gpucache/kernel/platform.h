@@ -9,6 +9,8 @@
 #include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/prefetch.h>
+#include <linux/seqlock.h>
+#include <linux/smp.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/wait.h>

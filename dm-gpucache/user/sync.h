@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Atomics and spinlocks. They are real, so that hits can also run on native threads. */
+/* Atomics and locks. They are real, so that hits can also run on native threads. */
 #ifndef GC_SYNC_H
 #define GC_SYNC_H
 
@@ -20,6 +20,12 @@ typedef struct {
 #define atomic64_add atomic_add
 #define atomic64_inc atomic_inc
 #define smp_mb() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+
+/* Each coroutine has its own number, and a native thread may choose one. */
+extern _Thread_local unsigned int gc_processor;
+#define raw_smp_processor_id() gc_processor
 
 typedef struct {
 	bool held;
@@ -51,5 +57,35 @@ static inline void spin_unlock(spinlock_t *lock)
 #define spin_unlock_irq spin_unlock
 #define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))
 #define spin_unlock_irqrestore(lock, flags) ((void)(flags), spin_unlock(lock))
+
+/* Odd during a change. Writers exclude each other by other means. */
+typedef struct {
+	u32 changes;
+} seqcount_t;
+
+#define seqcount_init(count) ((count)->changes = 0)
+
+static inline void raw_write_seqcount_begin(seqcount_t *count)
+{
+	WRITE_ONCE(count->changes, count->changes + 1);
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+static inline void raw_write_seqcount_end(seqcount_t *count)
+{
+	smp_store_release(&count->changes, count->changes + 1);
+}
+
+/* Does not wait for a change to end, but returns a number that the count cannot have again. */
+static inline u32 raw_seqcount_begin(const seqcount_t *count)
+{
+	return round_down(smp_load_acquire(&count->changes), 2);
+}
+
+static inline bool read_seqcount_retry(const seqcount_t *count, u32 seen)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return READ_ONCE(count->changes) != seen;
+}
 
 #endif

@@ -35,7 +35,7 @@ struct gc_thread {
 };
 
 struct gc_runtime_hooks gc_runtime_hooks;
-_Thread_local unsigned int gc_locks_held;
+_Thread_local unsigned int gc_locks_held, gc_processor;
 
 /* Slots keep their stacks, so that starting a thread is cheap. */
 static struct gc_thread threads[MAX_THREADS];
@@ -124,6 +124,7 @@ static void switch_to(struct gc_thread *next)
 		return;
 	}
 	running = next;
+	gc_processor = next == &program ? 0 : next - threads + 1;
 	if (__sanitizer_start_switch_fiber)
 		__sanitizer_start_switch_fiber(self->ended ? NULL : &save, next->stack,
 					       next->stack_bytes);

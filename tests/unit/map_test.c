@@ -5,11 +5,13 @@
 
 #define MODEL_BLOCKS (2 * GC_ZONE_BLOCKS)
 
-static struct {
+static struct block {
 	bool mapped;
 	u8 flags;
 	u32 ssd;
 } model[MODEL_BLOCKS];
+
+typedef void change_fn(struct gc_cache *cache, u32 start, u32 blocks);
 
 static void insert(struct gc_cache *cache, u32 start, u32 blocks)
 {
@@ -53,16 +55,35 @@ static void fail_read(struct gc_cache *cache, u32 start, u32 blocks)
 	assert_int_equal(gc_map_unreadable(cache, start, run, GC_LOST), dirty);
 }
 
+/* A look that began before a region changed must come to nothing. */
+static void change_under_peeks(struct gc_cache *cache, change_fn *change, u32 start, u32 blocks)
+{
+	static struct block before[MODEL_BLOCKS];
+	struct gc_peek peeks[MODEL_BLOCKS / GC_REGION_BLOCKS];
+
+	memcpy(before, model, sizeof(model));
+	for (u32 region = 0; region < ARRAY_SIZE(peeks); region++)
+		gc_peek_begin(&cache->index, &peeks[region], region * GC_REGION_BLOCKS);
+	change(cache, start, blocks);
+	for (u32 block = 0; block < MODEL_BLOCKS; block++) {
+		struct gc_peek peek = peeks[block / GC_REGION_BLOCKS];
+
+		if (model[block].mapped != before[block].mapped ||
+		    (model[block].mapped && (model[block].ssd != before[block].ssd ||
+					     model[block].flags != before[block].flags)))
+			assert_false(gc_peek_to(&cache->index, &peek, block));
+	}
+}
+
 static void change_something(struct gc_cache *cache)
 {
-	static void (*const changes[])(struct gc_cache *, u32, u32) = { insert, insert, insert,
-									drop, fail_read };
+	static change_fn *const changes[] = { insert, insert, insert, drop, fail_read };
 	u32 start = random_below(MODEL_BLOCKS);
 	u32 blocks = one_in(2) ? 1 : random_magnitude(GC_ZONE_BLOCKS - start % GC_ZONE_BLOCKS);
 
 	spin_lock_irq(&cache->lock);
 	assert_ok(gc_block_for_room(cache, blocks));
-	changes[random_below(ARRAY_SIZE(changes))](cache, start, blocks);
+	change_under_peeks(cache, changes[random_below(ARRAY_SIZE(changes))], start, blocks);
 	spin_unlock_irq(&cache->lock);
 }
 
@@ -103,6 +124,24 @@ TEST(map_agrees_with_a_naive_model_also_after_a_crash)
 			crash_and_load();
 		compare(fixture.cache);
 	}
+}
+
+TEST(hit_on_a_changing_chain_waits_and_never_reads_the_origin)
+{
+	u8 data[GC_BLOCK_SIZE], expected[GC_SECTOR_SIZE];
+	seqcount_t *version;
+
+	create_default_cache(GC_MODE_BACK);
+	write_durably(SPOT, 8, 1);
+	version = gc_version_of(&fixture.cache->index, SPOT_BLOCK);
+	raw_write_seqcount_begin(version);
+	fixture_submit(GC_READ, SPOT, 8, data, false);
+	assert_int_equal(fixture_figure(GC_READS), 0);
+	raw_write_seqcount_end(version);
+	assert_ok(fixture_wait());
+	pattern_fill(expected, SPOT, 1);
+	assert_memory_equal(data, expected, sizeof(expected));
+	assert_int_equal(fixture_figure(GC_READ_HITS), 1);
 }
 
 TEST(sequential_writes_merge_into_one_extent_for_each_region)
