@@ -22,6 +22,11 @@
 #define SCORE_FORGIVEN (-8)
 #define DUELS_PER_FADE 4u
 
+/* Few duels are decided quickly, so their score fades slowly. */
+#define TRIAL_WIN 4
+#define TRIAL_LOSS (-5)
+#define DUELS_PER_TRIAL_FADE 32u
+
 static u32 duel_count(const struct gc_layout *layout)
 {
 	return min_t(u32, layout->extents, MAX_DUELS);
@@ -40,6 +45,7 @@ bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout)
 		duels->score[kind][false] = SCORE_AT_REST;
 		duels->score[kind][true] = SCORE_AT_REST;
 	}
+	duels->trial_score = SCORE_FORGIVEN;
 	duels->table = gc_env_alloc(gc_duels_bytes(layout));
 	return duels->table;
 }
@@ -59,10 +65,20 @@ static int add(int *score, int change)
 	return *score;
 }
 
+static bool quick(const struct gc_policy *policy, const struct gc_duel *duel)
+{
+	return policy->clock - duel->started < QUICK_TICKS;
+}
+
+/* A stranger's quick win earns it a trial, and not a place for good. */
 static void win(struct gc_policy *policy, struct gc_duel *duel)
 {
+	bool stranger = duel->pairing.newcomer == GC_STRANGER;
+
+	if (stranger && quick(policy, duel))
+		add(&policy->duels.trial_score, TRIAL_WIN);
 	add(&policy->duels.score[duel->pairing.newcomer][duel->pairing.victim_reread],
-	    policy->clock - duel->started < QUICK_TICKS ? QUICK_WIN : WIN);
+	    !stranger && quick(policy, duel) ? QUICK_WIN : WIN);
 	duel->open = false;
 }
 
@@ -71,6 +87,8 @@ static void lose(struct gc_policy *policy, struct gc_duel *duel)
 {
 	bool reread = duel->pairing.victim_reread;
 
+	if (duel->pairing.newcomer == GC_STRANGER && quick(policy, duel))
+		add(&policy->duels.trial_score, TRIAL_LOSS);
 	if (add(&policy->duels.score[duel->pairing.newcomer][reread], LOSS) < 0)
 		for (u32 kind = 0; kind < duel->pairing.newcomer; kind++)
 			add(&policy->duels.score[kind][reread], LOSS);
@@ -152,7 +170,9 @@ void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
 	duels->credit -= duels->spacing;
 	*place = *duel;
 	place->open = true;
-	if (++duels->begun % DUELS_PER_FADE)
+	if (++duels->begun % DUELS_PER_TRIAL_FADE == 0)
+		fade(&duels->trial_score);
+	if (duels->begun % DUELS_PER_FADE)
 		return;
 	fade(&duels->score[GC_STRANGER][false]);
 	fade(&duels->score[GC_STRANGER][true]);

@@ -42,6 +42,7 @@ struct gc_duels {
 	u32 credit; /* missed blocks that have had none yet */
 	u32 begun;
 	int score[GC_NEWCOMER_KINDS][2];
+	int trial_score; /* of the strangers' duels that are decided quickly */
 };
 
 u64 gc_duels_bytes(const struct gc_layout *layout);
@@ -53,5 +54,11 @@ void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks);
 void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel);
 /* Positive while replacing pays. A kind of newcomer has the score of a less promising one too. */
 int gc_duels_score(const struct gc_duels *duels, struct gc_pairing pairing);
+
+/* Whether strangers do better than victims in the short run, if not in the long. */
+static inline bool gc_trials_pay(const struct gc_duels *duels)
+{
+	return duels->trial_score > 0;
+}
 
 #endif

@@ -50,7 +50,7 @@ static void map_run(struct gc_cache *cache, struct gc_fill *fill)
 
 	/* The origin may hold this data only in its write cache. */
 	cache->journal.open->relies_on_origin = true;
-	gc_map_insert(cache, start, fill->run, 0, fill->hits);
+	gc_map_insert(cache, start, fill->run, fill->flags, fill->hits);
 	gc_trace(cache->disks, GC_TRACE_FILL, gc_sectors(start), gc_sectors(fill->run.blocks));
 	fill->stored += fill->run.blocks;
 	cache->counters[GC_FILLS] += fill->stored == fill->count;
@@ -229,6 +229,16 @@ static void widen(struct gc_cache *cache, u64 *start, u64 *end)
 	*end = gap_end;
 }
 
+static struct gc_fill *fill_if_admitted(struct gc_cache *cache, u64 start, u64 end, u64 first)
+{
+	struct gc_admission admission = gc_policy_admit(cache, start, end - start, first);
+	struct gc_fill *fill = admission.hits ? fill_new(cache, start, end, admission.hits) : NULL;
+
+	if (fill)
+		fill->flags = admission.flags;
+	return fill;
+}
+
 bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 start, u64 end)
 {
 	bool past_cutoff = gc_past_cutoff(cache, request->sector);
@@ -236,12 +246,8 @@ bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 st
 
 	if (cache->state == GC_STATE_OK && !gc_setting(cache, GC_SET_WRITE_ONLY) && !past_cutoff &&
 	    end <= cache->whole_blocks && !in_the_way(cache, start, end)) {
-		u8 hits;
-
 		widen(cache, &start, &end);
-		hits = gc_policy_admit(cache, start, end - start, gc_first_block(request));
-		if (hits)
-			fill = fill_new(cache, start, end, hits);
+		fill = fill_if_admitted(cache, start, end, gc_first_block(request));
 	}
 	/* A run goes on where the next miss will be. */
 	gc_note_sequence(cache, request->sector,

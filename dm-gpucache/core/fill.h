@@ -18,7 +18,7 @@ struct gc_fill {
 	u32 stored; /* blocks */
 	struct gc_run run; /* being written */
 	u8 reserved_slots;
-	u8 hits;
+	u8 hits, flags;
 	void *blocks[];
 };
 

@@ -15,8 +15,9 @@
 #define GC_NO_SLOT 0u
 #define GC_SLOT_GROUP 64u
 
-/* In RAM only: writeback has read this version. */
-#define GC_WRITING_BACK 0x80u
+/* In RAM only. */
+#define GC_WRITING_BACK 0x80u /* writeback has read this version */
+#define GC_ON_TRIAL 0x40u /* admitted for a short while, unless it is read again */
 
 /* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
 #define GC_MAX_HITS 3u

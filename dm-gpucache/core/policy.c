@@ -2,6 +2,7 @@
 #include "cache.h"
 
 #define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
+#define TRIAL_TICKS (GC_TICKS_PER_CACHE / 16)
 #define CANDIDATES 32u
 #define MAX_DRAWS 128u
 #define SCANNED_SLOTS 256u
@@ -53,7 +54,7 @@ bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *ex
 
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
 {
-	static const u8 ageing[GC_MAX_HITS + 1] = { 32, 12, 2, 1 };
+	static const u8 ageing[GC_MAX_HITS + 1] = { 96, 32, 2, 1 };
 	u64 age = (idle_ticks(policy, extent) + 1ull) * ageing[READ_ONCE(extent->hits)];
 
 	return for_write && !gc_policy_is_hot(policy, extent) ? age + 2ull * HOT_TICKS : age;
@@ -72,7 +73,15 @@ static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct 
 /* For each count of hits, the idlest extent of a random sample, or NULL. */
 struct candidates {
 	struct gc_extent *of[GC_MAX_HITS + 1];
+	bool rivals; /* any of those */
+	struct gc_extent *failed; /* on trial, and not read again in time */
 };
+
+static bool failed_trial(const struct gc_policy *policy, const struct gc_extent *extent)
+{
+	return (extent->flags & GC_ON_TRIAL) && READ_ONCE(extent->hits) == 1 &&
+	       idle_ticks(policy, extent) >= TRIAL_TICKS;
+}
 
 static bool consider(const struct gc_policy *policy, struct candidates *candidates,
 		     struct gc_extent *extent)
@@ -81,7 +90,9 @@ static bool consider(const struct gc_policy *policy, struct candidates *candidat
 
 	if (!extent || !gc_evictable(extent))
 		return false;
-	idlest = &candidates->of[READ_ONCE(extent->hits)];
+	idlest = failed_trial(policy, extent) ? &candidates->failed :
+						&candidates->of[READ_ONCE(extent->hits)];
+	candidates->rivals |= idlest != &candidates->failed;
 	if (!*idlest || idle_ticks(policy, extent) > idle_ticks(policy, *idlest))
 		*idlest = extent;
 	return true;
@@ -91,7 +102,7 @@ static struct candidates sample(struct gc_cache *cache)
 {
 	struct gc_policy *policy = &cache->policy;
 	struct gc_index *index = &cache->index;
-	struct candidates candidates = { { NULL } };
+	struct candidates candidates = { .failed = NULL };
 	u32 found = 0;
 
 	if (!cache->totals.evictable)
@@ -130,7 +141,9 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
 		struct candidates candidates = sample(cache);
-		struct gc_extent *worst = take_worst(&cache->policy, &candidates, true);
+		struct gc_extent *worst = candidates.failed ?
+						  candidates.failed :
+						  take_worst(&cache->policy, &candidates, true);
 
 		if (!worst)
 			break;
@@ -153,6 +166,7 @@ struct miss {
 	u64 middle; /* its ends may share a unit with other reads */
 	u32 blocks;
 	u8 hits; /* to admit it with: 2 if an earlier pass is remembered */
+	bool on_trial;
 	bool same_pass; /* a small read that goes on within a unit that was just kept out */
 	struct gc_sighting last;
 };
@@ -199,15 +213,15 @@ static bool may_replace(struct gc_policy *policy, const struct miss *miss,
 		.started = policy->clock,
 		.pairing = pairing_of(policy, miss, victim),
 	};
+	bool pays = gc_duels_score(&policy->duels, duel.pairing) > 0;
 
 	if (!READ_ONCE(victim->hits))
 		return true;
-	if (gc_duels_score(&policy->duels, duel.pairing) > 0)
-		duel.admitted_hits = miss->hits;
+	duel.admitted_hits = pays ? miss->hits : gc_trials_pay(&policy->duels);
 	/* Half of the duels are left to the next candidate, or its score would never be known. */
-	if (duel.admitted_hits || random_below(policy, 2))
+	if (pays || random_below(policy, 2))
 		gc_duels_offer(&policy->duels, &duel);
-	return duel.admitted_hits;
+	return pays;
 }
 
 /*
@@ -218,38 +232,58 @@ static void spare_the_young(const struct gc_policy *policy, const struct miss *m
 			    struct candidates *candidates)
 {
 	const struct gc_extent *once = candidates->of[1];
+	int to_beat = once ? score_against(policy, miss, once) : 0;
 
+	if (to_beat < GC_CLEAR_SCORE)
+		to_beat = GC_CLEAR_SCORE;
 	for (u32 hits = 2; once && hits <= GC_MAX_HITS; hits++) {
 		const struct gc_extent *often = candidates->of[hits];
 
 		if (often && idle_ticks(policy, often) > idle_ticks(policy, once) &&
-		    score_against(policy, miss, often) > score_against(policy, miss, once) &&
-		    score_against(policy, miss, often) > GC_CLEAR_SCORE)
+		    score_against(policy, miss, often) > to_beat)
 			candidates->of[1] = NULL;
 	}
 }
 
-/* If the worst candidate is too good, one that was read more often but longer ago may not be. */
-static struct gc_extent *victim_for_miss(struct gc_cache *cache, const struct miss *miss)
+/*
+ * If the worst candidate is too good, one that was read more often but longer ago may not be. If all
+ * are, the miss may still come in on trial.
+ */
+static struct gc_extent *contest(struct gc_policy *policy, struct miss *miss,
+				 struct candidates *candidates)
 {
-	struct gc_policy *policy = &cache->policy;
-	struct candidates candidates = sample(cache);
-	struct gc_extent *victim;
+	struct gc_extent *worst = take_worst(policy, candidates, false);
 	u32 least_idle = 0;
 
-	spare_the_young(policy, miss, &candidates);
-	while ((victim = take_worst(policy, &candidates, false))) {
+	for (struct gc_extent *victim = worst; victim;
+	     victim = take_worst(policy, candidates, false)) {
 		if (idle_ticks(policy, victim) < least_idle)
 			continue;
 		if (may_replace(policy, miss, victim))
-			break;
+			return victim;
 		least_idle = idle_ticks(policy, victim);
 	}
-	return victim;
+	if (!gc_trials_pay(&policy->duels))
+		return NULL;
+	miss->on_trial = true;
+	return worst;
+}
+
+/* A failed trial makes the room, but is no measure of whether a miss deserves it. */
+static struct gc_extent *victim_for_miss(struct gc_cache *cache, struct miss *miss)
+{
+	struct candidates candidates = sample(cache);
+	struct gc_extent *victim;
+
+	if (!candidates.rivals)
+		return candidates.failed;
+	spare_the_young(&cache->policy, miss, &candidates);
+	victim = contest(&cache->policy, miss, &candidates);
+	return victim && candidates.failed ? candidates.failed : victim;
 }
 
 /* Once a miss has had one victim it is admitted, and the committer finds any that it lacks. */
-static bool make_room(struct gc_cache *cache, const struct miss *miss)
+static bool make_room(struct gc_cache *cache, struct miss *miss)
 {
 	for (u32 evicted = 0; evicted < VICTIMS_PER_MISS && gc_spare_blocks(cache) < miss->blocks;
 	     evicted++) {
@@ -263,7 +297,7 @@ static bool make_room(struct gc_cache *cache, const struct miss *miss)
 	return true;
 }
 
-u8 gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first)
+struct gc_admission gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first)
 {
 	struct gc_policy *policy = &cache->policy;
 	struct miss miss = recall(policy, start, blocks, first);
@@ -274,8 +308,9 @@ u8 gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first)
 		miss.last.stamp = policy->clock;
 	}
 	if (make_room(cache, &miss))
-		return miss.hits;
+		return miss.on_trial ? (struct gc_admission){ 1, GC_ON_TRIAL } :
+				       (struct gc_admission){ miss.hits, 0 };
 	miss.last.offset = first % GC_REGION_BLOCKS;
 	gc_ghost_note(&policy->ghosts, start, blocks, policy->clock, miss.last);
-	return 0;
+	return (struct gc_admission){ 0, 0 };
 }

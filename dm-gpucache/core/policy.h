@@ -75,12 +75,17 @@ static inline bool gc_policy_may_merge(const struct gc_policy *policy, const str
 	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 
+/* What to cache a miss with. No hits keep it out. */
+struct gc_admission {
+	u8 hits, flags;
+};
+
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);
 /*
  * Told of each read miss that could be cached: the range to fill, and the @first block that was
- * asked for. Returns the hits to cache it with, or 0 to keep it out. Evicts for it if need be.
+ * asked for. Evicts for it if need be.
  */
-u8 gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first);
+struct gc_admission gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first);
 void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim);
 /* NULL if none turned up; calls in a row get to every slot. */
 struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache);
