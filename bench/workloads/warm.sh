@@ -29,7 +29,10 @@ warm() {
 	attach
 	mount "$dev" /run/warm
 	# Otherwise the time would include loading the program over the guest's slow root filesystem.
-	gcache_warm --list >/dev/null
+	gcache_warm /run/warm/set/class0 &>/dev/null
+	umount /run/warm
+	dmsetup message cached 0 drop_clean
+	mount "$dev" /run/warm
 	start=$EPOCHREALTIME
 	gcache_warm /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
 	elapsed="$EPOCHREALTIME - $start"

@@ -64,8 +64,7 @@ void gc_block_load(struct gc_cache *cache, struct gc_request *request, gc_step_f
 	spin_lock_irq(&cache->lock);
 	extent = gc_index_first(&cache->index, block, block + 1);
 	unreadable = extent && (extent->flags & GC_VOID);
-	from_ssd = extent && !unreadable &&
-		   ((extent->flags & GC_DIRTY) || READ_ONCE(cache->state) == GC_STATE_OK);
+	from_ssd = extent && !unreadable && gc_served_by_ssd(cache, extent);
 	if (from_ssd) {
 		request->reader = gc_reader_enter(&cache->readers);
 		request->source = extent->ssd + (block - extent->origin);

@@ -169,7 +169,6 @@ void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
 		return;
 	duels->credit -= duels->spacing;
 	*place = *duel;
-	place->open = true;
 	if (++duels->begun % DUELS_PER_TRIAL_FADE == 0)
 		fade(&duels->trial_score);
 	if (duels->begun % DUELS_PER_FADE)

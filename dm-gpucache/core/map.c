@@ -158,7 +158,7 @@ static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *l
 	if (extent && continues(extent, new) && gc_policy_may_merge(&cache->policy, extent, new)) {
 		begin_change(cache, extent);
 		extent->blocks += new->blocks;
-		extent->stamp = new->stamp;
+		WRITE_ONCE(extent->stamp, new->stamp);
 	} else {
 		extent = gc_index_take_slot(index);
 		*extent = *new;

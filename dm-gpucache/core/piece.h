@@ -33,6 +33,11 @@ static inline u32 gc_sectors_before(const struct gc_request *request, u64 block)
 	return min_t(u64, request->sectors, gc_sectors(block) - request->sector);
 }
 
+static inline bool gc_served_by_ssd(const struct gc_cache *cache, const struct gc_extent *extent)
+{
+	return (extent->flags & GC_DIRTY) || likely(READ_ONCE(cache->state) == GC_STATE_OK);
+}
+
 static inline void gc_piece_cut(struct gc_request *request, u32 sectors)
 {
 	request->piece = sectors;

@@ -169,6 +169,7 @@ struct miss {
 	bool on_trial;
 	bool same_pass; /* a small read that goes on within a unit that was just kept out */
 	struct gc_sighting last;
+	struct gc_duel duel; /* to offer, once it is known what becomes of the miss */
 };
 
 static struct miss recall(const struct gc_policy *policy, u64 start, u32 blocks, u64 first)
@@ -204,23 +205,22 @@ static int score_against(const struct gc_policy *policy, const struct miss *miss
 	return gc_duels_score(&policy->duels, pairing_of(policy, miss, victim));
 }
 
-static bool may_replace(struct gc_policy *policy, const struct miss *miss,
-			const struct gc_extent *victim)
+static bool may_replace(struct gc_policy *policy, struct miss *miss, const struct gc_extent *victim)
 {
-	struct gc_duel duel = {
-		.newcomer = miss->middle,
-		.victim = victim->origin + victim->blocks / 2,
-		.started = policy->clock,
-		.pairing = pairing_of(policy, miss, victim),
-	};
-	bool pays = gc_duels_score(&policy->duels, duel.pairing) > 0;
+	struct gc_pairing pairing = pairing_of(policy, miss, victim);
+	bool pays = gc_duels_score(&policy->duels, pairing) > 0;
 
 	if (!READ_ONCE(victim->hits))
 		return true;
-	duel.admitted_hits = pays ? miss->hits : gc_trials_pay(&policy->duels);
 	/* Half of the duels are left to the next candidate, or its score would never be known. */
-	if (pays || random_below(policy, 2))
-		gc_duels_offer(&policy->duels, &duel);
+	if (!miss->duel.open && (pays || random_below(policy, 2)))
+		miss->duel = (struct gc_duel){
+			.newcomer = miss->middle,
+			.victim = victim->origin + victim->blocks / 2,
+			.started = policy->clock,
+			.pairing = pairing,
+			.open = true,
+		};
 	return pays;
 }
 
@@ -301,16 +301,23 @@ struct gc_admission gc_policy_admit(struct gc_cache *cache, u64 start, u32 block
 {
 	struct gc_policy *policy = &cache->policy;
 	struct miss miss = recall(policy, start, blocks, first);
+	struct gc_admission admission = { 0, 0 };
 
 	if (!miss.same_pass) {
 		gc_policy_wrote(policy, blocks);
 		gc_duels_judge(cache, miss.middle, blocks);
 		miss.last.stamp = policy->clock;
 	}
-	if (make_room(cache, &miss))
-		return miss.on_trial ? (struct gc_admission){ 1, GC_ON_TRIAL } :
-				       (struct gc_admission){ miss.hits, 0 };
-	miss.last.offset = first % GC_REGION_BLOCKS;
-	gc_ghost_note(&policy->ghosts, start, blocks, policy->clock, miss.last);
-	return (struct gc_admission){ 0, 0 };
+	if (!make_room(cache, &miss)) {
+		miss.last.offset = first % GC_REGION_BLOCKS;
+		gc_ghost_note(&policy->ghosts, start, blocks, policy->clock, miss.last);
+	} else if (miss.on_trial) {
+		admission = (struct gc_admission){ 1, GC_ON_TRIAL };
+	} else {
+		admission.hits = miss.hits;
+	}
+	miss.duel.admitted_hits = admission.hits;
+	if (miss.duel.open)
+		gc_duels_offer(&policy->duels, &miss.duel);
+	return admission;
 }

@@ -71,7 +71,7 @@ static inline void gc_policy_stamp(const struct gc_policy *policy, struct gc_ext
 static inline bool gc_policy_may_merge(const struct gc_policy *policy, const struct gc_extent *old,
 				       const struct gc_extent *new)
 {
-	return old->hits == new->hits &&
+	return READ_ONCE(old->hits) == new->hits &&
 	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 

@@ -3,13 +3,6 @@
 #include "fill.h"
 #include "piece.h"
 
-static bool served_by_ssd(const struct gc_cache *cache, const struct gc_extent *extent)
-{
-	if (extent->flags & GC_DIRTY)
-		return true;
-	return likely(READ_ONCE(cache->state) == GC_STATE_OK);
-}
-
 /*
  * Follows extents from the one in @peek on while they continue the hit on the SSD, also into the
  * next regions, so that large reads stay large. Returns where the hit ends.
@@ -20,7 +13,7 @@ static u64 follow(struct gc_cache *cache, const struct gc_request *request, stru
 	const struct gc_extent *extent = &peek->extent;
 	u64 at = start;
 
-	while (served_by_ssd(cache, extent) && !(extent->flags & GC_VOID) &&
+	while (gc_served_by_ssd(cache, extent) && !(extent->flags & GC_VOID) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
 		gc_policy_touch(&cache->policy, &cache->index.slots[peek->slot], at);
 		at = gc_extent_end(extent);
@@ -54,7 +47,7 @@ static enum lookup look_up(struct gc_cache *cache, struct gc_request *request)
 	struct gc_peek peek;
 
 	gc_peek_begin(&cache->index, &peek, start);
-	if (!gc_peek_to(&cache->index, &peek, start) || !served_by_ssd(cache, &peek.extent))
+	if (!gc_peek_to(&cache->index, &peek, start) || !gc_served_by_ssd(cache, &peek.extent))
 		return MISS;
 	request->source = peek.extent.ssd + (start - peek.extent.origin);
 	end = ssd_can_take(cache, request) ? follow(cache, request, &peek) : start;
@@ -125,7 +118,7 @@ static u64 miss_end(struct gc_cache *cache, u64 start, u64 end)
 	const struct gc_extent *extent;
 
 	gc_for_each_extent(extent, &cache->index, start, end)
-		if (served_by_ssd(cache, extent))
+		if (gc_served_by_ssd(cache, extent))
 			return max_t(u64, start, extent->origin);
 	return end;
 }

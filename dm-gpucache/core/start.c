@@ -142,27 +142,39 @@ static enum gc_refusal resume(struct gc_cache *cache)
  * Reads go on between the load of a shorter table and its resume, and may be cached beyond it. The
  * drop is committed at the old length, so that no superblock is ever too short for its log.
  */
-static bool make_way_for_shrink(struct gc_cache *cache)
+static enum gc_refusal make_way_for_shrink(struct gc_cache *cache)
 {
 	u64 sectors = cache->disks->origin_sectors;
-	bool dropped;
+	enum gc_refusal refusal;
 
-	if (!cache->recovered || cache->state != GC_STATE_OK)
-		return false;
 	cache->disks->origin_sectors = cache->super.origin_sectors;
-	dropped = !resume(cache) && !gc_drop_clean_beyond(cache, sectors / GC_BLOCK_SECTORS) &&
-		  !gc_commit_changes(cache);
+	refusal = resume(cache);
+	if (!refusal &&
+	    (cache->state != GC_STATE_OK ||
+	     gc_drop_clean_beyond(cache, sectors / GC_BLOCK_SECTORS) || gc_commit_changes(cache)))
+		refusal = cache->state == GC_STATE_OK ? GC_ORIGIN_UNREADABLE : GC_SSD_UNWRITABLE;
 	stop_threads(cache);
 	cache->disks->origin_sectors = sectors;
-	return dropped && gc_fits(cache, sectors);
+	return refusal;
+}
+
+static enum gc_refusal check_length(struct gc_cache *cache)
+{
+	bool shrinks = cache->recovered && cache->state != GC_STATE_RETIRED &&
+		       cache->disks->origin_sectors < cache->super.origin_sectors;
+	enum gc_refusal refusal = shrinks ? make_way_for_shrink(cache) : GC_OK;
+
+	if (!refusal && !gc_fits(cache, cache->disks->origin_sectors))
+		return GC_ORIGIN_TOO_SMALL;
+	return refusal;
 }
 
 enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
 {
-	enum gc_refusal refusal;
+	enum gc_refusal refusal = check_length(cache);
 
-	if (!gc_fits(cache, cache->disks->origin_sectors) && !make_way_for_shrink(cache))
-		return GC_ORIGIN_TOO_SMALL;
+	if (refusal)
+		return refusal;
 	/* Nobody would retire an SSD that fails before the cache has ever run. */
 	cache->stopping = !cache->recovered;
 	refusal = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);

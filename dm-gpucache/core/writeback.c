@@ -225,9 +225,9 @@ static void note_unflushed(struct gc_cache *cache, bool unflushed)
 }
 
 /* How many blocks from @first on go into one write, which may span the jobs that follow. */
-static u32 write_length(const struct gc_cache *cache, const struct gc_job *job, u32 first)
+static u32 write_length(const struct gc_cache *cache, const struct gc_writeback *batch,
+			const struct gc_job *job, u32 first)
 {
-	const struct gc_writeback *batch = &cache->cleaner.batch;
 	u64 start = job->start + first;
 	u32 most = gc_blocks_to_stripe_end(cache->disks, start);
 	u32 count = gc_run_length(written(job), first);
@@ -250,7 +250,7 @@ static int write_stripes(struct gc_cache *cache, struct gc_writeback *batch)
 
 			if (job->start + first < sent_until)
 				continue;
-			count = write_length(cache, job, first);
+			count = write_length(cache, batch, job, first);
 			start_in_background(&io, GC_WRITE, job->start + first, count,
 					    job->blocks + first);
 			sent_until = job->start + first + count;

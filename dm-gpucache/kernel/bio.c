@@ -96,10 +96,9 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 		return DM_MAPIO_SUBMITTED;
 	bio_set_dev(bio, volume->bdev[request->dev]);
 	bio->bi_iter.bi_sector = request->dev_sector;
-	if (request->dev == GC_SSD || !gc_origin_wants_parts(&volume->origin, bio))
-		return DM_MAPIO_REMAPPED;
-	gc_origin_queue(&volume->origin, bio);
-	return DM_MAPIO_SUBMITTED;
+	if (request->dev == GC_ORIGIN && gc_origin_divert(&volume->origin, bio))
+		return DM_MAPIO_SUBMITTED;
+	return DM_MAPIO_REMAPPED;
 }
 
 __flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)

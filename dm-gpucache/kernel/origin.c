@@ -15,6 +15,8 @@
 /* The first write after 200 ms of rest waits too, for md's superblocks. */
 #define REPEATED_WAIT_MS 200
 #define WHOLE_SECONDS 600
+/* Read misses wait in the same queue. */
+#define MAX_DIVERTED 32u
 
 void gc_origin_describe(struct gc_origin *origin, struct block_device *bdev, u32 stripe_sectors)
 {
@@ -24,7 +26,7 @@ void gc_origin_describe(struct gc_origin *origin, struct block_device *bdev, u32
 	origin->stripe_sectors = md_parity && stripe_sectors > PART_SECTORS ? stripe_sectors : 0;
 }
 
-bool gc_origin_wants_parts(const struct gc_origin *origin, struct bio *bio)
+static bool wants_parts(const struct gc_origin *origin, struct bio *bio)
 {
 	return origin->stripe_sectors && bio_op(bio) == REQ_OP_WRITE &&
 	       bio_sectors(bio) >= origin->stripe_sectors &&
@@ -44,11 +46,11 @@ static void submit_parts(struct gc_origin *origin, struct bio *bio)
 	bio_endio(bio);
 }
 
-static void note_wait(struct gc_origin *origin)
+static void note_wait(struct gc_origin *origin, u64 began)
 {
 	u64 now = get_jiffies_64();
 
-	if (now - READ_ONCE(origin->waited_at) < msecs_to_jiffies(REPEATED_WAIT_MS))
+	if (began < READ_ONCE(origin->waited_at) + msecs_to_jiffies(REPEATED_WAIT_MS))
 		WRITE_ONCE(origin->whole_until, now + WHOLE_SECONDS * HZ);
 	WRITE_ONCE(origin->waited_at, now);
 }
@@ -56,22 +58,32 @@ static void note_wait(struct gc_origin *origin)
 void gc_origin_submit(struct gc_origin *origin, struct bio *bio)
 {
 	unsigned long sleeps = current->nvcsw;
+	u64 began = get_jiffies_64();
 
-	if (!gc_origin_wants_parts(origin, bio)) {
+	if (!wants_parts(origin, bio)) {
 		submit_bio(bio);
 		return;
 	}
 	submit_parts(origin, bio);
 	if (current->nvcsw != sleeps)
-		note_wait(origin);
+		note_wait(origin, began);
 }
 
 void gc_origin_queue(struct gc_origin *origin, struct bio *bio)
 {
 	spin_lock(&origin->lock);
 	bio_list_add(&origin->waiting, bio);
+	WRITE_ONCE(origin->waiting_count, origin->waiting_count + 1);
 	spin_unlock(&origin->lock);
 	queue_work(origin->queue, &origin->work);
+}
+
+bool gc_origin_divert(struct gc_origin *origin, struct bio *bio)
+{
+	if (!wants_parts(origin, bio) || READ_ONCE(origin->waiting_count) >= MAX_DIVERTED)
+		return false;
+	gc_origin_queue(origin, bio);
+	return true;
 }
 
 static void submit_waiting(struct work_struct *work)
@@ -83,6 +95,7 @@ static void submit_waiting(struct work_struct *work)
 
 	spin_lock(&origin->lock);
 	bios = origin->waiting;
+	WRITE_ONCE(origin->waiting_count, 0);
 	bio_list_init(&origin->waiting);
 	spin_unlock(&origin->lock);
 

@@ -133,7 +133,8 @@ TEST(cut_at_each_write_of_a_shrink_leaves_a_cache_that_loads)
 		writes_until_cut = writes;
 		fixture.observe = cut_ssd_off;
 		fixture.backend.disks.origin_sectors = 2 * SPOT;
-		if (fixture_start(false))
+		/* A second try must not take the first one's drop for committed. */
+		if (fixture_start(false) && fixture_start(false))
 			fixture.backend.disks.origin_sectors = 4 * SPOT;
 		cut = fixture.fault[GC_SSD][GC_WRITE].end;
 		fixture.observe = NULL;
@@ -142,6 +143,24 @@ TEST(cut_at_each_write_of_a_shrink_leaves_a_cache_that_loads)
 		assert_ok(fixture_read(SPOT, 8, 1));
 	}
 	assert_int_equal(fixture.backend.disks.origin_sectors, 2 * SPOT);
+}
+
+TEST(shrink_is_refused_for_as_long_as_its_drop_cannot_be_committed)
+{
+	create_default_cache(GC_MODE_BACK);
+	cache_clean(2 * SPOT, 64);
+	assert_ok(fixture_message("mode around"));
+	assert_ok(fixture_write(SPOT, 8, 1));
+	fixture.fault[GC_ORIGIN][GC_FLUSH] = everywhere;
+	assert_ok(fixture_read(SPOT, 8, 1));
+	fixture_stop();
+	fixture.backend.disks.origin_sectors = 2 * SPOT;
+	assert_int_equal(fixture_start(false), GC_ORIGIN_UNREADABLE);
+	assert_int_equal(fixture_start(false), GC_ORIGIN_UNREADABLE);
+	fixture.fault[GC_ORIGIN][GC_FLUSH] = nowhere;
+	assert_ok(fixture_start(false));
+	crash_and_load();
+	assert_ok(fixture_read(SPOT, 8, 1));
 }
 
 TEST(sectors_that_differ_only_in_high_bits_stay_apart)

@@ -196,6 +196,32 @@ TEST(working_set_that_moves_on_is_followed)
 	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 68, 77);
 }
 
+/* One stranger in eight is read again soon, and the others never. */
+TEST(strangers_get_a_trial_that_costs_the_hot_set_little)
+{
+	const u32 hot = CACHE_SAMPLES / 2, delay = 32;
+	u32 returns = 0, hits = 0;
+
+	create_training_cache(GC_MODE_THRU);
+	train(hot, hot, 3);
+	train(0, hot, 3);
+	for (u32 i = delay; i < 12 * CACHE_SAMPLES; i++) {
+		u64 before;
+
+		read_sample(CACHE_SAMPLES + i);
+		read_sample(random_below(hot));
+		if (i % 8)
+			continue;
+		before = fixture_figure(GC_READ_HITS);
+		read_sample(CACHE_SAMPLES + i - delay);
+		hits += fixture_figure(GC_READ_HITS) - before;
+		returns++;
+		read_sample(hot + random_below(hot));
+	}
+	assert_in_range(100 * hits / returns, 80, 100);
+	assert_in_range(train(0, hot, 1), 90, 100);
+}
+
 TEST(large_write_finds_long_runs_in_an_aged_cache)
 {
 	const u32 zones = CACHE_BLOCKS / GC_ZONE_BLOCKS / 2;

@@ -130,7 +130,7 @@ int ctl_attach(struct control *control)
 		records_announce();
 		return -1;
 	}
-	array_prepare(volume->origin);
+	array_prepare(volume->origin, &setup->super);
 	activate_watcher(name);
 	printf("%s now has %s of cache on %s, in mode %s.\n", name,
 	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,

@@ -58,8 +58,7 @@ int activate_cache(const char *name, const struct gc_super *super, struct device
 	error = volume_create(name, super->uuid, &table, super->flags & GC_SUPER_READ_ONLY_ORIGIN);
 	if (error)
 		return activate_explain(super, ssd, origin, error);
-	if (!(super->flags & GC_SUPER_READ_ONLY_ORIGIN))
-		array_prepare(origin->number);
+	array_prepare(origin->number, super);
 	return 0;
 }
 

@@ -26,10 +26,13 @@ static void enlarge_stripe_cache(dev_t array)
 		cli_detail("%s: stripe_cache_size is now " WANTED_PAGES, name.text);
 }
 
-void array_prepare(dev_t origin)
+void array_prepare(dev_t origin, const struct gc_super *super)
 {
-	struct device_list all = sysfs_list("class/block");
+	struct device_list all;
 
+	if (super->flags & GC_SUPER_READ_ONLY_ORIGIN)
+		return;
+	all = sysfs_list("class/block");
 	for (size_t i = 0; i < all.count; i++)
 		if (sysfs_number(all.devices[i], STRIPE_CACHE) == DEFAULT_PAGES &&
 		    stack_contains(origin, all.devices[i]))

@@ -5,7 +5,9 @@
 
 #include <sys/types.h>
 
+#include "gpucache.h"
+
 /* Enlarges the stripe cache of each array at or under @origin, unless its owner has chosen one. */
-void array_prepare(dev_t origin);
+void array_prepare(dev_t origin, const struct gc_super *super);
 
 #endif
