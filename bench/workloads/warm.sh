@@ -28,13 +28,9 @@ warm() {
 
 	attach
 	mount "$dev" /run/warm
-	# Otherwise the time would include loading the program over the guest's slow root filesystem.
-	gcache_warm /run/warm/set/class0 &>/dev/null
-	umount /run/warm
-	dmsetup message cached 0 drop_clean
-	mount "$dev" /run/warm
+	copy_to_ram gcache_warm
 	start=$EPOCHREALTIME
-	gcache_warm /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
+	from_ram gcache_warm /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
 	elapsed="$EPOCHREALTIME - $start"
 	rate=$(warm_ratio "$bytes / ($elapsed) / 1e6")
 	report warm "$rate" MB/s

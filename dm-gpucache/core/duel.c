@@ -24,7 +24,7 @@
 
 /* Few duels are decided quickly, so their score fades slowly. */
 #define TRIAL_WIN 4
-#define TRIAL_LOSS (-5)
+#define TRIAL_LOSS (-6)
 #define DUELS_PER_TRIAL_FADE 32u
 
 static u32 duel_count(const struct gc_layout *layout)
@@ -45,7 +45,7 @@ bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout)
 		duels->score[kind][false] = SCORE_AT_REST;
 		duels->score[kind][true] = SCORE_AT_REST;
 	}
-	duels->trial_score = SCORE_FORGIVEN;
+	duels->trial_score = -SCORE_LIMIT;
 	duels->table = gc_env_alloc(gc_duels_bytes(layout));
 	return duels->table;
 }
@@ -169,7 +169,7 @@ void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
 		return;
 	duels->credit -= duels->spacing;
 	*place = *duel;
-	if (++duels->begun % DUELS_PER_TRIAL_FADE == 0)
+	if (++duels->begun % DUELS_PER_TRIAL_FADE == 0 && gc_trials_pay(duels))
 		fade(&duels->trial_score);
 	if (duels->begun % DUELS_PER_FADE)
 		return;
