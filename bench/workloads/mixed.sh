@@ -37,8 +37,11 @@ small_files() {
 	for pass in 1 2; do
 		umount /run/files
 		mount -o noinit_itable,noatime "$dev" /run/files
+		head -c 1M <(yes $pass) >/run/order
 		began=${EPOCHREALTIME/./}
-		find "/run/files/$1" -type f | shuf --random-source=<(yes $pass) | xargs cat >/dev/null
+		"${loader[@]}" "$ram/find" "/run/files/$1" -type f |
+			"${loader[@]}" "$ram/shuf" --random-source=/run/order |
+			"${loader[@]}" "$ram/xargs" "${loader[@]}" "$ram/cat" >/dev/null
 		microseconds=$((microseconds + ${EPOCHREALTIME/./} - began))
 	done
 	umount /run/files
@@ -48,7 +51,8 @@ files() {
 	local microseconds count=1000
 	mkfs.ext4 -q -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$dev" 1g
 	mkdir -p /run/files
-	# Otherwise the time would include loading the programs over the guest's slow root filesystem.
+	copy_to_ram find shuf xargs cat
+	# This loads what fio needs of the host's files once it runs.
 	small_files 2
 	small_files $count
 	report files $((count * 3000000 / microseconds)) files/s

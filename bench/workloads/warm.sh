@@ -30,7 +30,7 @@ warm() {
 	mount "$dev" /run/warm
 	copy_to_ram gcache_warm
 	start=$EPOCHREALTIME
-	from_ram gcache_warm /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
+	"${loader[@]}" "$ram/gcache_warm" /run/warm/set >/dev/null 2>/run/warm.log || { cat /run/warm.log >&2 && return 1; }
 	elapsed="$EPOCHREALTIME - $start"
 	rate=$(warm_ratio "$bytes / ($elapsed) / 1e6")
 	report warm "$rate" MB/s
