@@ -25,7 +25,6 @@ static void init_state(struct gc_cache *cache)
 	INIT_LIST_HEAD(&cache->cleaner.waiters);
 	INIT_LIST_HEAD(&cache->cleaner.head_writes);
 	gc_readers_init(&cache->readers);
-	gc_claims_init(&cache->claims);
 	cache->data_start = cache->super.layout.area[GC_AREA_DATA].start;
 	cache->settings = cache->super.settings;
 	cache->read_only = cache->super.flags & GC_SUPER_READ_ONLY_ORIGIN;

@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cache.h"
 
-void gc_claims_init(struct gc_claims *claims)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(claims->by_zone); i++)
-		INIT_LIST_HEAD(&claims->by_zone[i]);
-	INIT_LIST_HEAD(&claims->wide);
-}
-
-static struct list_head *list_of(struct gc_claims *claims, u64 start, u64 end)
+static struct hlist_head *list_of(struct gc_claims *claims, u64 start, u64 end)
 {
 	u64 zone = start / GC_ZONE_BLOCKS;
 
@@ -17,11 +10,11 @@ static struct list_head *list_of(struct gc_claims *claims, u64 start, u64 end)
 	return &claims->by_zone[gc_hash(zone) >> (64 - GC_CLAIM_BUCKET_BITS)];
 }
 
-static struct gc_claim *find_in(struct list_head *list, u64 start, u64 end, unsigned int kinds)
+static struct gc_claim *find_in(struct hlist_head *list, u64 start, u64 end, unsigned int kinds)
 {
 	struct gc_claim *claim;
 
-	list_for_each_entry(claim, list, link)
+	hlist_for_each_entry(claim, list, link)
 		if (claim->start < end && start < claim->end && (claim->kind & kinds))
 			return claim;
 	return NULL;
@@ -30,7 +23,7 @@ static struct gc_claim *find_in(struct list_head *list, u64 start, u64 end, unsi
 struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds)
 {
 	struct gc_claim *found = find_in(&claims->wide, start, end, kinds);
-	struct list_head *list = list_of(claims, start, end);
+	struct hlist_head *list = list_of(claims, start, end);
 
 	if (list != &claims->wide)
 		return found ? found : find_in(list, start, end, kinds);
@@ -60,11 +53,11 @@ void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u6
 	claim->kind = kind;
 	claim->cancelled = false;
 	INIT_LIST_HEAD(&claim->waiters);
-	list_add_tail(&claim->link, list_of(&cache->claims, start, end));
+	hlist_add_head(&claim->link, list_of(&cache->claims, start, end));
 }
 
 void gc_claim_release(struct gc_cache *cache, struct gc_claim *claim)
 {
-	list_del(&claim->link);
+	hlist_del(&claim->link);
 	gc_wake_steps(cache, &claim->waiters, 0);
 }

@@ -25,11 +25,10 @@ enum gc_claim_kind {
 };
 
 struct gc_claims {
-	struct list_head by_zone[1 << GC_CLAIM_BUCKET_BITS];
-	struct list_head wide; /* those that cross zones */
+	struct hlist_head by_zone[1 << GC_CLAIM_BUCKET_BITS];
+	struct hlist_head wide; /* those that cross zones */
 };
 
-void gc_claims_init(struct gc_claims *claims);
 /* A claim of one of these @kinds that overlaps the range, or NULL. */
 struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds);
 void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u64 end,

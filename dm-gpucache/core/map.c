@@ -139,9 +139,9 @@ static bool continues(const struct gc_extent *left, const struct gc_extent *righ
 }
 
 /* Takes out what @new overlaps, and returns the link where it belongs. */
-static u32 *make_way(struct gc_cache *cache, struct gc_extent *new)
+static u32 *make_way(struct gc_cache *cache, struct gc_extent *new, u32 *bucket)
 {
-	u32 *link = gc_index_seek(&cache->index, new->origin);
+	u32 *link = gc_index_advance(&cache->index, bucket, new->origin);
 
 	if (!gc_index_before(&cache->index, *link, gc_extent_end(new)))
 		return link;
@@ -149,10 +149,9 @@ static u32 *make_way(struct gc_cache *cache, struct gc_extent *new)
 	return gc_index_advance(&cache->index, link, new->origin);
 }
 
-static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *link)
+static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *link, bool first)
 {
 	struct gc_index *index = &cache->index;
-	bool first = link == &index->buckets[gc_bucket_of(index, new->origin)];
 	struct gc_extent *extent = first ? NULL : container_of(link, struct gc_extent, next);
 
 	if (extent && continues(extent, new) && gc_policy_may_merge(&cache->policy, extent, new)) {
@@ -175,6 +174,7 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 	gc_journal_new_data(&cache->journal, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
 		seqcount_t *version = gc_version_of(&cache->index, at);
+		u32 *bucket = &cache->index.buckets[gc_bucket_of(&cache->index, at)];
 		struct gc_extent new = {
 			.origin = at,
 			.ssd = run.start + (at - start),
@@ -186,10 +186,10 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 
 		gc_policy_stamp(&cache->policy, &new);
 		raw_write_seqcount_begin(version);
-		link = make_way(cache, &new);
+		link = make_way(cache, &new, bucket);
 		if ((new.flags &GC_PINNED) && !gc_may_pin(cache, &new))
 			new.flags &= ~GC_PINNED;
-		link_new(cache, &new, link);
+		link_new(cache, &new, link, link == bucket);
 		raw_write_seqcount_end(version);
 	}
 }

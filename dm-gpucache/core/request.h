@@ -27,7 +27,7 @@ struct gc_completion {
 
 /* A lock on a range of origin blocks; see claim.h. */
 struct gc_claim {
-	struct list_head link;
+	struct hlist_node link;
 	struct list_head waiters;
 	u64 start, end;
 	u8 kind;

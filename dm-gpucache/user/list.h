@@ -51,4 +51,34 @@ static inline void list_splice_tail_init(struct list_head *from, struct list_hea
 	INIT_LIST_HEAD(from);
 }
 
+/* A list whose head is one pointer, and empty when zeroed. */
+struct hlist_node {
+	struct hlist_node *next, **link_to_it;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+static inline void hlist_add_head(struct hlist_node *item, struct hlist_head *head)
+{
+	*item = (struct hlist_node){ head->first, &head->first };
+	if (item->next)
+		item->next->link_to_it = &item->next;
+	head->first = item;
+}
+
+static inline void hlist_del(struct hlist_node *item)
+{
+	if (item->next)
+		item->next->link_to_it = item->link_to_it;
+	*item->link_to_it = item->next;
+	*item = (struct hlist_node){ NULL, NULL };
+}
+
+#define hlist_for_each_entry(entry, head, member)                                                  \
+	for (struct hlist_node *gc_node = (head)->first;                                           \
+	     gc_node && ((entry) = container_of(gc_node, __typeof__(*(entry)), member), true);     \
+	     gc_node = gc_node->next)
+
 #endif
