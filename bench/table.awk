@@ -57,7 +57,7 @@ function print_table(    i, j, figure, row, rule) {
 	row = "| Figure |"
 	rule = "|---|"
 	for (j = 1; j <= subjects; j++) {
-		row = row " " (subject[j] == "raid" ? "Bare array" : subject[j]) " |"
+		row = row " " (subject[j] == "raid" ? "Bare array" : subject[j] == "ssd" ? "SSD alone" : subject[j]) " |"
 		rule = rule "--:|"
 	}
 	print row " × array | × best peer | Goal |\n" rule "--:|--:|--:|"

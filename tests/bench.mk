@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The benchmark on modelled disks. See docs/performance.md.
-SUBJECTS ?= raid dm-cache dm-writecache bcache gpucache
+SUBJECTS ?= raid ssd dm-cache dm-writecache bcache gpucache
 WORKLOADS ?= hit burst fsync checkpoint stream sustained epoch-fits epoch-2x loop-2x switch \
-	first-try sparse server files beside-copy warm
+	first-try sparse server files beside-copy warm aged
 
 .PHONY: bench
 bench:

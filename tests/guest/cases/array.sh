@@ -43,13 +43,14 @@ bios_for_a_copy() {
 	echo $(($(array_writes) - before))
 }
 
+stripes_stay_whole() { (($(bios_for_a_copy) < 32)); }
+
 test_stripes_go_in_parts_until_md_runs_short() {
 	test_array 8M 8M
 	create_cache around --no-watch
 	expect "$(bios_for_a_copy)" -ge 64
 	echo 32 >"$(stripe_cache)"
-	runs_whole() { (($(bios_for_a_copy) < 32)); }
-	eventually 60 runs_whole
+	eventually 60 stripes_stay_whole
 	expect_whole
 }
 
