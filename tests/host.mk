@@ -16,7 +16,7 @@ HOST_CORE := $(CORE_SOURCES) $(RUNTIME_SOURCES)
 HOST_FIXTURE := tests/sim/tuning.c tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
 SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
-UNIT_LIBS := -lcmocka -lz
+UNIT_LIBS := -lcmocka -lz -pthread
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
 	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
