@@ -7,7 +7,7 @@ static struct gc_fill *fill_of(struct gc_step *step)
 	return container_of(step, struct gc_fill, step);
 }
 
-static struct gc_fill *fill_new(struct gc_cache *cache, u64 start, u64 end, u8 hits)
+static struct gc_fill *fill_new(struct gc_cache *cache, u64 start, u64 end, struct gc_admission as)
 {
 	struct gc_fill *fill;
 
@@ -18,7 +18,7 @@ static struct gc_fill *fill_new(struct gc_cache *cache, u64 start, u64 end, u8 h
 		return NULL;
 	fill->start = start;
 	fill->count = end - start;
-	fill->hits = hits;
+	fill->as = as;
 	fill->claim.cancelled = true; /* as good as, until it is taken */
 	cache->filling_blocks += fill->count;
 	return fill;
@@ -50,7 +50,7 @@ static void map_run(struct gc_cache *cache, struct gc_fill *fill)
 
 	/* The origin may hold this data only in its write cache. */
 	cache->journal.open->relies_on_origin = true;
-	gc_map_insert(cache, start, fill->run, fill->flags, fill->hits);
+	gc_map_insert(cache, start, fill->run, fill->as.flags, fill->as.hits);
 	gc_trace(cache->disks, GC_TRACE_FILL, gc_sectors(start), gc_sectors(fill->run.blocks));
 	fill->stored += fill->run.blocks;
 	cache->counters[GC_FILLS] += fill->stored == fill->count;
@@ -186,7 +186,7 @@ static u64 next_gap(struct gc_cache *cache, u64 *start, u64 end)
 	return *start;
 }
 
-u64 gc_fill_range(struct gc_cache *cache, u64 start, u64 end, u8 hits)
+u64 gc_fill_range(struct gc_cache *cache, u64 start, u64 end, struct gc_admission as)
 {
 	u64 last = min_t(u64, end, cache->whole_blocks), gap_end;
 
@@ -195,7 +195,7 @@ u64 gc_fill_range(struct gc_cache *cache, u64 start, u64 end, u8 hits)
 
 		/* Misses keep half of the buffer room to themselves. */
 		if (cache->filling_blocks <= cache->limits.filling / 2)
-			fill = fill_new(cache, start, gap_end, hits);
+			fill = fill_new(cache, start, gap_end, as);
 		if (!fill)
 			return start;
 		begin(cache, fill, load);
@@ -209,7 +209,8 @@ static void read_around(struct gc_cache *cache, u64 block)
 	u32 before = cache->filling_blocks;
 
 	for (u64 zone = window; zone < window + GC_WINDOW_BLOCKS; zone += GC_ZONE_BLOCKS)
-		gc_fill_range(cache, zone, zone + GC_ZONE_BLOCKS, 0);
+		gc_fill_range(cache, zone, zone + GC_ZONE_BLOCKS,
+			      (struct gc_admission){ 0, GC_READ_AHEAD });
 	cache->counters[GC_READ_AROUND_BYTES] +=
 		(u64)(cache->filling_blocks - before) * GC_BLOCK_SIZE;
 }
@@ -229,16 +230,6 @@ static void widen(struct gc_cache *cache, u64 *start, u64 *end)
 	*end = gap_end;
 }
 
-static struct gc_fill *fill_if_admitted(struct gc_cache *cache, u64 start, u64 end, u64 first)
-{
-	struct gc_admission admission = gc_policy_admit(cache, start, end - start, first);
-	struct gc_fill *fill = admission.hits ? fill_new(cache, start, end, admission.hits) : NULL;
-
-	if (fill)
-		fill->flags = admission.flags;
-	return fill;
-}
-
 bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 start, u64 end)
 {
 	bool past_cutoff = gc_past_cutoff(cache, request->sector);
@@ -246,8 +237,12 @@ bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 st
 
 	if (cache->state == GC_STATE_OK && !gc_setting(cache, GC_SET_WRITE_ONLY) && !past_cutoff &&
 	    end <= cache->whole_blocks && !in_the_way(cache, start, end)) {
+		struct gc_admission as;
+
 		widen(cache, &start, &end);
-		fill = fill_if_admitted(cache, start, end, gc_first_block(request));
+		as = gc_policy_admit(cache, start, end - start, gc_first_block(request));
+		if (as.hits)
+			fill = fill_new(cache, start, end, as);
 	}
 	/* A run goes on where the next miss will be. */
 	gc_note_sequence(cache, request->sector,
@@ -266,7 +261,8 @@ struct gc_fill *gc_fill_copy_of(struct gc_cache *cache, struct gc_request *reque
 	struct gc_fill *fill;
 
 	spin_lock_irq(&cache->lock);
-	fill = fill_new(cache, request->claim.start, request->claim.end, 0);
+	fill = fill_new(cache, request->claim.start, request->claim.end,
+			(struct gc_admission){ 0, 0 });
 	spin_unlock_irq(&cache->lock);
 	if (!fill)
 		return NULL;

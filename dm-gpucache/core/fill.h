@@ -18,7 +18,7 @@ struct gc_fill {
 	u32 stored; /* blocks */
 	struct gc_run run; /* being written */
 	u8 reserved_slots;
-	u8 hits, flags;
+	struct gc_admission as;
 	void *blocks[];
 };
 
@@ -28,7 +28,7 @@ bool gc_fill_for_miss(struct gc_cache *cache, struct gc_request *request, u64 st
  * With the cache's lock: starts fills for what is not cached of a range within one zone. Returns
  * @end, or where the buffer room ran out.
  */
-u64 gc_fill_range(struct gc_cache *cache, u64 start, u64 end, u8 hits);
+u64 gc_fill_range(struct gc_cache *cache, u64 start, u64 end, struct gc_admission as);
 
 /* A private copy of a write's piece, or NULL. It ends in one of the two calls that follow. */
 struct gc_fill *gc_fill_copy_of(struct gc_cache *cache, struct gc_request *request);

@@ -18,6 +18,7 @@
 /* In RAM only. */
 #define GC_WRITING_BACK 0x80u /* writeback has read this version */
 #define GC_ON_TRIAL 0x40u /* admitted for a short while, unless it is read again */
+#define GC_READ_AHEAD 0x20u
 
 /* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
 #define GC_MAX_HITS 3u

@@ -3,6 +3,7 @@
 
 #define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
 #define TRIAL_TICKS (GC_TICKS_PER_CACHE / 16)
+#define AHEAD_TICKS (2 * GC_TICKS_PER_CACHE)
 #define CANDIDATES 32u
 #define MAX_DRAWS 128u
 #define SCANNED_SLOTS 256u
@@ -52,10 +53,19 @@ bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *ex
 	return READ_ONCE(extent->hits) > 1 && idle_ticks(policy, extent) < HOT_TICKS;
 }
 
+/* What was read ahead in a first epoch is due sooner than any miss, so it counts as read. */
+static u8 standing(const struct gc_policy *policy, const struct gc_extent *extent)
+{
+	u8 hits = READ_ONCE(extent->hits);
+
+	return hits ? hits :
+		      (extent->flags & GC_READ_AHEAD) && idle_ticks(policy, extent) < AHEAD_TICKS;
+}
+
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
 {
 	static const u8 ageing[GC_MAX_HITS + 1] = { 96, 32, 2, 1 };
-	u64 age = (idle_ticks(policy, extent) + 1ull) * ageing[READ_ONCE(extent->hits)];
+	u64 age = (idle_ticks(policy, extent) + 1ull) * ageing[standing(policy, extent)];
 
 	return for_write && !gc_policy_is_hot(policy, extent) ? age + 2ull * HOT_TICKS : age;
 }
@@ -91,7 +101,7 @@ static bool consider(const struct gc_policy *policy, struct candidates *candidat
 	if (!extent || !gc_evictable(extent))
 		return false;
 	idlest = failed_trial(policy, extent) ? &candidates->failed :
-						&candidates->of[READ_ONCE(extent->hits)];
+						&candidates->of[standing(policy, extent)];
 	candidates->rivals |= idlest != &candidates->failed;
 	if (!*idlest || idle_ticks(policy, extent) > idle_ticks(policy, *idlest))
 		*idlest = extent;
@@ -210,7 +220,7 @@ static bool may_replace(struct gc_policy *policy, struct miss *miss, const struc
 	struct gc_pairing pairing = pairing_of(policy, miss, victim);
 	bool pays = gc_duels_score(&policy->duels, pairing) > 0;
 
-	if (!READ_ONCE(victim->hits))
+	if (!standing(policy, victim))
 		return true;
 	/* Half of the duels are left to the next candidate, or its score would never be known. */
 	if (!miss->duel.open && (pays || random_below(policy, 2)))

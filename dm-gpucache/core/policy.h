@@ -75,7 +75,7 @@ static inline bool gc_policy_may_merge(const struct gc_policy *policy, const str
 	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 
-/* What to cache a miss with. No hits keep it out. */
+/* What a clean copy is mapped with. */
 struct gc_admission {
 	u8 hits, flags;
 };
@@ -83,7 +83,7 @@ struct gc_admission {
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);
 /*
  * Told of each read miss that could be cached: the range to fill, and the @first block that was
- * asked for. Evicts for it if need be.
+ * asked for. Evicts for it if need be. No hits keep it out.
  */
 struct gc_admission gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first);
 void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim);

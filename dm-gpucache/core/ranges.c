@@ -74,7 +74,8 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 	while (cache->state == GC_STATE_OK) {
 		u32 before = cache->filling_blocks;
 
-		start = gc_fill_range(cache, start, end, GC_WANTED_HITS);
+		start = gc_fill_range(cache, start, end,
+				      (struct gc_admission){ GC_WANTED_HITS, 0 });
 		gc_policy_wrote(&cache->policy, cache->filling_blocks - before);
 		if (start == end)
 			return 0;

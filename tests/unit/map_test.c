@@ -55,11 +55,12 @@ static void fail_read(struct gc_cache *cache, u32 start, u32 blocks)
 	assert_int_equal(gc_map_unreadable(cache, start, run, GC_LOST), dirty);
 }
 
-/* A look that began before a region changed must come to nothing. */
-static void change_under_peeks(struct gc_cache *cache, change_fn *change, u32 start, u32 blocks)
+/* Returns how many looks that began before the change still find a block that it changed. */
+static u32 change_under_peeks(struct gc_cache *cache, change_fn *change, u32 start, u32 blocks)
 {
 	static struct block before[MODEL_BLOCKS];
 	struct gc_peek peeks[MODEL_BLOCKS / GC_REGION_BLOCKS];
+	u32 stale = 0;
 
 	memcpy(before, model, sizeof(model));
 	for (u32 region = 0; region < ARRAY_SIZE(peeks); region++)
@@ -71,20 +72,23 @@ static void change_under_peeks(struct gc_cache *cache, change_fn *change, u32 st
 		if (model[block].mapped != before[block].mapped ||
 		    (model[block].mapped && (model[block].ssd != before[block].ssd ||
 					     model[block].flags != before[block].flags)))
-			assert_false(gc_peek_to(&cache->index, &peek, block));
+			stale += gc_peek_to(&cache->index, &peek, block);
 	}
+	return stale;
 }
 
 static void change_something(struct gc_cache *cache)
 {
 	static change_fn *const changes[] = { insert, insert, insert, drop, fail_read };
-	u32 start = random_below(MODEL_BLOCKS);
+	u32 start = random_below(MODEL_BLOCKS), stale;
 	u32 blocks = one_in(2) ? 1 : random_magnitude(GC_ZONE_BLOCKS - start % GC_ZONE_BLOCKS);
 
 	spin_lock_irq(&cache->lock);
 	assert_ok(gc_block_for_room(cache, blocks));
-	change_under_peeks(cache, changes[random_below(ARRAY_SIZE(changes))], start, blocks);
+	stale = change_under_peeks(cache, changes[random_below(ARRAY_SIZE(changes))], start,
+				   blocks);
 	spin_unlock_irq(&cache->lock);
+	assert_int_equal(stale, 0);
 }
 
 static void compare(const struct gc_cache *cache)

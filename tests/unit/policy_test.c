@@ -79,6 +79,23 @@ TEST(data_set_larger_than_the_cache_hits_its_share_and_stops_rewriting_the_ssd)
 	}
 }
 
+static void read_large_sample(u32 sample)
+{
+	transfer(GC_READ, sample * 4 * SAMPLE_BLOCKS, 4 * SAMPLE_BLOCKS);
+}
+
+/* Reading around needs a cache of many windows. */
+TEST(first_epoch_over_more_than_fits_keeps_what_it_has_read_ahead)
+{
+	fixture_init(8 * CACHE_BLOCKS, CACHE_BLOCKS, 32 * CACHE_BLOCKS, GC_MODE_THRU);
+	fixture.without_data = true;
+	create_cache();
+	run_shuffled(0, 4 * CACHE_SAMPLES, read_large_sample);
+	assert_in_range(percent_of_reads(GC_READ_AROUND_BYTES), 10, 100);
+	assert_in_range(fixture_figure(GC_READ_HIT_BYTES),
+			fixture_figure(GC_READ_AROUND_BYTES) / 10 * 9, U64_MAX);
+}
+
 static void read_beside_hot_set(u32 sample)
 {
 	read_sample(sample);
