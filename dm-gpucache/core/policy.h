@@ -75,6 +75,26 @@ static inline bool gc_policy_may_merge(const struct gc_policy *policy, const str
 	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 
+static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_extent *extent)
+{
+	return policy->clock - READ_ONCE(extent->stamp);
+}
+
+/* For each count of hits, the idlest extent of a random sample, or NULL. */
+struct gc_candidates {
+	struct gc_extent *of[GC_MAX_HITS + 1];
+	bool rivals; /* any of those */
+	struct gc_extent *failed; /* on trial, and not read again in time */
+};
+
+u32 gc_policy_random(struct gc_policy *policy, u32 limit);
+/* The count of hits that the extent is judged by. */
+u8 gc_standing(const struct gc_policy *policy, const struct gc_extent *extent);
+struct gc_candidates gc_sample(struct gc_cache *cache);
+/* Takes the worst out of @candidates. NULL if none is left. */
+struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candidates *candidates,
+				bool for_write);
+
 /* What a clean copy is mapped with. */
 struct gc_admission {
 	u8 hits, flags;

@@ -33,7 +33,7 @@ static bool wants_parts(const struct gc_origin *origin, struct bio *bio)
 	       get_jiffies_64() >= READ_ONCE(origin->whole_until);
 }
 
-/* @bio itself is not sent: md before Linux 6.7 would overwrite the error of a part with its own. */
+/* @bio itself is not sent: older versions of md overwrite the error of a part with its own. */
 static void submit_parts(struct gc_origin *origin, struct bio *bio)
 {
 	for (u32 sent = 0; sent < bio_sectors(bio); sent += PART_SECTORS) {
