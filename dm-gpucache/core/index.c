@@ -84,7 +84,7 @@ static bool link_extent(struct gc_index *index, u32 slot)
 
 static u32 *bucket_of_slot(const struct gc_index *index, u32 slot)
 {
-	return &index->buckets[gc_bucket_of(index, index->slots[slot].origin)];
+	return gc_chain_of(index, index->slots[slot].origin);
 }
 
 /* Every step of a chain is a cache miss, so the first ones are taken well ahead. */

@@ -97,6 +97,11 @@ static inline u32 gc_bucket_of(const struct gc_index *index, u64 block)
 	       index->bucket_shift;
 }
 
+static inline u32 *gc_chain_of(const struct gc_index *index, u64 block)
+{
+	return &index->buckets[gc_bucket_of(index, block)];
+}
+
 static inline seqcount_t *gc_version_of(struct gc_index *index, u64 block)
 {
 	return &index->versions[gc_bucket_of(index, block) % GC_VERSIONS];
@@ -117,7 +122,7 @@ static inline u32 *gc_index_advance(const struct gc_index *index, u32 *link, u64
 
 static inline u32 *gc_index_seek(const struct gc_index *index, u64 block)
 {
-	return gc_index_advance(index, &index->buckets[gc_bucket_of(index, block)], block);
+	return gc_index_advance(index, gc_chain_of(index, block), block);
 }
 
 /* The extent in @slot, if there is one and it starts before @end. */
@@ -153,7 +158,7 @@ struct gc_peek {
 
 static inline void gc_peek_begin(struct gc_index *index, struct gc_peek *peek, u64 block)
 {
-	const u32 *bucket = &index->buckets[gc_bucket_of(index, block)];
+	const u32 *bucket = gc_chain_of(index, block);
 
 	peek->version = gc_version_of(index, block);
 	peek->seen = raw_seqcount_begin(peek->version);

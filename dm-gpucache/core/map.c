@@ -174,7 +174,7 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 	gc_journal_new_data(&cache->journal, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
 		seqcount_t *version = gc_version_of(&cache->index, at);
-		u32 *bucket = &cache->index.buckets[gc_bucket_of(&cache->index, at)];
+		u32 *bucket = gc_chain_of(&cache->index, at);
 		struct gc_extent new = {
 			.origin = at,
 			.ssd = run.start + (at - start),
