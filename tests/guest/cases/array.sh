@@ -2,9 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
 # What md's RAID5 gets from the cache.
 
-md_folder() { realpath "/sys/block/$(basename "$(realpath /dev/md/raid)")"; }
-stripe_cache() { echo "$(md_folder)/md/stripe_cache_size"; }
-array_writes() { awk '{ print $5 }' "$(md_folder)/stat"; }
 member_reads() { echo $(($(status_of hdd0 reads) + $(status_of hdd1 reads) + $(status_of hdd2 reads))); }
 
 test_default_stripe_cache_is_enlarged_and_a_chosen_one_is_kept() {
@@ -39,11 +36,15 @@ test_writeback_with_the_default_chunk_reads_nothing() {
 bios_for_a_copy() {
 	local before
 	before=$(array_writes)
-	blockio write "$vol" at=1M length=4M bs=1M flush=1
+	blockio write "$vol" at=1M length=4M bs=1M flush=1 || fail "the copy failed"
 	echo $(($(array_writes) - before))
 }
 
-stripes_stay_whole() { (($(bios_for_a_copy) < 32)); }
+stripes_stay_whole() {
+	local bios
+	bios=$(bios_for_a_copy) || exit
+	((bios < 32))
+}
 
 test_stripes_go_in_parts_until_md_runs_short() {
 	test_array 8M 8M

@@ -97,7 +97,7 @@ test_failed_flush_is_reported() {
 test_progress_during_md_check_and_rebuild() {
 	local md
 	test_array 6M 24M
-	md=/sys/block/$(basename "$(realpath "$origin")")/md
+	md=$(md_folder)/md
 	create_cache back
 	start_load size=16M writes=200 bs=256K
 
