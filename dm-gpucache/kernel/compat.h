@@ -15,6 +15,11 @@
 #include <asm/unaligned.h>
 #endif
 
+/* From 7.0 on, <linux/kernel.h> no longer brings hex_to_bin(). */
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
+
 #ifndef __flatten
 #define __flatten __attribute__((flatten))
 #endif
