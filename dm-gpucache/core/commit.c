@@ -146,7 +146,7 @@ static int write_metadata(struct gc_cache *cache, struct gc_batch *batch)
 
 		if (error)
 			return error;
-		cache->log.proven = cache->log.head;
+		WRITE_ONCE(cache->log.proven, cache->log.head);
 		committer->unsealed = batch->records > batch->swept;
 		/* Recovery reads hashed blocks, so they must stay even if the batch unmaps them. */
 		cache->limbo.committed = hashed ? commit->limbo_start : commit->limbo_end;

@@ -19,6 +19,9 @@ const char *const gc_figure_name[GC_FIGURE_COUNT] = {
 	[GC_EPOCH] = "epoch",
 	[GC_DRAINING] = "draining",
 	[GC_ORIGIN_FAILING] = "origin_failing",
+	[GC_LOG_SEQUENCE] = "log_sequence",
+	[GC_SSD_WAIT_MS] = "ssd_wait_ms",
+	[GC_DISK_WAIT_MS] = "disk_wait_ms",
 	[GC_READS] = "reads",
 	[GC_READ_BYTES] = "read_bytes",
 	[GC_READ_HITS] = "read_hits",
@@ -136,6 +139,9 @@ static void get_levels(const struct gc_cache *cache, u64 *figure)
 	figure[GC_DRAINING] = cache->cleaner.draining;
 	figure[GC_ORIGIN_FAILING] =
 		cache->cleaner.origin_failing || cache->committer.origin_failing;
+	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->log.proven);
+	figure[GC_SSD_WAIT_MS] = READ_ONCE(cache->disks->wait_ms[GC_SSD]);
+	figure[GC_DISK_WAIT_MS] = READ_ONCE(cache->disks->wait_ms[GC_ORIGIN]);
 }
 
 static enum gc_mode shown_mode(const struct gc_cache *cache)

@@ -94,6 +94,7 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	bio->bi_opf &= ~(REQ_FUA | REQ_POLLED);
 	if (gc_submit(volume->cache, request) == GC_TAKEN)
 		return DM_MAPIO_SUBMITTED;
+	io->generation = gc_stall_enter(&volume->stall, request->dev);
 	bio_set_dev(bio, volume->bdev[request->dev]);
 	bio->bi_iter.bi_sector = request->dev_sector;
 	if (request->dev == GC_ORIGIN && gc_origin_divert(&volume->origin, bio))
@@ -105,9 +106,12 @@ __flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 
-	if (!io->ended_by_core &&
-	    !gc_remap_done(volume->cache, &io->request, status ? blk_status_to_errno(status) : 0))
-		return DM_ENDIO_INCOMPLETE;
+	if (!io->ended_by_core) {
+		gc_stall_leave(&volume->stall, io->generation);
+		if (!gc_remap_done(volume->cache, &io->request,
+				   status ? blk_status_to_errno(status) : 0))
+			return DM_ENDIO_INCOMPLETE;
+	}
 	if (io->weight)
 		leave_backlog(volume, io);
 	if (unlikely(io->started_ns) && !status)

@@ -12,6 +12,7 @@ struct gc_bio {
 	struct bvec_iter copied; /* where the last copy ended, since the next one starts there */
 	u64 started_ns; /* 0 unless it is in the sample of latencies */
 	u8 weight; /* in the volume's backlog */
+	u8 generation; /* of a remap; see stall.h */
 	bool ended_by_core;
 };
 

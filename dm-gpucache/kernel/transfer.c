@@ -8,6 +8,7 @@ struct transfer_bio {
 	struct gc_completion *completion;
 	enum gc_dev dev;
 	enum gc_op op;
+	u8 generation;
 	struct bio bio;
 };
 
@@ -19,6 +20,7 @@ static void transfer_ended(struct bio *bio)
 	enum gc_dev dev = io->dev;
 	enum gc_op op = io->op;
 
+	gc_stall_leave(&gc_volume_of(completion->disks)->stall, io->generation);
 	/* First, since the last completion lets the volume go, and its bio sets with it. */
 	bio_put(bio);
 	gc_transfer_done(completion, dev, op, error);
@@ -85,6 +87,7 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 	io->completion = completion;
 	io->dev = transfer->dev;
 	io->op = transfer->op;
+	io->generation = gc_stall_enter(&volume->stall, transfer->dev);
 	set_operation(bio, transfer);
 	bio->bi_iter.bi_sector = transfer->sector;
 	bio->bi_end_io = transfer_ended;
@@ -98,7 +101,8 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 
 int gc_transfers_init(struct gc_volume *volume)
 {
-	int error = gc_origin_init(&volume->origin);
+	int error =
+		gc_origin_init(&volume->origin) ?: gc_stall_init(&volume->stall, &volume->disks);
 
 	for (int dev = 0; dev < GC_DEV_COUNT && !error; dev++)
 		error = bioset_init(&volume->bios[dev], RESERVED_BIOS,
@@ -108,6 +112,7 @@ int gc_transfers_init(struct gc_volume *volume)
 
 void gc_transfers_exit(struct gc_volume *volume)
 {
+	gc_stall_exit(&volume->stall);
 	gc_origin_exit(&volume->origin);
 	for (int dev = 0; dev < GC_DEV_COUNT; dev++)
 		bioset_exit(&volume->bios[dev]);

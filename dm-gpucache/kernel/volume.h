@@ -12,6 +12,7 @@
 
 #include "gpucache.h"
 #include "origin.h"
+#include "stall.h"
 
 #define DM_MSG_PREFIX "gpucache"
 
@@ -19,6 +20,7 @@ struct gc_volume {
 	struct gc_cache *cache;
 	struct block_device *bdev[GC_DEV_COUNT];
 	bool checks_buffers; /* the SSD has larger sectors than the volume */
+	struct gc_stall stall;
 	struct gc_disks disks ____cacheline_aligned;
 
 	/* Writes and discards in flight; see bio.c. */
