@@ -19,6 +19,7 @@ struct span {
 	dev_t device;
 	ino_t inode;
 	uint64_t start, end;
+	bool linear; /* sector for sector, a piece of the span above */
 };
 
 /* The spans that @upper maps to. */
@@ -57,6 +58,7 @@ static void add_linear(struct lowers *lowers, uint64_t start, uint64_t sectors, 
 
 	lower.start = offset + from;
 	lower.end = offset + to;
+	lower.linear = true;
 	add(lowers, lower);
 }
 
@@ -224,6 +226,37 @@ static bool is_on_device(struct span layer, struct span lower)
 bool stack_contains(dev_t device, dev_t lower)
 {
 	return any_layer(whole(device), is_on_device, whole(lower));
+}
+
+static bool locate(struct span span, dev_t lower, uint64_t *sector)
+{
+	struct lowers lowers;
+	uint64_t covered = 0;
+	bool linear = true;
+
+	*sector = span.start;
+	if (same_place(span, whole(lower)))
+		return true;
+	lowers = lowers_of(span);
+	for (size_t i = 0; i < lowers.count && linear; i++) {
+		struct span piece = lowers.spans[i];
+		uint64_t start;
+
+		linear = piece.linear && locate(piece, lower, &start) &&
+			 (!i || start == *sector + covered);
+		if (linear && !i)
+			*sector = start;
+		covered += piece.end - piece.start;
+	}
+	free(lowers.spans);
+	return linear && covered && covered == span.end - span.start;
+}
+
+bool stack_locate(dev_t device, dev_t lower, uint64_t *sector)
+{
+	struct span all = { .device = device, .end = sysfs_number(device, "size") };
+
+	return locate(all, lower, sector);
 }
 
 /* btrfs gives its files a device number that is made up. */

@@ -9,6 +9,8 @@
 bool stack_overlap(const struct device *a, const struct device *b);
 /* Whether @device is @lower, or is built on it. */
 bool stack_contains(dev_t device, dev_t lower);
+/* Whether all of @device lies in one linear piece on @lower. If so, it starts at @sector there. */
+bool stack_locate(dev_t device, dev_t lower, uint64_t *sector);
 /* Whether the filesystem that holds the open file @fd is built on @lower. */
 bool stack_holds_file(int fd, dev_t lower);
 /* Whether there is dm-crypt at or under @device. */
