@@ -50,6 +50,7 @@ void gc_close(struct gc_cache *cache)
 	gc_task_destroy(&cache->cleaner.task);
 	gc_task_destroy(&cache->committer.task);
 	gc_task_destroy(&cache->worker.task);
+	gc_last_commit_free(cache->log.last_commit);
 	gc_blocks_free(cache->committer.blocks, GC_HASHED_BLOCKS);
 	gc_blocks_free(cache->scratch, GC_SCRATCH_BLOCKS);
 	gc_writeback_destroy(&cache->cleaner.batch);

@@ -63,10 +63,12 @@ static void close_batch(struct gc_cache *cache, bool seal)
 	spin_unlock_irq(&cache->lock);
 }
 
+/* A buffer that changes in flight leaves the legs of a mirror different, and no hash fits both. */
 static bool worth_hashing(const struct gc_cache *cache, const struct gc_batch *batch)
 {
 	return cache->committer.commit.may_hash && cache->disks->ssd_volatile &&
-	       batch->new_run_count <= GC_HASHED_RUNS && batch->new_blocks <= GC_HASHED_BLOCKS;
+	       !READ_ONCE(cache->disks->ssd_mirrored) && batch->new_run_count <= GC_HASHED_RUNS &&
+	       batch->new_blocks <= GC_HASHED_BLOCKS;
 }
 
 /*

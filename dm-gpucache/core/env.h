@@ -44,6 +44,7 @@ struct gc_disks {
 	u32 origin_sector_size;
 	u32 stripe_blocks; /* the origin's full RAID stripe, or 0 */
 	bool ssd_volatile; /* it has a write cache, so a flush takes time */
+	bool ssd_mirrored; /* two reads of one block may give different data; may change any time */
 	bool origin_discards;
 	u64 wait_ms[GC_DEV_COUNT]; /* at least this long, some I/O has been on the device */
 	struct gc_traffic traffic[GC_DEV_COUNT][GC_OP_COUNT];

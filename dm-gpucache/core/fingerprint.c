@@ -57,16 +57,51 @@ bool gc_fingerprint_matches(struct gc_cache *cache, void **head, u32 sectors)
 	return true;
 }
 
-int gc_fingerprint_adopt(struct gc_cache *cache, void **head, u32 sectors)
+static bool was_being_written(struct gc_cache *cache, void **head, u32 sector)
+{
+	const u64 *hash = cache->fingerprint.hash[sector];
+
+	return hash[0] != hash[1] && gc_knows_head_sector(cache, sector, sector_in(head, sector));
+}
+
+/*
+ * If the origin is a mirror, a cut may have left such a sector old on one leg and new on another.
+ * Returns the flush's error: a write that fails only leaves the sector with both hashes.
+ */
+static int rewrite_unsettled(struct gc_cache *cache, void **head, u32 sectors, bool *settled)
+{
+	u32 unit = cache->disks->origin_sector_size / GC_SECTOR_SIZE;
+	struct gc_transfer write = gc_block_transfer(GC_ORIGIN, GC_WRITE, 0, 0, head);
+	struct gc_io_group group;
+
+	gc_io_begin(&group, cache->disks);
+	for (u32 sector = 0; sector < sectors && !cache->read_only; sector++) {
+		if (sector < write.sector + write.sectors ||
+		    !was_being_written(cache, head, sector))
+			continue;
+		write.offset = round_down(sector, unit);
+		write.sector = write.offset;
+		write.sectors = unit;
+		gc_io_start(&group, write);
+	}
+	*settled = !gc_io_wait(&group);
+	return write.sectors ? gc_io_flush(cache->disks, GC_ORIGIN) : 0;
+}
+
+enum gc_refusal gc_fingerprint_adopt(struct gc_cache *cache, void **head, u32 sectors)
 {
 	int error = 0;
+	bool settled;
 
+	if (rewrite_unsettled(cache, head, sectors, &settled))
+		return GC_ORIGIN_UNREADABLE;
 	for (u32 sector = 0; sector < GC_HEAD_SECTORS && !error; sector++) {
 		u64 found = sector < sectors ? hash_of(cache, head, sector) : GC_ANY_CONTENT;
 
-		error = set_hashes(cache, sector, found, found);
+		if (settled || sector >= sectors || !was_being_written(cache, head, sector))
+			error = set_hashes(cache, sector, found, found);
 	}
-	return error;
+	return error ? GC_SSD_UNWRITABLE : GC_OK;
 }
 
 /* After a failed write the sector has either of two contents, and a third has no place. */

@@ -24,7 +24,7 @@ void gc_fingerprint_journal(struct gc_cache *cache, u32 sector);
 
 /* @head is the origin's head, block by block. */
 bool gc_fingerprint_matches(struct gc_cache *cache, void **head, u32 sectors);
-int gc_fingerprint_adopt(struct gc_cache *cache, void **head, u32 sectors);
+enum gc_refusal gc_fingerprint_adopt(struct gc_cache *cache, void **head, u32 sectors);
 
 /* These sectors of @head are about to be written. A commit must come between. */
 int gc_fingerprint_expect(struct gc_cache *cache, void **head, u32 first, u32 count);

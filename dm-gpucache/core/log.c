@@ -84,10 +84,28 @@ static void seal_pages(struct gc_cache *cache, struct gc_batch *batch, u32 pages
 	}
 }
 
+void gc_log_start_writes(struct gc_cache *cache, struct gc_io_group *group, u64 sequence,
+			 void **pages, u32 count, bool fua)
+{
+	u64 size = gc_log_pages(&cache->super);
+
+	for (u32 done = 0, run; done < count; done += run) {
+		run = min_t(u64, count - done, size - (sequence + done) % size);
+		for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
+			struct gc_transfer write = gc_block_transfer(
+				GC_SSD, GC_WRITE,
+				gc_log_block(&cache->super, mirror, sequence + done), run,
+				pages + done);
+
+			write.fua = fua;
+			gc_io_start(group, write);
+		}
+	}
+}
+
 int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua)
 {
 	u32 pages = max_t(u32, DIV_ROUND_UP(batch->records, GC_PAGE_RECORDS), 1);
-	u64 size = gc_log_pages(&cache->super), head = cache->log.head;
 	struct gc_io_group group;
 
 	/* Only a log that some other writer has left too full gets here. */
@@ -95,18 +113,8 @@ int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua)
 		return -ENOSPC;
 	seal_pages(cache, batch, pages);
 	gc_io_begin(&group, cache->disks);
-	for (u32 done = 0, count; done < pages; done += count) {
-		count = min_t(u64, pages - done, size - (head + done) % size);
-		for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
-			struct gc_transfer write = gc_block_transfer(
-				GC_SSD, GC_WRITE, gc_log_block(&cache->super, mirror, head + done),
-				count, batch->pages + done);
-
-			write.fua = fua;
-			gc_io_start(&group, write);
-		}
-	}
-	gc_trace(cache->disks, GC_TRACE_COMMIT, head, pages);
+	gc_log_start_writes(cache, &group, cache->log.head, batch->pages, pages, fua);
+	gc_trace(cache->disks, GC_TRACE_COMMIT, cache->log.head, pages);
 	cache->log.head += pages;
 	return gc_io_wait(&group);
 }

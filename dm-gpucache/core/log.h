@@ -8,6 +8,8 @@
 #define GC_LOG_H
 
 #include "gpucache.h"
+#include "heal.h"
+#include "io.h"
 #include "journal.h"
 
 struct gc_log {
@@ -16,6 +18,7 @@ struct gc_log {
 	u64 sweep_start; /* 0 if none is running */
 	u32 sweep_cursor; /* through the head's sectors, then through the slots */
 	u64 heal_start, heal_end; /* some of these pages are whole in only one mirror */
+	struct gc_last_commit *last_commit; /* until it is on every leg, or NULL */
 };
 
 static inline u64 gc_log_pages(const struct gc_super *super)
@@ -31,11 +34,13 @@ static inline u64 gc_log_block(const struct gc_super *super, unsigned int mirror
 /* With the cache's lock, which it may drop: adds the sweep's share to the open batch. */
 void gc_sweep(struct gc_cache *cache);
 bool gc_sweep_is_complete(const struct gc_cache *cache);
+/* Starts to write sealed pages to their places in both mirrors. */
+void gc_log_start_writes(struct gc_cache *cache, struct gc_io_group *group, u64 sequence,
+			 void **pages, u32 count, bool fua);
 /* Appends the batch to both mirrors. Returns 0 or -errno. */
 int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua);
 
 /* Fills the index, the free space and the fingerprint from the SSD. */
 enum gc_refusal gc_replay(struct gc_cache *cache, struct gc_report *report);
-enum gc_refusal gc_log_heal(struct gc_cache *cache);
 
 #endif

@@ -25,7 +25,7 @@ struct replay {
 	u64 end; /* of the whole commits */
 	bool gap_unreadable;
 	bool torn;
-	u32 hashed_runs;
+	u32 hashed_runs, hashed_blocks;
 	u32 unverified_count;
 	struct gc_run unverified[GC_HASHED_RUNS];
 };
@@ -87,20 +87,27 @@ static bool read_hashed(struct gc_cache *cache, struct gc_run run, void **blocks
 static bool verify_record(struct replay *replay, const struct gc_record *record)
 {
 	struct gc_cache *cache = replay->cache;
-	void **blocks = cache->committer.blocks;
+	struct gc_last_commit *kept = cache->log.last_commit;
+	void **blocks;
 	struct gc_run run;
 
 	if (record->type != GC_RECORD_DATA_HASH)
 		return true;
 	if (++replay->hashed_runs > GC_HASHED_RUNS || !record->data.blocks ||
-	    record->data.blocks > GC_HASHED_BLOCKS ||
+	    record->data.blocks > GC_HASHED_BLOCKS - replay->hashed_blocks ||
 	    record->data.ssd > cache->space.total - record->data.blocks)
 		return false;
 	run = (struct gc_run){ record->data.ssd, record->data.blocks };
-	if (!read_hashed(cache, run, blocks))
+	replay->hashed_blocks += run.blocks;
+	blocks = kept->blocks + kept->block_count;
+	if (!read_hashed(cache, run, blocks)) {
 		replay->unverified[replay->unverified_count++] = run;
-	else if (gc_hash_data(cache->super.uuid, blocks, run.blocks) != record->data.hash)
+	} else if (gc_hash_data(cache->super.uuid, blocks, run.blocks) == record->data.hash) {
+		kept->runs[kept->run_count++] = run;
+		kept->block_count += run.blocks;
+	} else {
 		replay->torn = true;
+	}
 	return true;
 }
 
@@ -227,6 +234,22 @@ static u64 scan_beyond_end(struct replay *replay)
 	return vouched;
 }
 
+static bool keep_last_commit(struct replay *replay)
+{
+	const struct gc_page_header *header = &replay->last.header;
+	struct gc_last_commit *kept = gc_env_alloc(sizeof(*kept));
+
+	replay->cache->log.last_commit = kept;
+	if (!kept || !gc_blocks_alloc(kept->pages, header->commit_pages) ||
+	    !gc_blocks_alloc(kept->blocks, GC_HASHED_BLOCKS))
+		return false;
+	kept->sequence = header->sequence;
+	kept->page_count = header->commit_pages;
+	for (u32 i = 0; i < kept->page_count; i++)
+		memcpy(kept->pages[i], replay->last.pages[i], GC_BLOCK_SIZE);
+	return true;
+}
+
 static enum gc_refusal decide_end(struct replay *replay)
 {
 	const struct gc_super *super = &replay->cache->super;
@@ -240,12 +263,17 @@ static enum gc_refusal decide_end(struct replay *replay)
 		return replay->gap_unreadable ? GC_SSD_UNREADABLE : GC_LOG_DAMAGED;
 	if (replay->gap_unreadable)
 		return GC_SSD_UNREADABLE;
+	if (!(durable && (super->flags & GC_SUPER_STOPPED)) && !keep_last_commit(replay))
+		return GC_NO_MEMORY;
 	if (!durable && !for_each_record(replay, verify_record))
 		return GC_LOG_INCONSISTENT;
-	if (replay->torn)
+	if (replay->torn) {
 		replay->unverified_count = 0;
-	else if (!apply_last(replay, durable))
+		gc_last_commit_free(log->last_commit);
+		log->last_commit = NULL;
+	} else if (!apply_last(replay, durable)) {
 		return GC_LOG_INCONSISTENT;
+	}
 	log->proven = replay->unverified_count ? last_start : log->head;
 	/* The tail has moved for that sweep already. */
 	if (log->sweep_start <= super->log_tail)

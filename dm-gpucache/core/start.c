@@ -28,15 +28,9 @@ enum gc_refusal gc_check_origin(struct gc_cache *cache)
 	return GC_OK;
 }
 
-/* What gc_open() read may have been in the SSD's write cache only. */
-static enum gc_refusal make_log_durable(struct gc_cache *cache)
-{
-	return gc_io_flush(cache->disks, GC_SSD) ? GC_SSD_UNWRITABLE : gc_log_heal(cache);
-}
-
 enum gc_refusal gc_repair(struct gc_cache *cache)
 {
-	enum gc_refusal refusal = make_log_durable(cache);
+	enum gc_refusal refusal = gc_heal(cache);
 
 	if (refusal || !cache->super_copies.damaged)
 		return refusal;
@@ -90,16 +84,18 @@ static enum gc_refusal start_committing(struct gc_cache *cache)
 /* The old fingerprint goes only after the stale data, so a crash on the way starts over. */
 static enum gc_refusal adopt_origin(struct gc_cache *cache, bool changed)
 {
+	enum gc_refusal refusal;
+
 	if (changed) {
 		gc_env_warn(cache->disks,
 			    "the origin was changed without its cache; dropping the clean data");
 		if (gc_drop_clean(cache, true))
 			return GC_SSD_UNWRITABLE;
 	}
-	if (gc_fingerprint_adopt(cache, head_memory(cache), head_sectors(cache)) ||
-	    gc_commit_changes(cache))
+	refusal = gc_fingerprint_adopt(cache, head_memory(cache), head_sectors(cache));
+	if (!refusal && gc_commit_changes(cache))
 		return GC_SSD_UNWRITABLE;
-	return GC_OK;
+	return refusal;
 }
 
 static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origin)
@@ -116,7 +112,7 @@ static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origi
 	changed = refusal == GC_ORIGIN_CHANGED;
 	if (refusal && !(changed && (!cache->totals.dirty || accept_changed_origin)))
 		return refusal;
-	refusal = make_log_durable(cache);
+	refusal = gc_heal(cache);
 	if (refusal)
 		return refusal;
 	if (begin_epoch(cache))

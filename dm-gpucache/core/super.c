@@ -54,19 +54,25 @@ enum gc_refusal gc_super_read(struct gc_disks *disks, struct gc_super *super,
 	return result[copies->newest];
 }
 
+static int write_copy(struct gc_disks *disks, unsigned int copy, void *block)
+{
+	struct gc_transfer write =
+		gc_block_transfer(GC_SSD, GC_WRITE, GC_SUPER_BLOCK(copy), 1, &block);
+
+	write.fua = true;
+	return gc_io_sync(disks, write);
+}
+
 static int write_copies(struct gc_disks *disks, unsigned int last, void *block)
 {
-	for (unsigned int i = 1; i <= GC_COPIES; i++) {
-		u64 at = GC_SUPER_BLOCK((last + i) % GC_COPIES);
-		struct gc_transfer write = gc_block_transfer(GC_SSD, GC_WRITE, at, 1, &block);
-		int error;
+	return write_copy(disks, !last, block) ?: write_copy(disks, last, block);
+}
 
-		write.fua = true;
-		error = gc_io_sync(disks, write);
-		if (error)
-			return error;
-	}
-	return 0;
+int gc_super_confirm(struct gc_disks *disks, const struct gc_super *super, unsigned int newest,
+		     void *scratch)
+{
+	gc_super_encode(super, scratch);
+	return write_copy(disks, newest, scratch);
 }
 
 int gc_super_write(struct gc_disks *disks, struct gc_super *super, unsigned int newest,

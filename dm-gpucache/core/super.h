@@ -19,6 +19,14 @@ enum gc_refusal gc_super_read(struct gc_disks *disks, struct gc_super *super,
 int gc_super_write(struct gc_disks *disks, struct gc_super *super, unsigned int newest,
 		   void *scratch);
 
+/*
+ * Comes between gc_super_read() and the first gc_super_write(). On a mirror, the newest copy may be
+ * whole on one leg only, and writing the other copy would then leave a leg with none. So this writes
+ * it again as it is, which can tear nothing. Returns 0 or -errno.
+ */
+int gc_super_confirm(struct gc_disks *disks, const struct gc_super *super, unsigned int newest,
+		     void *scratch);
+
 /* Durably ends whatever cache the SSD holds. Call it before trimming or wiping anything else. */
 enum gc_refusal gc_erase(struct gc_disks *disks);
 /*

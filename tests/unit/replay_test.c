@@ -386,3 +386,52 @@ TEST(damage_to_any_page_in_both_mirrors_never_gives_older_data)
 	}
 	assert_true(refused && loaded);
 }
+
+/* The superblocks on the leg of a mirror that the load did not read. */
+static bool whole_on_other_leg[GC_COPIES];
+static u32 moments_with_none;
+
+static void write_other_leg(const struct gc_transfer *transfer)
+{
+	for (unsigned int copy = 0; copy < GC_COPIES; copy++) {
+		if (transfer->dev != GC_SSD || transfer->op != GC_WRITE ||
+		    transfer->sector != BLOCKS(GC_SUPER_BLOCK(copy)))
+			continue;
+		moments_with_none += !whole_on_other_leg[!copy];
+		whole_on_other_leg[copy] = true;
+	}
+}
+
+TEST(superblock_that_is_torn_on_another_leg_is_written_first)
+{
+	create_traced_cache();
+	for (unsigned int newest = 0; newest < GC_COPIES; newest++) {
+		struct gc_super super;
+		u8 *block;
+
+		fixture_crash();
+		block = ramdisk_block(&fixture.disk[GC_SSD], GC_SUPER_BLOCK(newest));
+		assert_ok(gc_super_decode(block, &super));
+		super.generation++;
+		gc_super_encode(&super, block);
+		whole_on_other_leg[newest] = false;
+		whole_on_other_leg[!newest] = true;
+		fixture.observe = write_other_leg;
+		assert_ok(fixture_load());
+		assert_int_equal(fixture.report.copies.newest, newest);
+		assert_true(whole_on_other_leg[newest]);
+		assert_int_equal(moments_with_none, 0);
+	}
+}
+
+TEST(commit_on_a_mirror_reads_nothing_back)
+{
+	create_traced_cache();
+	for (int mirrored = 0; mirrored <= 1; mirrored++) {
+		u64 reads = fixture.transfers[GC_SSD][GC_READ];
+
+		fixture.backend.disks.ssd_mirrored = mirrored;
+		commit_version(1);
+		assert_int_equal(fixture.transfers[GC_SSD][GC_READ] - reads, !mirrored);
+	}
+}

@@ -84,6 +84,8 @@ struct gc_disks *backend_init(struct backend *backend, const struct device *ssd,
 	backend->core.disks.ssd_sectors = ssd->sectors;
 	backend->core.disks.ssd_sector_size = ssd->sector_size;
 	backend->core.disks.ssd_volatile = true;
+	backend->core.disks.ssd_mirrored =
+		true; /* which is safe to assume, and costs only fsyncs */
 	backend_set_origin(backend, origin);
 	return &backend->core.disks;
 }
