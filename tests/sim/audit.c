@@ -30,7 +30,7 @@ static u32 volume_blocks(void)
 /* With those that the volume may yet grow by. */
 static u32 origin_blocks(void)
 {
-	return DIV_ROUND_UP(world.disk[GC_ORIGIN].sectors, GC_BLOCK_SECTORS);
+	return DIV_ROUND_UP(mirror_sectors(&world.disk[GC_ORIGIN]), GC_BLOCK_SECTORS);
 }
 
 static void add_to_view(const struct gc_mapping *mapping)
@@ -71,18 +71,24 @@ u32 audit_count(u32 flags)
 	return count;
 }
 
-static cell_t on_origin(u32 sector)
+/* What the legs of one or both devices hold of one sector of the volume. */
+struct places {
+	cell_t value[MAX_PLACES];
+	u32 count;
+};
+
+static void add_legs(struct places *places, enum gc_dev dev, u32 sector)
 {
-	return world.disk[GC_ORIGIN].sector[sector].current;
+	for_each_leg(disk, &world.disk[dev])
+		places->value[places->count++] = disk->sector[sector].current;
 }
 
-static cell_t on_ssd(u32 sector)
+static struct places on_origin(u32 sector)
 {
-	u32 block = view[sector / GC_BLOCK_SECTORS].ssd_block;
+	struct places places = { .count = 0 };
 
-	return world.disk[GC_SSD]
-		.sector[block * GC_BLOCK_SECTORS + sector % GC_BLOCK_SECTORS]
-		.current;
+	add_legs(&places, GC_ORIGIN, sector);
+	return places;
 }
 
 void audit_new_world(void)
@@ -145,29 +151,58 @@ static bool may_drift(u32 sector)
 	return oracle_unspecified(sector) && sector >= GC_HEAD_SECTORS;
 }
 
+/* Only the user can have made the SSD's legs differ, or clean data differ from the origin. */
+static void audit_agreement(u32 sector, const struct places *places)
+{
+	u32 ssd_legs = world.disk[GC_SSD].legs;
+	cell_t cached = places->value[0];
+	bool on_some_leg = places->count == ssd_legs;
+
+	for (u32 i = 1; i < ssd_legs; i++)
+		if (places->value[i] != cached &&
+		    !(oracle_wavers(sector, cached) && oracle_wavers(sector, places->value[i])))
+			oracle_fail(sector, places->value[i], "one leg of the SSD");
+	for (u32 i = ssd_legs; i < places->count; i++)
+		on_some_leg |=
+			places->value[i] == cached ||
+			places->value[i] == places->value[ssd_legs - 1] ||
+			(oracle_wavers(sector, cached) && oracle_wavers(sector, places->value[i]));
+	if (!on_some_leg)
+		oracle_fail(sector, places->value[ssd_legs],
+			    "the origin under different clean data");
+}
+
 static void audit_sector(u32 sector, bool after_crash)
 {
 	const struct block_view *block = &view[sector / GC_BLOCK_SECTORS];
-	cell_t value = block->ssd_block ? on_ssd(sector) : on_origin(sector);
 	const char *source =
-		block->ssd_block ? "the SSD after a start" : "the origin after a start";
+		block->ssd_block ? "cached data after a start" : "the origin after a start";
+	struct places places = { .count = 0 };
 
 	if (block->flags & GC_VOID)
 		return;
+	if (block->ssd_block)
+		add_legs(&places, GC_SSD,
+			 block->ssd_block * GC_BLOCK_SECTORS + sector % GC_BLOCK_SECTORS);
+	if (!block->ssd_block || (!(block->flags & GC_DIRTY) && !may_drift(sector)))
+		add_legs(&places, GC_ORIGIN, sector);
+	if (block->ssd_block)
+		audit_agreement(sector, &places);
 	if (after_crash)
-		oracle_recovered(sector, value, source);
-	else
-		oracle_read(sector, value, world.clock, source);
-	if (!(block->flags & GC_DIRTY) && value != on_origin(sector) && !may_drift(sector))
-		oracle_fail(sector, on_origin(sector), "the origin under different clean data");
+		oracle_recovered(sector, places.value, places.count, source);
+	for (u32 i = 0; !after_crash && i < places.count; i++)
+		oracle_read(sector, places.value[i], world.clock, source);
 }
 
 void audit_started(bool first_since_boot, bool adopt)
 {
 	look();
 	tick();
-	for (u32 sector = 0; adopt && sector < volume_sectors(); sector++)
-		oracle_adopt(sector, on_origin(sector));
+	for (u32 sector = 0; adopt && sector < volume_sectors(); sector++) {
+		struct places places = on_origin(sector);
+
+		oracle_adopt(sector, places.value, places.count);
+	}
 	for (u32 sector = 0; sector < volume_sectors(); sector++)
 		audit_sector(sector, first_since_boot);
 	check(world.faulty || !audit_count(GC_LOST), "data is lost, with no fault");
@@ -185,9 +220,13 @@ void audit_started(bool first_since_boot, bool adopt)
 /* Promise 5. */
 void audit_bare_origin(const char *why)
 {
-	for (u32 sector = 0; sector < volume_sectors(); sector++)
-		if (!oracle_allows(sector, on_origin(sector), world.clock))
-			oracle_fail(sector, on_origin(sector), why);
+	for (u32 sector = 0; sector < volume_sectors(); sector++) {
+		struct places places = on_origin(sector);
+
+		for (u32 i = 0; i < places.count; i++)
+			if (!oracle_allows(sector, places.value[i], world.clock))
+				oracle_fail(sector, places.value[i], why);
+	}
 	tally[TALLY_BARE_ORIGIN_CHECKS]++;
 }
 

@@ -14,7 +14,9 @@ struct flight {
 	struct gc_completion *completion; /* NULL for a remapped request */
 	u32 submitted;
 	u64 stalled_until;
-	u32 next, stride; /* the order of the sectors */
+	u32 leg; /* that is read, or written first */
+	u32 rounds; /* through the sectors: one for each leg that is served in its own time */
+	u32 next, stride; /* the order of the sectors, which are numbered through all rounds */
 	u32 left; /* sectors to move; a failing transfer moves only some */
 	int error;
 	struct list_head link;
@@ -83,7 +85,7 @@ static void check_legal(const struct gc_transfer *transfer)
 static bool hits_bad_sector(const struct gc_transfer *transfer)
 {
 	for (u32 i = 0; i < transfer->sectors; i++)
-		if (world.disk[GC_SSD].sector[transfer->sector + i].unreadable)
+		if (*mirror_unreadable(&world.disk[GC_SSD], transfer->sector + i))
 			return true;
 	return false;
 }
@@ -109,14 +111,13 @@ static bool fails(const struct gc_transfer *transfer)
 	if (!one_in(odds) || (world.mirror_damaged && !in_data_area(transfer)))
 		return hits_bad_sector(transfer);
 	if (in_data_area(transfer) && one_in(2))
-		world.disk[GC_SSD].sector[transfer->sector].unreadable = true;
+		*mirror_unreadable(&world.disk[GC_SSD], transfer->sector) = true;
 	return true;
 }
 
-static void move_sector(const struct flight *flight, u32 index)
+static void move_on_leg(const struct flight *flight, struct disk *disk, u32 index)
 {
 	const struct gc_transfer *transfer = &flight->transfer;
-	struct disk *disk = &world.disk[transfer->dev];
 	u32 sector = transfer->sector + index;
 	void *memory;
 
@@ -135,27 +136,46 @@ static void move_sector(const struct flight *flight, u32 index)
 		cell_to_buffer(disk->sector[sector].current, memory);
 }
 
+static void move_sector(const struct flight *flight, u32 number)
+{
+	const struct gc_transfer *transfer = &flight->transfer;
+	struct mirror *mirror = &world.disk[transfer->dev];
+	u32 round = number >= transfer->sectors, index = number - round * transfer->sectors;
+
+	if (transfer->op == GC_READ)
+		tally[TALLY_READS_OF_DIFFERING_LEGS] +=
+			mirror->leg[0].sector[transfer->sector + index].current !=
+			mirror->leg[mirror->legs - 1].sector[transfer->sector + index].current;
+	if (transfer->op == GC_READ || flight->rounds > 1) {
+		move_on_leg(flight, &mirror->leg[flight->leg ^ round], index);
+		return;
+	}
+	for_each_leg(disk, mirror)
+		move_on_leg(flight, disk, index);
+}
+
 static void move(struct flight *flight, u32 sectors)
 {
 	for (flight->left -= sectors; sectors; sectors--) {
 		move_sector(flight, flight->next);
 		flight->next += flight->stride;
-		if (flight->next >= flight->transfer.sectors)
-			flight->next -= flight->transfer.sectors;
+		if (flight->next >= flight->rounds * flight->transfer.sectors)
+			flight->next -= flight->rounds * flight->transfer.sectors;
 	}
 }
 
 static void take_effect(const struct flight *flight)
 {
 	const struct gc_transfer *transfer = &flight->transfer;
-	struct disk *disk = &world.disk[transfer->dev];
+	struct mirror *mirror = &world.disk[transfer->dev];
 	bool cached = transfer->dev != GC_SSD || world.backend.disks.ssd_volatile;
 
 	if (transfer->op == GC_FLUSH && !flight->error)
-		disk_flush(disk, flight->submitted);
+		mirror_flush(mirror, flight->submitted);
 	if (transfer->op == GC_WRITE || transfer->op == GC_DISCARD)
-		disk_write_ended(disk, flight->submitted, tick(),
-				 !cached || (transfer->fua && !flight->error));
+		for_each_leg(disk, mirror)
+			disk_write_ended(disk, flight->submitted, tick(),
+					 !cached || (transfer->fua && !flight->error));
 	/* Damage to one mirror is no excuse for anything. */
 	if (flight->error && !reads_damaged_mirror(transfer)) {
 		world.faults[transfer->dev][transfer->op]++;
@@ -214,13 +234,17 @@ static void keep_transfer(struct flight *flight, const struct gc_transfer *trans
 static void plan(struct flight *flight)
 {
 	const u32 prime = 65537; /* larger than any transfer, so its stride meets every sector */
-	u32 sectors = flight->transfer.sectors;
+	u32 legs = world.disk[flight->transfer.dev].legs, sectors;
 
 	flight->submitted = tick();
 	flight->error = fails(&flight->transfer) ? -EIO : 0;
 	flight->stalled_until = world.steps;
 	if (one_in(world.weather.stall_odds))
 		flight->stalled_until += random_magnitude(world.large ? 10000 : 1000);
+	flight->leg = random_below(legs);
+	/* md drops a leg on which a write fails, so a failure leaves no two legs that differ. */
+	flight->rounds = flight->transfer.op == GC_WRITE && !flight->error ? legs : 1;
+	sectors = flight->rounds * flight->transfer.sectors;
 	flight->left = sectors;
 	if (!sectors)
 		return;
@@ -312,7 +336,7 @@ void flights_spoil_latest_data(void)
 {
 	for (u32 i = 0; i < LATEST_WRITES && i < data_writes; i++)
 		if (one_in(3))
-			world.disk[GC_SSD].sector[latest_data[i]].unreadable = true;
+			*mirror_unreadable(&world.disk[GC_SSD], latest_data[i]) = true;
 }
 
 void flights_boot(void)

@@ -324,13 +324,19 @@ void load_change_a_buffer(void)
 	if (!io->busy || io->changes == MAX_CHANGES ||
 	    (io->op != GC_WRITE && (io->op != GC_READ || !one_in(4))))
 		return;
+	/* A commit that hashes such a write on a mirror may be dropped; see docs/safety.md. */
+	if (is_mirrored(GC_SSD) && !world.backend.disks.ssd_mirrored)
+		return;
 	write = tick();
 	narrate("the buffer of %s %u changes to %u", op_name[io->op], io->began, write);
 	tally[TALLY_CHANGED_BUFFERS]++;
 	io->changes++;
 	fill_buffer(io, write);
-	if (io->op == GC_WRITE)
-		oracle_write_began(io->span, io->began, write);
+	if (io->op != GC_WRITE)
+		return;
+	oracle_write_began(io->span, io->began, write);
+	if (is_mirrored(GC_SSD) || is_mirrored(GC_ORIGIN))
+		oracle_write_wavers(io->span, io->began);
 }
 
 void load_resume(void)

@@ -23,11 +23,14 @@ static const char *const tally_name[TALLY_COUNT] = {
 	[TALLY_CUTS_IN_RECOVERY] = "  during recovery",
 	[TALLY_CUTS_IN_DRAIN] = "  during a drain",
 	[TALLY_CUTS_IN_STOP] = "  during a stop",
+	[TALLY_CUTS_ON_MIRRORED_SSD] = "  with a mirror as the SSD",
+	[TALLY_CUTS_ON_MIRRORED_ORIGIN] = "  with a mirror as the origin",
 	[TALLY_RESTARTS] = "restarts without power loss",
 	[TALLY_RECOVERIES] = "recoveries with every sector checked",
 	[TALLY_REQUESTS] = "requests",
 	[TALLY_FAILED_REQUESTS] = "  that failed, with cause",
 	[TALLY_CHANGED_BUFFERS] = "buffers changed in flight",
+	[TALLY_READS_OF_DIFFERING_LEGS] = "sectors read where two legs differ",
 	[TALLY_MESSAGES] = "messages",
 	[TALLY_FAULTS] = "I/O errors",
 	[TALLY_DAMAGED_MIRRORS] = "damaged mirrors",
@@ -181,10 +184,17 @@ static void end_boot(bool power_cut)
 	narrate(power_cut ? "POWER CUT" : "RESTART");
 	operator_interrupted(power_cut);
 	for (enum gc_dev dev = 0; dev < GC_DEV_COUNT; dev++) {
-		if (power_cut)
-			disk_lose_power(&world.disk[dev]);
-		else
-			disk_lose_host(&world.disk[dev], tick());
+		struct mirror *mirror = &world.disk[dev];
+
+		for_each_leg(disk, mirror) {
+			if (power_cut)
+				disk_lose_power(disk);
+			else
+				disk_lose_host(disk, tick());
+		}
+		if (one_in(8))
+			mirror_resync(mirror, RANDOM_OF(mirror_sectors(mirror),
+							random_below(mirror_sectors(mirror))));
 	}
 	gc_runtime_reset();
 	oracle_crash();

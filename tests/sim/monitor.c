@@ -20,7 +20,7 @@ static void retire(bool discard_dirty)
 	narrate("retire%s", discard_dirty ? " discard_dirty" : "");
 	tally[TALLY_RETIREMENTS]++;
 	/* What replaced the last dirty data may still be in the origin's write cache. */
-	disk_flush(&world.disk[GC_ORIGIN], tick());
+	mirror_flush(&world.disk[GC_ORIGIN], tick());
 	world.retired = true;
 	world_aim_cut(2, 30);
 	if (discard_dirty) {

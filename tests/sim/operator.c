@@ -420,6 +420,8 @@ void operator_interrupted(bool power_cut)
 	struct gc_status status;
 
 	tally[TALLY_CUTS] += power_cut;
+	tally[TALLY_CUTS_ON_MIRRORED_SSD] += power_cut && is_mirrored(GC_SSD);
+	tally[TALLY_CUTS_ON_MIRRORED_ORIGIN] += power_cut && is_mirrored(GC_ORIGIN);
 	tally[TALLY_RESTARTS] += !power_cut;
 	if (activity != TALLY_CUTS)
 		tally[activity] += power_cut;

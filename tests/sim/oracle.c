@@ -17,6 +17,7 @@ struct version {
 	u32 next;
 	bool failed;
 	bool overruled; /* by a write with FUA */
+	bool wavers; /* one leg of a mirror may hold it, and the other another version that wavers */
 };
 
 static struct version pool[MAX_VERSIONS]; /* 0 ends a list */
@@ -36,8 +37,12 @@ static void add(u32 sector, u32 write, u32 began, u32 ended)
 	check(index < MAX_VERSIONS, "the oracle has no room for more versions");
 	if (pool_spare)
 		pool_spare = pool[index].next;
-	pool[index] =
-		(struct version){ write, began, ended, NEVER, NEVER, newest[sector], false, false };
+	pool[index] = (struct version){ .write = write,
+					.began = began,
+					.ended = ended,
+					.superseded = NEVER,
+					.replaced = NEVER,
+					.next = newest[sector] };
 	newest[sector] = index;
 }
 
@@ -82,6 +87,13 @@ void oracle_write_began(struct span span, u32 began, u32 write)
 		add(sector, write, began, NEVER);
 }
 
+void oracle_write_wavers(struct span span, u32 began)
+{
+	for (u32 sector = span.sector; sector < span.sector + span.sectors; sector++)
+		for_each_version(version, sector)
+			version->wavers |= version->began == began;
+}
+
 static void supersede(struct version *version, u32 when, bool by_failed)
 {
 	if (when < version->superseded)
@@ -95,8 +107,7 @@ void oracle_write_ended(struct span span, u32 began, enum outcome outcome)
 	u32 now = tick();
 
 	for (u32 sector = span.sector; sector < span.sector + span.sectors; sector++) {
-		for_each_version(version, sector)
-		{
+		for_each_version(version, sector) {
 			if (version->began == began) {
 				version->ended = now;
 				version->failed = outcome == FAILED;
@@ -135,16 +146,24 @@ static struct version *find(u32 sector, cell_t value, u32 read_began)
 {
 	struct version *found = NULL;
 
-	for_each_version(version, sector) if (version->superseded > read_began &&
-					      matches(version, sector, value) &&
-					      (!found || version->write == UNSPECIFIED)) found =
-		version;
+	for_each_version(version, sector)
+		if (version->superseded > read_began && matches(version, sector, value) &&
+		    (!found || version->write == UNSPECIFIED))
+			found = version;
 	return found;
 }
 
 bool oracle_allows(u32 sector, cell_t value, u32 read_began)
 {
 	return find(sector, value, read_began);
+}
+
+bool oracle_wavers(u32 sector, cell_t value)
+{
+	const struct version *version = find(sector, value, NEVER - 1);
+
+	return version && (version->wavers || (version->write == UNSPECIFIED &&
+					       (is_mirrored(GC_SSD) || is_mirrored(GC_ORIGIN))));
 }
 
 void oracle_fail(u32 sector, cell_t value, const char *source)
@@ -173,45 +192,63 @@ void oracle_read(u32 sector, cell_t value, u32 read_began, const char *source)
 	if (seen->write == UNSPECIFIED || seen->ended > read_began)
 		return;
 	/* Of the writes that were over when the read began, this one came last. */
-	for_each_version(other, sector) if (other != seen && other->ended < read_began) supersede(
-		other, other->ended > seen->ended ? other->ended : seen->ended, seen->failed);
+	for_each_version(other, sector)
+		if (other != seen && other->ended < read_began && !(other->wavers && seen->wavers))
+			supersede(other, other->ended > seen->ended ? other->ended : seen->ended,
+				  seen->failed);
 }
 
 void oracle_crash(void)
 {
 	for (u32 sector = 0; sector < origin_sectors; sector++) {
 		prune(sector, NEVER);
-		for_each_version(version, sector)
-		{
+		for_each_version(version, sector) {
 			version->began = version->ended = 0;
 			version->superseded = version->replaced = NEVER;
 		}
 	}
 }
 
-static void keep_only(u32 sector, u32 write)
+static void keep_only(u32 sector, const u32 *writes, u32 count)
 {
-	for_each_version(version, sector) version->superseded = version->replaced = 0;
+	bool differ = false;
+
+	for_each_version(version, sector)
+		version->superseded = version->replaced = 0;
 	prune(sector, NEVER);
-	add(sector, write, 0, 0);
+	for (u32 i = 0; i < count; i++) {
+		if (i && writes[i] == writes[0])
+			continue;
+		add(sector, writes[i], 0, 0);
+		differ |= i;
+	}
+	for_each_version(version, sector)
+		version->wavers = differ;
 }
 
-void oracle_recovered(u32 sector, cell_t value, const char *source)
+void oracle_recovered(u32 sector, const cell_t *values, u32 count, const char *source)
 {
-	const struct version *seen = expect(sector, value, NEVER - 1, source);
+	u32 writes[MAX_PLACES];
 
+	for (u32 i = 0; i < count; i++)
+		writes[i] = expect(sector, values[i], NEVER - 1, source)->write;
 	if (pool[newest[sector]].next)
-		keep_only(sector, seen->write);
+		keep_only(sector, writes, count);
 }
 
 bool oracle_unspecified(u32 sector)
 {
-	for_each_version(version, sector) if (version->write == UNSPECIFIED &&
-					      version->superseded == NEVER) return true;
+	for_each_version(version, sector)
+		if (version->write == UNSPECIFIED && version->superseded == NEVER)
+			return true;
 	return false;
 }
 
-void oracle_adopt(u32 sector, cell_t value)
+void oracle_adopt(u32 sector, const cell_t *values, u32 count)
 {
-	keep_only(sector, cell_write(value));
+	u32 writes[MAX_PLACES];
+
+	for (u32 i = 0; i < count; i++)
+		writes[i] = cell_write(values[i]);
+	keep_only(sector, writes, count);
 }

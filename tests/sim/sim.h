@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "disk.h"
+#include "mirror.h"
 #include "random.h"
 #include "runtime.h"
 
@@ -32,7 +32,7 @@ struct weather {
 
 struct world {
 	struct gc_backend backend;
-	struct disk disk[GC_DEV_COUNT];
+	struct mirror disk[GC_DEV_COUNT];
 	struct gc_super super; /* of the cache that was formatted or opened last */
 	struct gc_cache *cache; /* while it is open */
 	bool recovered; /* it has been started since it was opened */
@@ -65,11 +65,14 @@ enum tally {
 	TALLY_CUTS_IN_RECOVERY,
 	TALLY_CUTS_IN_DRAIN,
 	TALLY_CUTS_IN_STOP,
+	TALLY_CUTS_ON_MIRRORED_SSD,
+	TALLY_CUTS_ON_MIRRORED_ORIGIN,
 	TALLY_RESTARTS,
 	TALLY_RECOVERIES,
 	TALLY_REQUESTS,
 	TALLY_FAILED_REQUESTS,
 	TALLY_CHANGED_BUFFERS,
+	TALLY_READS_OF_DIFFERING_LEGS,
 	TALLY_MESSAGES,
 	TALLY_FAULTS,
 	TALLY_DAMAGED_MIRRORS,
@@ -102,6 +105,11 @@ static inline u32 tick(void)
 static inline u32 volume_sectors(void)
 {
 	return world.backend.disks.origin_sectors;
+}
+
+static inline bool is_mirrored(enum gc_dev dev)
+{
+	return world.disk[dev].legs > 1;
 }
 
 /* world.c */

@@ -50,7 +50,7 @@ static void draw_disks(struct gc_disks *disks)
 void world_create(void)
 {
 	struct gc_disks *disks = &world.backend.disks;
-	struct disk *origin = &world.disk[GC_ORIGIN];
+	struct mirror *origin = &world.disk[GC_ORIGIN];
 
 	world = (struct world){ .backend = { .transfer = flight_from_core,
 					     .warn = note_warning,
@@ -60,13 +60,16 @@ void world_create(void)
 	world.faulty = one_in(2);
 	world.discards = !one_in(3);
 	draw_disks(disks);
-	disk_init(&world.disk[GC_SSD], disks->ssd_sectors);
-	disk_init(origin, disks->origin_sectors);
+	mirror_init(&world.disk[GC_SSD], RANDOM_OF(1, 2, 2), disks->ssd_sectors);
+	mirror_init(origin, RANDOM_OF(1, 2), disks->origin_sectors);
+	/* A mirror can be out of sight, and the log may be that of a version that never looked. */
+	disks->ssd_mirrored = is_mirrored(GC_SSD) && !one_in(3);
 	if (one_in(4))
-		disks->origin_sectors = whole_origin_sectors(origin->sectors * 7 / 8 + 1);
-	for (u32 sector = 0; sector < origin->sectors; sector++)
-		disk_set(origin, sector, cell_tag(FIRST_WRITE, sector));
-	oracle_init(origin->sectors);
+		disks->origin_sectors = whole_origin_sectors(mirror_sectors(origin) * 7 / 8 + 1);
+	for (u32 sector = 0; sector < mirror_sectors(origin); sector++)
+		mirror_set(origin, sector, cell_tag(FIRST_WRITE, sector));
+	oracle_init(mirror_sectors(origin));
+	narrate("%u legs of SSD, %u of origin", world.disk[GC_SSD].legs, origin->legs);
 	narrate("origin of %u sectors of %u, stripe %u; SSD sectors of %u, %svolatile",
 		volume_sectors(), disks->origin_sector_size, disks->stripe_blocks,
 		disks->ssd_sector_size, disks->ssd_volatile ? "" : "not ");
@@ -74,14 +77,14 @@ void world_create(void)
 
 void world_destroy(void)
 {
-	disk_free(&world.disk[GC_SSD]);
-	disk_free(&world.disk[GC_ORIGIN]);
+	mirror_free(&world.disk[GC_SSD]);
+	mirror_free(&world.disk[GC_ORIGIN]);
 	cell_release_all();
 }
 
 void world_grow_origin(void)
 {
-	u32 room = world.disk[GC_ORIGIN].sectors - volume_sectors();
+	u32 room = mirror_sectors(&world.disk[GC_ORIGIN]) - volume_sectors();
 
 	if (!room)
 		return;
@@ -112,8 +115,11 @@ void world_draw_cache(struct gc_super *super)
 	super->origin_sector_size = world.backend.disks.origin_sector_size;
 	draw_layout(&super->layout);
 	/* The tools trim the SSD. Old bad sectors could lie under both mirrors of the new log. */
-	for (u32 sector = 0; sector < world.disk[GC_SSD].sectors; sector++)
-		world.disk[GC_SSD].sector[sector].unreadable = false;
+	for (u32 sector = 0; sector < mirror_sectors(&world.disk[GC_SSD]); sector++)
+		*mirror_unreadable(&world.disk[GC_SSD], sector) = false;
+	/* A new cache cannot know where the last one was writing the head. */
+	mirror_resync(&world.disk[GC_ORIGIN],
+		      min_t(u32, mirror_sectors(&world.disk[GC_ORIGIN]), GC_HEAD_SECTORS));
 	gc_settings_complete(&super->settings);
 	value[GC_SET_MODE] = RANDOM_OF(GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK,
 				       GC_MODE_THRU, GC_MODE_AROUND);
@@ -122,7 +128,7 @@ void world_draw_cache(struct gc_super *super)
 					 GC_SUPER_READ_ONLY_ORIGIN);
 	if (super->flags & GC_SUPER_READ_ONLY_ORIGIN) {
 		value[GC_SET_MODE] = GC_MODE_AROUND;
-		disk_flush(&world.disk[GC_ORIGIN], tick());
+		mirror_flush(&world.disk[GC_ORIGIN], tick());
 	}
 	/* This sends writes to both devices at once, side by side. */
 	value[GC_SET_SEQUENTIAL_CUTOFF_KB] = RANDOM_OF(0, 0, 0, 4, 16);
@@ -195,19 +201,19 @@ static void damage_block(u64 block)
 	u32 sector = block * GC_BLOCK_SECTORS + RANDOM_OF(0, random_below(GC_BLOCK_SECTORS));
 
 	if (one_in(2))
-		world.disk[GC_SSD].sector[sector].unreadable = true;
+		*mirror_unreadable(&world.disk[GC_SSD], sector) = true;
 	else
-		disk_set(&world.disk[GC_SSD], sector, cell_tag(FIRST_WRITE, sector));
+		mirror_set(&world.disk[GC_SSD], sector, cell_tag(FIRST_WRITE, sector));
 }
 
-static bool superblocks_agree(void)
+static bool superblocks_agree(const struct disk *first, const struct disk *second)
 {
 	u8 bytes[GC_COPIES][GC_SECTOR_SIZE];
 
 	for (u32 i = 0; i < GC_BLOCK_SECTORS; i++) {
 		for (u32 copy = 0; copy < GC_COPIES; copy++) {
 			u32 sector = GC_SUPER_BLOCK(copy) * GC_BLOCK_SECTORS + i;
-			const struct disk_sector *held = &world.disk[GC_SSD].sector[sector];
+			const struct disk_sector *held = &(copy ? second : first)->sector[sector];
 
 			/* A restart can leave a torn copy in the write cache. */
 			if (held->current != held->durable)
@@ -217,6 +223,15 @@ static bool superblocks_agree(void)
 		if (memcmp(bytes[0], bytes[1], GC_SECTOR_SIZE))
 			return false;
 	}
+	return true;
+}
+
+static bool all_superblocks_agree(void)
+{
+	for_each_leg(first, &world.disk[GC_SSD])
+		for_each_leg(second, &world.disk[GC_SSD])
+			if (!superblocks_agree(first, second))
+				return false;
 	return true;
 }
 
@@ -233,11 +248,12 @@ void world_damage_mirror(void)
 	world.mirror_damaged = true;
 	/* Bad sectors beyond the log's end are never healed, and two would add up to a refusal. */
 	for (u64 i = 0; i < log->blocks * GC_BLOCK_SECTORS; i++)
-		world.disk[GC_SSD].sector[other->start * GC_BLOCK_SECTORS + i].unreadable = false;
+		*mirror_unreadable(&world.disk[GC_SSD], other->start * GC_BLOCK_SECTORS + i) =
+			false;
 	for (u64 page = 0; page < log->blocks; page++)
 		if (one_in(odds))
 			damage_block(log->start + page);
-	if (one_in(2) && superblocks_agree())
+	if (one_in(2) && all_superblocks_agree())
 		damage_block(GC_SUPER_BLOCK(copy));
 }
 
@@ -245,7 +261,7 @@ static void change_origin(u32 sector, u32 write)
 {
 	struct span span = { sector, 1 };
 
-	disk_set(&world.disk[GC_ORIGIN], sector, cell_tag(write, sector));
+	mirror_set(&world.disk[GC_ORIGIN], sector, cell_tag(write, sector));
 	/* Like a failed write, it may or may not show: dirty data is laid over it. */
 	oracle_write_began(span, write, write);
 	oracle_write_ended(span, write, FAILED);
