@@ -8,22 +8,15 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "pinlist.h"
 #include "replace.h"
 
-#define HEADER "gpucache-pin 1"
 #define FOOTER "end"
-#define NAME_DIGITS 32
-#define LINE_BYTES (3 * PATH_MAX + 2)
 
 static struct pinlist_name name_for(const struct volume *volume, const char *path)
 {
-	XXH128_canonical_t hash;
-
-	XXH128_canonicalFromHash(&hash, XXH3_128bits(path, strlen(path)));
-	return pinlist_name(volume->status.uuid, text_uuid(hash.digest).text);
+	return pinlist_name_for(volume->status.uuid, path);
 }
 
 static int make_folder(const char *path, mode_t mode)
@@ -61,15 +54,6 @@ bool pinfile_exists(const struct volume *volume, const char *path)
 	return !access(name_for(volume, path).text, F_OK);
 }
 
-static bool read_line(FILE *stream, char *line)
-{
-	char *end = fgets(line, LINE_BYTES, stream) ? strchr(line, '\n') : NULL;
-
-	if (end)
-		*end = '\0';
-	return end;
-}
-
 static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
 {
 	char *space = strchr(line, ' ');
@@ -88,12 +72,11 @@ static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
 
 static bool parse(FILE *stream, uint64_t limit, char *path, struct blockset *blocks)
 {
-	char line[LINE_BYTES];
+	char line[PINLIST_LINE_BYTES];
 
-	if (!read_line(stream, line) || strcmp(line, HEADER) || !read_line(stream, line) ||
-	    !text_unescape(path, PATH_MAX, line))
+	if (!pinlist_read_head(stream, path))
 		return false;
-	while (read_line(stream, line)) {
+	while (pinlist_read_line(stream, line)) {
 		if (!strcmp(line, FOOTER))
 			return true;
 		if (!parse_range(line, limit, blocks))
@@ -146,7 +129,7 @@ static int each_file(const struct volume *volume, const struct reading *reading)
 		struct pinlist_name name = pinlist_name(volume->status.uuid, files[i]->d_name);
 
 		/* A longer name is a file that was never completed. */
-		if (!result && strlen(files[i]->d_name) == NAME_DIGITS)
+		if (!result && strlen(files[i]->d_name) == PINLIST_NAME_DIGITS)
 			result = reading ? read_file(volume, name.text, reading) :
 					   remove_file(name.text);
 		free(files[i]);
@@ -164,7 +147,7 @@ int pinfile_write(const struct volume *volume, const char *path, const struct bl
 {
 	struct pinlist_name name = name_for(volume, path);
 	struct replacement file;
-	char escaped[LINE_BYTES];
+	char escaped[PINLIST_LINE_BYTES];
 
 	/* The names of users' files are not for everyone. */
 	if (make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
@@ -172,7 +155,7 @@ int pinfile_write(const struct volume *volume, const char *path, const struct bl
 	if (replace_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);
 	text_escape(escaped, sizeof(escaped), path);
-	fprintf(file.stream, HEADER "\n%s\n", escaped);
+	fprintf(file.stream, PINLIST_HEADER "\n%s\n", escaped);
 	for (struct span span = {}; blockset_next(blocks, &span);)
 		fprintf(file.stream, "%" PRIu64 " %" PRIu64 "\n", span.start,
 			span.end - span.start);
