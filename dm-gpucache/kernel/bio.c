@@ -97,8 +97,6 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	io->generation = gc_stall_enter(&volume->stall, request->dev);
 	bio_set_dev(bio, volume->bdev[request->dev]);
 	bio->bi_iter.bi_sector = request->dev_sector;
-	if (request->dev == GC_ORIGIN && gc_origin_divert(&volume->origin, bio))
-		return DM_MAPIO_SUBMITTED;
 	return DM_MAPIO_REMAPPED;
 }
 

@@ -88,15 +88,6 @@ static inline bool gc_bdev_needs_stable_writes(struct block_device *bdev)
 #endif
 }
 
-static inline bool gc_bdev_has_parity(struct block_device *bdev)
-{
-#ifdef GC_HAVE_LIMITS_FEATURES
-	return bdev_get_queue(bdev)->limits.features & BLK_FEAT_RAID_PARTIAL_STRIPES_EXPENSIVE;
-#else
-	return bdev_get_queue(bdev)->limits.raid_partial_stripes_expensive;
-#endif
-}
-
 /* From io_hints. Kernels with neither way take it from the origin alone. */
 static inline void gc_ask_for_stable_writes(struct dm_target *ti, struct queue_limits *limits)
 {

@@ -91,10 +91,8 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 	set_operation(bio, transfer);
 	bio->bi_iter.bi_sector = transfer->sector;
 	bio->bi_end_io = transfer_ended;
-	if (transfer->dev == GC_SSD)
+	if (transfer->dev == GC_SSD || transfer->may_block)
 		submit_bio(bio);
-	else if (transfer->may_block)
-		gc_origin_submit(&volume->origin, bio);
 	else
 		gc_origin_queue(&volume->origin, bio);
 }

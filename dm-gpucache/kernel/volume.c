@@ -59,7 +59,6 @@ static void describe_disks(struct gc_volume *volume, sector_t length)
 					       !(chunk % GC_BLOCK_SIZE) ?
 				       stripe / GC_BLOCK_SIZE :
 				       0;
-	gc_origin_describe(&volume->origin, origin, disks->stripe_blocks * GC_BLOCK_SECTORS);
 	disks->ssd_volatile = gc_bdev_has_write_cache(ssd);
 	disks->origin_discards = gc_bdev_discards(origin);
 	volume->checks_buffers = disks->ssd_sector_size > disks->origin_sector_size;

@@ -32,30 +32,7 @@ test_writeback_with_the_default_chunk_reads_nothing() {
 	expect_whole
 }
 
-# bios_for_a_copy: how many bios md gets for 4 MiB, which are 16 stripes.
-bios_for_a_copy() {
-	local before
-	before=$(array_writes)
-	blockio write "$vol" at=1M length=4M bs=1M flush=1 || fail "the copy failed"
-	echo $(($(array_writes) - before))
-}
-
-stripes_stay_whole() {
-	local bios
-	bios=$(bios_for_a_copy) || exit
-	((bios < 32))
-}
-
-test_stripes_go_in_parts_until_md_runs_short() {
-	test_array 8M 8M
-	create_cache around --no-watch
-	expect "$(bios_for_a_copy)" -ge 64
-	echo 32 >"$(stripe_cache)"
-	eventually 60 stripes_stay_whole
-	expect_whole
-}
-
-test_failed_part_fails_its_stripe() {
+test_failed_part_of_a_stripe_fails_its_write() {
 	local member
 	test_array 8M 8M
 	create_cache around --no-watch

@@ -73,18 +73,14 @@ soak_blocks_back_4096() { block_cuts back 40 4096 512; }
 soak_blocks_thru() { block_cuts thru 40; }
 soak_blocks_around() { block_cuts around 40; }
 
-# A copy of 16 stripes, which md gets in more bios than that.
-test_stripes_in_parts() {
-	local cut=0 before
+test_copy_to_raid5() {
+	local cut=0
 	test_array 4M 6M
 	create_cache around --no-watch
 	while more_cuts $((cut++)) 4 hdd0; do
 		time_limit 120
-		echo 4096 >"$(stripe_cache)"
-		before=$(array_writes)
 		cut_power_in $((1 + RANDOM % 1500))
 		blockio write "$vol" at=1M length=4M bs=1M flush=1
-		expect $(($(array_writes) - before)) -gt 24
 		recover_cache
 		blockio recover "$vol"
 		expect_origin_agrees

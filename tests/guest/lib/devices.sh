@@ -20,7 +20,6 @@ raid5() {
 # Of /dev/md/raid, in sysfs.
 md_folder() { realpath "/sys/block/$(basename "$(realpath /dev/md/raid)")"; }
 stripe_cache() { echo "$(md_folder)/md/stripe_cache_size"; }
-array_writes() { awk '{ print $5 }' "$(md_folder)/stat"; }
 
 # real_devices [MIB]: blanks QEMU's NVMe SSD and builds a RAID5 on that much of each of its three
 # disks. Sets $ssd and $origin.
