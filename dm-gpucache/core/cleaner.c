@@ -195,6 +195,7 @@ static void run_batch(struct gc_cache *cache, u64 began)
 	blocks = next_batch_blocks(cache);
 	cache->cleaner.busy = true;
 	spin_unlock_irq(&cache->lock);
+	gc_env_update_stripe(cache->disks);
 	gc_writeback_choose(cache, batch, blocks);
 	gc_writeback_run(cache, batch);
 	now = gc_env_now_ms();

@@ -36,19 +36,47 @@ struct gc_traffic {
 	atomic64_t errors;
 };
 
-/* The two devices. The environment embeds this, zeroed, and fills in all but the traffic. */
+/* The origin's full RAID stripe. */
+struct gc_stripe {
+	u32 blocks; /* 0 if it has none */
+	u32 offset; /* how many blocks into a stripe the volume begins */
+	bool may_pad; /* both are exact, there is parity to save reads for, and it does no harm */
+};
+
+/* The two devices. The environment embeds this, zeroed, and fills in all but the last part. */
 struct gc_disks {
 	u64 ssd_sectors;
 	u64 origin_sectors; /* the length of the volume; 0 when there is no origin at hand */
 	u32 ssd_sector_size;
 	u32 origin_sector_size;
-	u32 stripe_blocks; /* the origin's full RAID stripe, or 0 */
+	struct gc_stripe stripe; /* may change at any time */
 	bool ssd_volatile; /* it has a write cache, so a flush takes time */
 	bool ssd_mirrored; /* two reads of one block may give different data; may change any time */
 	bool origin_discards;
 	u64 wait_ms[GC_DEV_COUNT]; /* at least this long, some I/O has been on the device */
+
+	/* The core's. */
+	bool array_start_known;
+	u64 array_start; /* the origin's first sector on the md array beneath, as a message gave it */
 	struct gc_traffic traffic[GC_DEV_COUNT][GC_OP_COUNT];
 };
+
+/* With no lock, so a reader can get a mix of two stripes. That only costs one slow write. */
+static inline void gc_set_stripe(struct gc_disks *disks, struct gc_stripe stripe)
+{
+	WRITE_ONCE(disks->stripe.blocks, stripe.blocks);
+	WRITE_ONCE(disks->stripe.offset, stripe.offset);
+	WRITE_ONCE(disks->stripe.may_pad, stripe.may_pad);
+}
+
+static inline struct gc_stripe gc_get_stripe(const struct gc_disks *disks)
+{
+	return (struct gc_stripe){ READ_ONCE(disks->stripe.blocks), READ_ONCE(disks->stripe.offset),
+				   READ_ONCE(disks->stripe.may_pad) };
+}
+
+/* Asks the array, which may have lost a disk or begun a reshape. From a thread that may sleep. */
+void gc_env_update_stripe(struct gc_disks *disks);
 
 struct gc_request;
 

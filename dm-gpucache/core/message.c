@@ -206,6 +206,20 @@ static int retire(struct gc_message *message)
 	return error;
 }
 
+static int array_start(struct gc_message *message)
+{
+	struct gc_disks *disks = message->cache->disks;
+	bool known = strcmp(message->argv[0], "unknown");
+	u64 sector = 0;
+
+	if (known && (kstrtoull(message->argv[0], 10, &sector) || sector > GC_MAX_ORIGIN_SECTORS))
+		return gc_refuse(message, -EINVAL, "Expected a sector of the array, or unknown");
+	WRITE_ONCE(disks->array_start, sector);
+	WRITE_ONCE(disks->array_start_known, known);
+	gc_env_update_stripe(disks);
+	return 0;
+}
+
 static const struct {
 	const char *name;
 	gc_message_fn *run;
@@ -223,6 +237,7 @@ static const struct {
 	{ "list_lost", list_lost, 0, 1, " [<cursor>]" },
 	{ "retry_lost", retry_lost, 0, 0, "" },
 	{ "retire", retire, 0, 1, " [discard_dirty]" },
+	{ "array_start", array_start, 1, 1, " <sector>|unknown" },
 	{ "warm", gc_message_warm, 2, ANY_COUNT, " <start> <length>..." },
 	{ "pin", gc_message_pin, 2, ANY_COUNT, " <start> <length>..." },
 	{ "unpin", gc_message_unpin, 1, ANY_COUNT, " all|<start> <length>..." },

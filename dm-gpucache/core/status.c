@@ -22,6 +22,10 @@ const char *const gc_figure_name[GC_FIGURE_COUNT] = {
 	[GC_LOG_SEQUENCE] = "log_sequence",
 	[GC_SSD_WAIT_MS] = "ssd_wait_ms",
 	[GC_DISK_WAIT_MS] = "disk_wait_ms",
+	[GC_SSD_MIRRORED] = "ssd_mirrored",
+	[GC_STRIPE_BYTES] = "stripe_bytes",
+	[GC_STRIPE_OFFSET_BYTES] = "stripe_offset_bytes",
+	[GC_PADDING] = "padding",
 	[GC_READS] = "reads",
 	[GC_READ_BYTES] = "read_bytes",
 	[GC_READ_HITS] = "read_hits",
@@ -59,6 +63,8 @@ const char *const gc_figure_name[GC_FIGURE_COUNT] = {
 	[GC_TIMED_HIT_NS] = "timed_hit_ns",
 	[GC_TIMED_MISSES] = "timed_misses",
 	[GC_TIMED_MISS_NS] = "timed_miss_ns",
+	[GC_PADDED_BYTES] = "padded_bytes",
+	[GC_FAILED_HITS] = "failed_hits",
 };
 
 static const char *const state_names[] = {
@@ -140,8 +146,19 @@ static void get_levels(const struct gc_cache *cache, u64 *figure)
 	figure[GC_ORIGIN_FAILING] =
 		cache->cleaner.origin_failing || cache->committer.origin_failing;
 	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->log.proven);
-	figure[GC_SSD_WAIT_MS] = READ_ONCE(cache->disks->wait_ms[GC_SSD]);
-	figure[GC_DISK_WAIT_MS] = READ_ONCE(cache->disks->wait_ms[GC_ORIGIN]);
+}
+
+static void get_device_levels(const struct gc_cache *cache, u64 *figure)
+{
+	const struct gc_disks *disks = cache->disks;
+	struct gc_stripe stripe = gc_get_stripe(disks);
+
+	figure[GC_SSD_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_SSD]);
+	figure[GC_DISK_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_ORIGIN]);
+	figure[GC_SSD_MIRRORED] = READ_ONCE(disks->ssd_mirrored);
+	figure[GC_STRIPE_BYTES] = (u64)stripe.blocks * GC_BLOCK_SIZE;
+	figure[GC_STRIPE_OFFSET_BYTES] = (u64)stripe.offset * GC_BLOCK_SIZE;
+	figure[GC_PADDING] = !!gc_stripe_to_pad(cache).blocks;
 }
 
 static enum gc_mode shown_mode(const struct gc_cache *cache)
@@ -170,10 +187,11 @@ void gc_get_status(struct gc_cache *cache, struct gc_status *status)
 	memcpy(status->uuid, cache->super.uuid, GC_UUID_SIZE);
 	memcpy(figure, cache->counters, sizeof(cache->counters));
 	get_levels(cache, figure);
+	get_device_levels(cache, figure);
 	spin_unlock_irq(&cache->lock);
 
 	add_unlocked_counters(cache, figure);
-	/* A failed hit is taken back, so a counter can fall just below its base. */
+	/* A reset since the copy was made leaves a base above its counter. */
 	for (int i = GC_FIRST_COUNTER; i < GC_FIGURE_COUNT; i++)
 		figure[i] -= min_t(u64, figure[i], READ_ONCE(cache->counter_base[i]));
 }

@@ -19,11 +19,12 @@ struct census {
  */
 u32 gc_blocks_to_stripe_end(const struct gc_disks *disks, u64 block)
 {
-	u32 size = disks->stripe_blocks ? disks->stripe_blocks : GC_ZONE_BLOCKS;
+	struct gc_stripe stripe = gc_get_stripe(disks);
+	u32 size = stripe.blocks ? stripe.blocks : GC_ZONE_BLOCKS;
 
 	if (size < GC_LARGE_WRITE_BLOCKS)
 		size *= GC_LARGE_WRITE_BLOCKS / size;
-	return min_t(u32, size - block % size, GC_ZONE_BLOCKS);
+	return min_t(u32, size - (block + stripe.offset) % size, GC_ZONE_BLOCKS);
 }
 
 static struct census take_census(struct gc_cache *cache, u64 start, u64 end)
@@ -76,15 +77,19 @@ static void pad(struct gc_writeback *batch, u64 start, u64 end)
 	}
 }
 
-static void consider_stripe(struct gc_cache *cache, struct gc_writeback *batch, u64 start, u32 size)
+static void consider_stripe(struct gc_cache *cache, struct gc_writeback *batch, u64 end, u32 size)
 {
-	struct census census = take_census(cache, start, start + size);
-	bool all_on_ssd = census.dirty + census.clean == size;
-	u64 share = all_on_ssd ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
+	u64 start = end - size, share;
+	struct census census;
 
-	if (census.lost || census.dirty * share < size || start + size > cache->whole_blocks)
+	/* The legs of a mirrored SSD can hold different clean data, and the head has one fingerprint. */
+	if (end < size + GC_HEAD_BLOCKS || end > cache->whole_blocks)
 		return;
-	pad(batch, start, start + size);
+	census = take_census(cache, start, end);
+	share = census.dirty + census.clean == size ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
+	if (census.lost || census.dirty * share < size)
+		return;
+	pad(batch, start, end);
 	batch->blocks += size - census.dirty;
 }
 
@@ -93,15 +98,19 @@ static u32 regions_per_stripe(u32 stripe_blocks)
 	return stripe_blocks / GC_REGION_BLOCKS + 1;
 }
 
-/* A stripe that does not fit a batch cannot be written whole anyway. */
-static u32 usable_stripe(const struct gc_cache *cache, const struct gc_writeback *batch)
+struct gc_stripe gc_stripe_to_pad(const struct gc_cache *cache)
 {
-	u32 size = cache->disks->stripe_blocks;
+	struct gc_stripe stripe = gc_get_stripe(cache->disks);
 
-	return size > 1 && 2 * regions_per_stripe(size) < batch->job_capacity ? size : 0;
+	/* A stripe that does not fit a batch cannot be written whole anyway. */
+	if (!stripe.may_pad || !READ_ONCE(cache->settings.value[GC_SET_PAD_STRIPES]) ||
+	    2 * regions_per_stripe(stripe.blocks) >= cache->cleaner.batch.job_capacity)
+		stripe.blocks = 0;
+	return stripe;
 }
 
-static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 start, u32 stripe)
+static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 start,
+		       struct gc_stripe stripe)
 {
 	u64 end = start + GC_REGION_BLOCKS;
 	u32 dirty = take_census(cache, start, end).dirty;
@@ -110,17 +119,19 @@ static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 s
 		return;
 	job_for(batch, start);
 	batch->blocks += dirty;
-	if (!stripe)
+	if (!stripe.blocks)
 		return;
-	batch->next_stripe = max_t(u64, batch->next_stripe, start / stripe);
-	for (; batch->next_stripe * stripe < end; batch->next_stripe++)
-		consider_stripe(cache, batch, batch->next_stripe * stripe, stripe);
+	batch->next_stripe =
+		max_t(u64, batch->next_stripe, (start + stripe.offset) / stripe.blocks);
+	while (batch->next_stripe * stripe.blocks < end + stripe.offset)
+		consider_stripe(cache, batch, ++batch->next_stripe * stripe.blocks - stripe.offset,
+				stripe.blocks);
 }
 
 void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most)
 {
-	u32 stripe = usable_stripe(cache, batch);
-	u32 jobs_per_region = stripe ? 2 * regions_per_stripe(stripe) + 1 : 1;
+	struct gc_stripe stripe = gc_stripe_to_pad(cache);
+	u32 jobs_per_region = stripe.blocks ? 2 * regions_per_stripe(stripe.blocks) + 1 : 1;
 	u64 region;
 
 	batch->job_count = 0;

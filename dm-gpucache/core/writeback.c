@@ -309,6 +309,9 @@ static void finish_job(struct gc_cache *cache, struct gc_writeback *batch, struc
 	struct gc_extent *extent;
 
 	spin_lock_irq(&cache->lock);
+	if (durable)
+		cache->counters[GC_PADDED_BYTES] +=
+			(u64)hweight64(written(job) & ~job->dirty) * GC_BLOCK_SIZE;
 	durable = durable && !job->failed && !gc_block_for_room(cache, GC_REGION_BLOCKS);
 	gc_for_each_extent(extent, &cache->index, job->start, job->start + GC_REGION_BLOCKS) {
 		if (!(extent->flags & GC_WRITING_BACK))

@@ -34,6 +34,14 @@
 #define GC_OPEN_WRITE FMODE_WRITE
 #endif
 
+#ifdef GC_HAVE_FILLDIR_BOOL
+#define gc_filldir_result bool
+#define GC_FILLDIR_GO_ON true
+#else
+#define gc_filldir_result int
+#define GC_FILLDIR_GO_ON 0
+#endif
+
 static inline struct bio *gc_bio_alloc(struct block_device *bdev, unsigned short vectors,
 				       struct bio_set *set)
 {
@@ -44,6 +52,17 @@ static inline struct bio *gc_bio_alloc(struct block_device *bdev, unsigned short
 
 	bio_set_dev(bio, bdev);
 	return bio;
+#endif
+}
+
+/* For another read. The pages stay in its vector, but are no longer counted. */
+static inline void gc_bio_reset(struct bio *bio, struct block_device *bdev)
+{
+#ifdef GC_HAVE_BIO_ALLOC_WITH_BDEV
+	bio_reset(bio, bdev, REQ_OP_READ);
+#else
+	bio_reset(bio);
+	bio_set_dev(bio, bdev);
 #endif
 }
 

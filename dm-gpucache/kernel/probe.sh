@@ -7,7 +7,7 @@
 compiles() {
 	statement=$1
 	shift
-	printf '%s\n' '#include <linux/device-mapper.h>' \
+	printf '%s\n' '#include <linux/device-mapper.h>' '#include <linux/fs.h>' \
 		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits);' \
 		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits)' \
 		"{ $statement; }" |
@@ -29,6 +29,7 @@ BDEV_MAX_DISCARD_SECTORS (void)bdev_max_discard_sectors(bdev)
 BDEV_WRITE_CACHE (void)bdev_write_cache(bdev)
 BDEV_STABLE_WRITES (void)bdev_stable_writes(bdev)
 LIMITS_FEATURES limits->features |= BLK_FEAT_STABLE_WRITES
+FILLDIR_BOOL _Static_assert(sizeof(((filldir_t)0)(NULL, NULL, 0, 0, 0, 0)) == sizeof(bool), "")
 NEEDS_STABLE_WRITES ti->needs_stable_writes = true
 PROBES
 wait

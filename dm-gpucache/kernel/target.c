@@ -168,6 +168,7 @@ static void gpucache_status(struct dm_target *ti, status_type_t type, unsigned i
 	if (type == STATUSTYPE_TABLE) {
 		emit_table(target_of(ti), result, maxlen);
 	} else if (type == STATUSTYPE_INFO) {
+		gc_env_update_stripe(&target_of(ti)->volume->disks);
 		gc_get_status(target_of(ti)->volume->cache, &status);
 		gc_status_format(&status, result, maxlen);
 	}
@@ -258,13 +259,19 @@ static struct target_type gpucache_target = {
 
 static int __init gpucache_init(void)
 {
-	int error = gc_power_init();
+	int error = gc_sysfs_init();
 
 	if (error)
 		return error;
-	error = dm_register_target(&gpucache_target);
+	error = gc_power_init();
 	if (error)
-		gc_power_exit();
+		goto exit_sysfs;
+	error = dm_register_target(&gpucache_target);
+	if (!error)
+		return 0;
+	gc_power_exit();
+exit_sysfs:
+	gc_sysfs_exit();
 	return error;
 }
 
@@ -272,6 +279,7 @@ static void __exit gpucache_exit(void)
 {
 	dm_unregister_target(&gpucache_target);
 	gc_power_exit();
+	gc_sysfs_exit();
 }
 
 module_init(gpucache_init);

@@ -9,21 +9,57 @@ struct transfer_bio {
 	enum gc_dev dev;
 	enum gc_op op;
 	u8 generation;
+	bool rechecked;
+	struct gc_read_state read;
 	struct bio bio;
 };
 
-static void transfer_ended(struct bio *bio)
+static struct gc_volume *volume_of(const struct transfer_bio *io)
 {
-	struct transfer_bio *io = container_of(bio, struct transfer_bio, bio);
+	return gc_volume_of(io->completion->disks);
+}
+
+static void end_transfer(struct transfer_bio *io)
+{
 	struct gc_completion *completion = io->completion;
-	int error = blk_status_to_errno(bio->bi_status);
+	int error = blk_status_to_errno(io->bio.bi_status);
 	enum gc_dev dev = io->dev;
 	enum gc_op op = io->op;
 
-	gc_stall_leave(&gc_volume_of(completion->disks)->stall, io->generation);
 	/* First, since the last completion lets the volume go, and its bio sets with it. */
-	bio_put(bio);
+	bio_put(&io->bio);
 	gc_transfer_done(completion, dev, op, error);
+}
+
+static void bio_ended(struct bio *bio)
+{
+	struct transfer_bio *io = container_of(bio, struct transfer_bio, bio);
+
+	gc_stall_leave(&volume_of(io)->stall, io->generation);
+	if (io->rechecked && !bio->bi_status)
+		gc_recheck_queue(&volume_of(io)->recheck, &io->read);
+	else
+		end_transfer(io);
+}
+
+static void send(struct transfer_bio *io, bool may_block)
+{
+	io->generation = gc_stall_enter(&volume_of(io)->stall, io->dev);
+	io->bio.bi_end_io = bio_ended;
+	if (io->dev == GC_SSD || may_block)
+		submit_bio(&io->bio);
+	else
+		gc_origin_queue(&volume_of(io)->origin, &io->bio);
+}
+
+static void send_read_again(struct gc_read_state *read)
+{
+	send(container_of(read, struct transfer_bio, read), false);
+}
+
+static void accept_read(struct gc_read_state *read)
+{
+	end_transfer(container_of(read, struct transfer_bio, read));
 }
 
 static struct bio *bio_for_request(struct gc_volume *volume, const struct gc_transfer *transfer)
@@ -87,21 +123,25 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 	io->completion = completion;
 	io->dev = transfer->dev;
 	io->op = transfer->op;
-	io->generation = gc_stall_enter(&volume->stall, transfer->dev);
+	io->rechecked = transfer->op == GC_READ && !from_request &&
+			READ_ONCE(volume->arrays.present[transfer->dev]);
 	set_operation(bio, transfer);
 	bio->bi_iter.bi_sector = transfer->sector;
-	bio->bi_end_io = transfer_ended;
-	if (transfer->dev == GC_SSD || transfer->may_block)
-		submit_bio(bio);
-	else
-		gc_origin_queue(&volume->origin, bio);
+	if (io->rechecked)
+		gc_recheck_prepare(&volume->recheck, &io->read, bio, transfer->dev);
+	send(io, transfer->may_block);
 }
 
 int gc_transfers_init(struct gc_volume *volume)
 {
-	int error =
-		gc_origin_init(&volume->origin) ?: gc_stall_init(&volume->stall, &volume->disks);
+	int error;
 
+	volume->recheck.arrays = &volume->arrays;
+	volume->recheck.send = send_read_again;
+	volume->recheck.accept = accept_read;
+	error = gc_origin_init(&volume->origin)		  ?:
+			gc_recheck_init(&volume->recheck) ?:
+			gc_stall_init(&volume->stall, &volume->disks);
 	for (int dev = 0; dev < GC_DEV_COUNT && !error; dev++)
 		error = bioset_init(&volume->bios[dev], RESERVED_BIOS,
 				    offsetof(struct transfer_bio, bio), BIOSET_NEED_BVECS);
@@ -110,6 +150,7 @@ int gc_transfers_init(struct gc_volume *volume)
 
 void gc_transfers_exit(struct gc_volume *volume)
 {
+	gc_recheck_exit(&volume->recheck);
 	gc_stall_exit(&volume->stall);
 	gc_origin_exit(&volume->origin);
 	for (int dev = 0; dev < GC_DEV_COUNT; dev++)

@@ -19,6 +19,11 @@ void gc_env_warn(struct gc_disks *disks, const char *format, ...)
 	va_end(arguments);
 }
 
+void gc_env_update_stripe(struct gc_disks *disks)
+{
+	gc_arrays_update_stripe(&gc_volume_of(disks)->arrays);
+}
+
 void gc_env_state_changed(struct gc_disks *disks)
 {
 	schedule_work(&gc_volume_of(disks)->event_work);
@@ -48,17 +53,11 @@ static void describe_disks(struct gc_volume *volume, sector_t length)
 {
 	struct block_device *ssd = volume->bdev[GC_SSD], *origin = volume->bdev[GC_ORIGIN];
 	struct gc_disks *disks = &volume->disks;
-	unsigned int stripe = bdev_io_opt(origin), chunk = bdev_io_min(origin);
 
 	disks->ssd_sectors = bdev_nr_sectors(ssd);
 	disks->origin_sectors = length;
 	disks->ssd_sector_size = bdev_logical_block_size(ssd);
 	disks->origin_sector_size = bdev_logical_block_size(origin);
-	/* Plain disks report an optimal size too, which is no stripe. */
-	disks->stripe_blocks = chunk > GC_BLOCK_SIZE && stripe > chunk && !(stripe % chunk) &&
-					       !(chunk % GC_BLOCK_SIZE) ?
-				       stripe / GC_BLOCK_SIZE :
-				       0;
 	disks->ssd_volatile = gc_bdev_has_write_cache(ssd);
 	disks->origin_discards = gc_bdev_discards(origin);
 	volume->checks_buffers = disks->ssd_sector_size > disks->origin_sector_size;
@@ -70,6 +69,7 @@ static void destroy(struct gc_volume *volume)
 	if (volume->cache)
 		gc_close(volume->cache);
 	gc_transfers_exit(volume);
+	gc_arrays_exit(&volume->arrays);
 	kfree(volume);
 }
 
@@ -93,9 +93,24 @@ static struct gc_volume *add(struct dm_target *ti, struct block_device *ssd,
 	mutex_init(&volume->event_lock);
 	init_waitqueue_head(&volume->backlog_eased);
 	INIT_WORK(&volume->event_work, send_event);
+	gc_arrays_init(&volume->arrays, &volume->disks, volume->bdev);
 	describe_disks(volume, ti->len);
 	list_add(&volume->link, &volumes);
 	return volume;
+}
+
+/* Until a later look succeeds, the SSD counts as a mirror, and no stripe is padded. */
+static void look_for_arrays(struct gc_volume *volume)
+{
+	int error;
+
+	volume->disks.ssd_mirrored = true;
+	error = gc_arrays_scan(&volume->arrays);
+	if (error)
+		gc_env_warn(
+			&volume->disks,
+			"cannot see in sysfs what the devices are built on (error %d); do not reshape an array under them",
+			error);
 }
 
 /* Outside the list's lock, since it may take long. dm loads one table of a device at a time. */
@@ -107,6 +122,7 @@ static enum gc_refusal open_cache(struct gc_volume *volume)
 
 	if (gc_transfers_init(volume))
 		return GC_NO_MEMORY;
+	look_for_arrays(volume);
 	refusal = gc_open(&volume->disks, memory_limit, &volume->report, &cache);
 	mutex_lock(&volumes_lock);
 	volume->cache = cache;
@@ -204,6 +220,7 @@ int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_
 	mutex_lock(&volume->control);
 	if (!volume->started) {
 		describe_disks(volume, ti->len);
+		gc_env_update_stripe(&volume->disks);
 		refusal = gc_start(volume->cache, accept_changed_origin);
 		volume->started = !refusal;
 	}

@@ -12,6 +12,7 @@
 
 #include "gpucache.h"
 #include "origin.h"
+#include "recheck.h"
 #include "stall.h"
 
 #define DM_MSG_PREFIX "gpucache"
@@ -30,6 +31,8 @@ struct gc_volume {
 	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
 	struct bio_set bios[GC_DEV_COUNT];
 	struct gc_origin origin;
+	struct gc_arrays arrays;
+	struct gc_recheck recheck;
 
 	struct mutex control; /* start, stop and messages */
 	bool started;

@@ -36,6 +36,12 @@ void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
 	backend_of(disks)->transfer(backend_of(disks), transfer, completion);
 }
 
+/* The program sets the stripe itself, whenever it likes. */
+void gc_env_update_stripe(struct gc_disks *disks __maybe_unused)
+{
+	gc_might_sleep(__func__);
+}
+
 void gc_env_shorten(struct gc_request *request, u32 sectors)
 {
 	user_request(request)->accepted = sectors;

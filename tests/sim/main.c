@@ -136,6 +136,8 @@ static void change_weather(void)
 
 	if (one_in(weather->clock_odds))
 		gc_runtime_advance(random_magnitude(2000));
+	if (one_in(20000))
+		world_reshape();
 	if (one_in(40))
 		load_change_a_buffer();
 	if (one_in(weather->outage_odds[GC_SSD]))

@@ -118,6 +118,7 @@ void world_destroy(void);
 void world_boot(void);
 void world_draw_cache(struct gc_super *super);
 void world_grow_origin(void);
+void world_reshape(void);
 void world_damage_mirror(void);
 void world_use_bare_origin(void);
 void world_calm(void);

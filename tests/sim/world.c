@@ -32,6 +32,14 @@ static u32 draw_origin_sectors(void)
 	return whole_origin_sectors(random_between(blocks * 7, blocks * GC_BLOCK_SECTORS));
 }
 
+void world_reshape(void)
+{
+	u32 blocks = RANDOM_OF(0, 0, 2, 3, 6, 16, 24, 48, 80, 128, 384);
+
+	world.backend.disks.stripe =
+		(struct gc_stripe){ blocks, RANDOM_OF(0, random_below(blocks)), !one_in(8) };
+}
+
 static void draw_disks(struct gc_disks *disks)
 {
 	u32 data = world.large ? LARGE_DATA_BLOCKS : SMALL_DATA_BLOCKS;
@@ -42,7 +50,7 @@ static void draw_disks(struct gc_disks *disks)
 	disks->ssd_sector_size = RANDOM_OF(512, 512, 4096);
 	disks->origin_sector_size = RANDOM_OF(512, 512, 4096);
 	disks->origin_sectors = draw_origin_sectors();
-	disks->stripe_blocks = RANDOM_OF(0, 0, 2, 3, 6, 16, 24, 48, 80, 128, 384);
+	world_reshape();
 	disks->ssd_volatile = !one_in(8);
 	disks->origin_discards = !one_in(3);
 }
@@ -71,7 +79,7 @@ void world_create(void)
 	oracle_init(mirror_sectors(origin));
 	narrate("%u legs of SSD, %u of origin", world.disk[GC_SSD].legs, origin->legs);
 	narrate("origin of %u sectors of %u, stripe %u; SSD sectors of %u, %svolatile",
-		volume_sectors(), disks->origin_sector_size, disks->stripe_blocks,
+		volume_sectors(), disks->origin_sector_size, disks->stripe.blocks,
 		disks->ssd_sector_size, disks->ssd_volatile ? "" : "not ");
 }
 

@@ -166,7 +166,7 @@ TEST(shrink_is_refused_for_as_long_as_its_drop_cannot_be_committed)
 TEST(sectors_that_differ_only_in_high_bits_stay_apart)
 {
 	fixture_init(DATA_BLOCKS, EXTENTS, GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS, GC_MODE_BACK);
-	fixture.backend.disks.stripe_blocks = 48;
+	fixture.backend.disks.stripe = (struct gc_stripe){ 48, 0, true };
 	create_cache();
 	for (u32 bit = 28; bit < 62; bit++)
 		write_durably((1ull << bit) + 3, 30, bit);

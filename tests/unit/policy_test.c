@@ -369,7 +369,7 @@ static u32 steps_back, broken_stripes;
 
 static void note_origin_write(const struct gc_transfer *transfer)
 {
-	u64 stripe = BLOCKS(fixture.backend.disks.stripe_blocks);
+	u64 stripe = BLOCKS(fixture.backend.disks.stripe.blocks);
 
 	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
 		return;
@@ -384,7 +384,7 @@ TEST(writeback_is_sorted_and_completes_stripes_from_clean_data)
 	static const u32 stripes[] = { 105, 101, 107, 103 };
 	const u64 stripe = BLOCKS(48);
 
-	fixture.backend.disks.stripe_blocks = 48;
+	fixture.backend.disks.stripe = (struct gc_stripe){ 48, 0, true };
 	create_default_cache(GC_MODE_BACK);
 	for (size_t i = 0; i < ARRAY_SIZE(stripes); i++) {
 		cache_clean(stripes[i] * stripe, stripe);
@@ -403,7 +403,7 @@ static u32 partial_writes;
 
 static void note_partial_write(const struct gc_transfer *transfer)
 {
-	u64 stripe = BLOCKS(fixture.backend.disks.stripe_blocks);
+	u64 stripe = BLOCKS(fixture.backend.disks.stripe.blocks);
 
 	if (transfer->dev == GC_ORIGIN && transfer->op == GC_WRITE)
 		partial_writes += transfer->sector % stripe || transfer->sectors % stripe;
@@ -417,7 +417,7 @@ TEST(writeback_sends_each_stripe_in_one_write)
 		const u64 stripe = BLOCKS(sizes[i]);
 
 		fixture_init(32768, 1024, 65536, GC_MODE_BACK);
-		fixture.backend.disks.stripe_blocks = sizes[i];
+		fixture.backend.disks.stripe.blocks = sizes[i];
 		create_cache();
 		for (u64 number = 101; number < 104; number++)
 			write_durably(number * stripe, stripe, 1);

@@ -71,7 +71,8 @@ void backend_set_origin(struct backend *backend, const struct device *origin)
 	backend->devices[GC_ORIGIN] = origin;
 	disks->origin_sectors = origin ? origin->sectors : 0;
 	disks->origin_sector_size = origin ? origin->sector_size : GC_SECTOR_SIZE;
-	disks->stripe_blocks = stripe % GC_BLOCK_SIZE ? 0 : stripe / GC_BLOCK_SIZE;
+	/* Only to cut writes by. Nothing here would notice a reshape, so no stripe is padded. */
+	disks->stripe.blocks = stripe % GC_BLOCK_SIZE ? 0 : stripe / GC_BLOCK_SIZE;
 }
 
 struct gc_disks *backend_init(struct backend *backend, const struct device *ssd,

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An md array, by its files in sysfs. They stay open, so that asking it takes no memory. */
+#ifndef GC_MD_H
+#define GC_MD_H
+
+#include "sysfs.h"
+
+enum gc_md_file {
+	GC_MD_LEVEL,
+	GC_MD_RAID_DISKS,
+	GC_MD_CHUNK_SIZE,
+	GC_MD_LAYOUT,
+	GC_MD_RESHAPE_POSITION,
+	GC_MD_SYNC_MIN,
+	GC_MD_SYNC_MAX,
+	GC_MD_DEGRADED,
+	GC_MD_CONSISTENCY_POLICY,
+	GC_MD_FILE_COUNT,
+};
+
+struct gc_md {
+	struct list_head link;
+	struct file *files[GC_MD_FILE_COUNT]; /* NULL for those that its level lacks */
+};
+
+/* Returns NULL if the disk in @folder is no array, or ERR_PTR(). */
+struct gc_md *gc_md_open(const char *folder);
+void gc_md_close(struct gc_md *md);
+
+bool gc_md_is_redundant(const struct gc_md *md);
+/* The data of a full stripe of RAID4, 5 or 6. 0 for other levels, and during a reshape. */
+u64 gc_md_stripe_bytes(const struct gc_md *md);
+/* Whether writing whole stripes takes no protection from the data that would have been left alone. */
+bool gc_md_tolerates_padding(const struct gc_md *md);
+
+/*
+ * Mixes into *@hash what changes when a reshape is prepared, begins or ends. Returns whether mdadm is
+ * just starting one.
+ */
+bool gc_md_hash_shape(const struct gc_md *md, u64 *hash);
+
+#endif
