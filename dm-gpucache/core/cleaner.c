@@ -8,6 +8,7 @@
 #define OVERDUE_FACTOR 10u
 #define BYPASS_QUIET_MS 250u
 #define YIELD_MS 50u
+#define AWAIT_POLL_MS 10u
 
 /* Batches are sized to take about this long, which is what a miss or a stop may wait for one. */
 #define BATCH_MS 500u
@@ -193,7 +194,6 @@ static void run_batch(struct gc_cache *cache, u64 began)
 	spin_lock_irq(&cache->lock);
 	misses = cache->counters[GC_READS];
 	blocks = next_batch_blocks(cache);
-	cache->cleaner.busy = true;
 	spin_unlock_irq(&cache->lock);
 	gc_env_update_stripe(cache->disks);
 	gc_writeback_choose(cache, batch, blocks);
@@ -249,6 +249,7 @@ void gc_cleaner_run(void *arg)
 		if (!has_work(cache))
 			note_nothing_to_do(cache);
 		pause = pause_ms(cache, now);
+		cleaner->busy = !pause;
 		spin_unlock_irq(&cache->lock);
 		if (pause)
 			gc_event_wait_ms(&cleaner->task.wake, pause);
@@ -264,4 +265,17 @@ void gc_pause_writeback(struct gc_cache *cache, bool paused)
 	cache->cleaner.paused = paused;
 	gc_wake_cleaner(cache);
 	spin_unlock_irq(&cache->lock);
+}
+
+bool gc_await_writeback(struct gc_cache *cache, u64 deadline_ms)
+{
+	struct gc_event never;
+
+	gc_event_init(&never);
+	while (READ_ONCE(cache->cleaner.busy)) {
+		if (gc_env_now_ms() >= deadline_ms)
+			return false;
+		gc_event_wait_ms(&never, AWAIT_POLL_MS);
+	}
+	return true;
 }

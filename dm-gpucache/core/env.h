@@ -91,7 +91,7 @@ struct gc_transfer {
 	bool background; /* nobody waits for it */
 	/* The data is in these 4 KiB blocks or, if that is NULL, in the request's own buffer. */
 	void **blocks;
-	struct gc_request *request;
+	struct gc_request *request; /* that waits for it, and lends its cgroup and priority */
 	u32 offset; /* sectors into the data */
 };
 

@@ -146,13 +146,13 @@ static void loaded(struct gc_cache *cache, struct gc_step *step)
 static void load(struct gc_cache *cache, struct gc_step *step)
 {
 	struct gc_fill *fill = fill_of(step);
+	struct gc_transfer read =
+		gc_block_transfer(GC_ORIGIN, GC_READ, fill->start, fill->count, fill->blocks);
 
+	read.request = fill->request;
 	step->run = loaded;
 	if (gc_blocks_alloc(fill->blocks, fill->count))
-		gc_io_then(cache, &fill->io,
-			   gc_block_transfer(GC_ORIGIN, GC_READ, fill->start, fill->count,
-					     fill->blocks),
-			   step);
+		gc_io_then(cache, &fill->io, read, step);
 	else
 		gc_queue_step(cache, step, -ENOMEM);
 }

@@ -21,6 +21,9 @@
 #define GC_ZONE_BLOCKS 256u
 #define GC_ZONE_SECTORS (GC_ZONE_BLOCKS * GC_BLOCK_SECTORS)
 
+/* A batch of writeback takes about half a second, so after this long the origin hangs. */
+#define GC_PAUSE_LIMIT_MS 20000u
+
 /* What gc_open() saw, whether or not it succeeded. */
 struct gc_report {
 	struct gc_super super;
@@ -68,6 +71,9 @@ bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error
 int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *reply, size_t size);
 /* Holds back writeback, as before a reboot. */
 void gc_pause_writeback(struct gc_cache *cache, bool paused);
+
+/* Waits for the batch that a pause has found running. False if it still runs at @deadline_ms. */
+bool gc_await_writeback(struct gc_cache *cache, u64 deadline_ms);
 
 /* Adds one read to the sample of latencies. From any context. */
 void gc_note_latency(struct gc_cache *cache, bool hit, u64 ns);

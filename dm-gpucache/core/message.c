@@ -119,6 +119,21 @@ static int stop_drain(struct gc_message *message)
 	return set_draining(message->cache, false);
 }
 
+static int pause_writeback(struct gc_message *message)
+{
+	gc_pause_writeback(message->cache, true);
+	if (gc_await_writeback(message->cache, gc_env_now_ms() + GC_PAUSE_LIMIT_MS))
+		return 0;
+	return gc_refuse(message, -ETIMEDOUT,
+			 "Writeback is paused, but a device has not answered its last batch");
+}
+
+static int resume_writeback(struct gc_message *message)
+{
+	gc_pause_writeback(message->cache, false);
+	return 0;
+}
+
 static int commit(struct gc_message *message)
 {
 	struct gc_cache *cache = message->cache;
@@ -231,6 +246,8 @@ static const struct {
 	{ "get", get, 0, 0, "" },
 	{ "drain", drain, 0, 0, "" },
 	{ "stop_drain", stop_drain, 0, 0, "" },
+	{ "pause_writeback", pause_writeback, 0, 0, "" },
+	{ "resume_writeback", resume_writeback, 0, 0, "" },
 	{ "commit", commit, 0, 0, "" },
 	{ "drop_clean", drop_clean, 0, 0, "" },
 	{ "reset_stats", reset_stats, 0, 0, "" },

@@ -142,6 +142,7 @@ enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request)
 	request->submitting = true;
 	request->avoid_cache = false;
 	request->offset = 0;
+	request->counted = 0;
 	request->block = NULL;
 	request->fill = NULL;
 	if (request->op == GC_FLUSH) {

@@ -105,7 +105,8 @@ static noinline void read_by_copy(struct gc_cache *cache, struct gc_request *req
 	spin_lock_irqsave(&cache->lock, flags);
 	if (gc_scratch_take(cache, request)) {
 		gc_piece_cut(request, gc_sectors_before(request, gc_first_block(request) + 1));
-		gc_count_hit(&cache->readers, 1, request->piece);
+		if (request->offset >= request->counted)
+			gc_count_hit(&cache->readers, request->piece);
 		request->step.run = load_block;
 		gc_queue_step(cache, &request->step, 0);
 	}
@@ -121,6 +122,17 @@ static u64 miss_end(struct gc_cache *cache, u64 start, u64 end)
 		if (gc_served_by_ssd(cache, extent))
 			return max_t(u64, start, extent->origin);
 	return end;
+}
+
+static void count_miss(struct gc_cache *cache, const struct gc_request *request)
+{
+	u32 from = max_t(u32, request->offset, request->counted),
+	    end = request->offset + request->piece;
+
+	if (from >= end)
+		return;
+	cache->counters[GC_READS]++;
+	cache->counters[GC_READ_BYTES] += (u64)(end - from) * GC_SECTOR_SIZE;
 }
 
 static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *request)
@@ -145,8 +157,7 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	gc_trace(cache->disks, GC_TRACE_MISS, request->sector, request->piece);
 	request->dev = GC_ORIGIN;
 	request->dev_sector = request->sector;
-	cache->counters[GC_READS]++;
-	cache->counters[GC_READ_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
+	count_miss(cache, request);
 	if (gc_fill_for_miss(cache, request, start, end))
 		return GC_TAKEN;
 	cache->counters[GC_UNCACHED_READS]++;
@@ -192,8 +203,12 @@ void gc_read_sent(struct gc_cache *cache, struct gc_step *step)
 		gc_piece_done(cache, request, step->error);
 		return;
 	}
-	/* Block by block, to find which are bad. Each of them counts anew. */
-	gc_count_hit(&cache->readers, -1, request->piece);
+	/* It stays a hit, since a monitor takes a counter that falls for one that was reset. */
+	spin_lock_irq(&cache->lock);
+	cache->counters[GC_FAILED_HITS]++;
+	spin_unlock_irq(&cache->lock);
+	request->counted = request->offset + request->piece;
+	/* Block by block, to find which are bad. */
 	request->blockwise = true;
 	step->error = 0;
 	gc_request_resume(cache, step);

@@ -63,14 +63,14 @@ bool gc_old_readers_gone(struct gc_readers *readers)
 	return true;
 }
 
-void gc_count_hit(struct gc_readers *readers, int sign, u32 sectors)
+void gc_count_hit(struct gc_readers *readers, u32 sectors)
 {
 	struct gc_lane *lane = gc_own_lane(readers);
 	unsigned long flags;
 
 	spin_lock_irqsave(&lane->lock, flags);
-	lane->hits.reads += sign;
-	lane->hits.sectors += sign * (s64)sectors;
+	lane->hits.reads++;
+	lane->hits.sectors += sectors;
 	spin_unlock_irqrestore(&lane->lock, flags);
 }
 

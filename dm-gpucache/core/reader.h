@@ -48,8 +48,8 @@ void gc_reader_leave(struct gc_cache *cache, u16 reader);
 void gc_readers_change_phase(struct gc_readers *readers);
 bool gc_old_readers_gone(struct gc_readers *readers);
 
-/* Counts a hit that is not remapped or, with a @sign of -1, takes one back. */
-void gc_count_hit(struct gc_readers *readers, int sign, u32 sectors);
+/* For a hit that is not remapped. */
+void gc_count_hit(struct gc_readers *readers, u32 sectors);
 struct gc_hits gc_all_hits(struct gc_readers *readers);
 
 #endif

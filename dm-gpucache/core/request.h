@@ -54,6 +54,7 @@ struct gc_request {
 	u8 reserved_slots;
 	u16 reader;
 	u32 offset; /* sectors that are done */
+	u32 counted; /* sectors that are in the counters, if some are being read again */
 	u32 piece; /* sectors */
 	u32 ssd; /* the first data block that the piece is written to */
 	u32 source; /* or read from */

@@ -26,6 +26,7 @@ const char *const gc_figure_name[GC_FIGURE_COUNT] = {
 	[GC_STRIPE_BYTES] = "stripe_bytes",
 	[GC_STRIPE_OFFSET_BYTES] = "stripe_offset_bytes",
 	[GC_PADDING] = "padding",
+	[GC_WRITEBACK_PAUSED] = "writeback_paused",
 	[GC_READS] = "reads",
 	[GC_READ_BYTES] = "read_bytes",
 	[GC_READ_HITS] = "read_hits",
@@ -145,6 +146,7 @@ static void get_levels(const struct gc_cache *cache, u64 *figure)
 	figure[GC_DRAINING] = cache->cleaner.draining;
 	figure[GC_ORIGIN_FAILING] =
 		cache->cleaner.origin_failing || cache->committer.origin_failing;
+	figure[GC_WRITEBACK_PAUSED] = cache->cleaner.paused;
 	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->log.proven);
 }
 

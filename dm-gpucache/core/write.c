@@ -147,6 +147,7 @@ struct gc_transfer gc_write_transfer(struct gc_request *request)
 		.op = GC_WRITE,
 		.sector = request->dev_sector,
 		.sectors = request->piece,
+		.request = request,
 	};
 
 	if (request->block) {
@@ -156,7 +157,6 @@ struct gc_transfer gc_write_transfer(struct gc_request *request)
 	} else if (request->fill) {
 		transfer.blocks = request->fill->blocks;
 	} else {
-		transfer.request = request;
 		transfer.offset = request->offset;
 	}
 	return transfer;

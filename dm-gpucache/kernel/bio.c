@@ -5,23 +5,22 @@
 #include "bio.h"
 
 #define TIMED_ONE_IN 32
-#define MAX_BACKLOG 4096
-#define DISCARD_WEIGHT 128
+#define MAX_WRITES 4096
+#define MAX_DISCARDS 32
 #define THROTTLE_MS 20
 
 static DEFINE_PER_CPU(unsigned int, reads_seen);
 
-/* A block of a volume with small sectors may come in pieces that the SSD cannot take. */
+/* A block may come in pieces that the origin would take, and the SSD does not. */
 static noinline bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
 {
-	u32 misalignment = volume->disks.ssd_sector_size - 1;
 	struct bvec_iter iter;
 	struct bio_vec vector;
 
-	if (bio->bi_iter.bi_sector << SECTOR_SHIFT & misalignment)
+	if (bio->bi_iter.bi_sector << SECTOR_SHIFT & (volume->disks.ssd_sector_size - 1))
 		return true;
 	bio_for_each_bvec(vector, bio, iter)
-		if ((vector.bv_offset | vector.bv_len) & misalignment)
+		if ((vector.bv_offset | vector.bv_len) & volume->buffer_mask)
 			return true;
 	return false;
 }
@@ -40,7 +39,7 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 		request->op = GC_FLUSH;
 	} else {
 		request->op = bio_op(bio) == REQ_OP_READ ? GC_READ : GC_WRITE;
-		request->blockwise = volume->checks_buffers && buffer_is_ragged(volume, bio);
+		request->blockwise = volume->buffer_mask && buffer_is_ragged(volume, bio);
 		return bio_op(bio) == REQ_OP_READ || bio_op(bio) == REQ_OP_WRITE;
 	}
 	return true;
@@ -51,26 +50,37 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
  * writeback would queue up millions. The sleep has a limit, because the bios that this task has
  * just remapped are not sent before it returns.
  */
-static noinline void throttle(struct gc_volume *volume)
+static noinline bool throttle(struct gc_backlog *backlog, const struct bio *bio)
 {
-	wait_event_timeout(volume->backlog_eased, atomic_read(&volume->backlog) < MAX_BACKLOG,
+	if (bio->bi_opf & REQ_NOWAIT)
+		return false;
+	wait_event_timeout(backlog->eased, atomic_read(&backlog->count) < backlog->limit,
 			   msecs_to_jiffies(THROTTLE_MS));
+	return true;
 }
 
-static void join_backlog(struct gc_volume *volume, struct gc_bio *io)
+/* False if it would have to wait, and must not. */
+static bool join_backlog(struct gc_backlog *backlog, struct gc_bio *io, const struct bio *bio)
 {
-	if (unlikely(atomic_read(&volume->backlog) >= MAX_BACKLOG))
-		throttle(volume);
-	io->weight = io->request.op == GC_DISCARD ? DISCARD_WEIGHT : 1;
-	atomic_add(io->weight, &volume->backlog);
+	if (unlikely(atomic_read(&backlog->count) >= backlog->limit) && !throttle(backlog, bio))
+		return false;
+	io->backlog = backlog;
+	atomic_inc(&backlog->count);
+	return true;
 }
 
-static void leave_backlog(struct gc_volume *volume, const struct gc_bio *io)
+static void leave_backlog(struct gc_backlog *backlog)
 {
-	int left = atomic_sub_return(io->weight, &volume->backlog);
+	if (unlikely(atomic_dec_return(&backlog->count) == backlog->limit - 1))
+		wake_up_all(&backlog->eased);
+}
 
-	if (unlikely(left < MAX_BACKLOG && left + io->weight >= MAX_BACKLOG))
-		wake_up_all(&volume->backlog_eased);
+void gc_bios_init(struct gc_volume *volume)
+{
+	volume->writes.limit = MAX_WRITES;
+	volume->discards.limit = MAX_DISCARDS;
+	init_waitqueue_head(&volume->writes.eased);
+	init_waitqueue_head(&volume->discards.eased);
 }
 
 /* All that these two call is inlined, but for the rare paths, which are marked noinline. */
@@ -78,6 +88,7 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 	struct gc_request *request = &io->request;
+	bool nowait = bio->bi_opf & REQ_NOWAIT;
 
 	if (unlikely(!describe(volume, bio, request)))
 		return DM_MAPIO_KILL;
@@ -85,19 +96,28 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	io->copied = bio->bi_iter;
 	io->ended_by_core = false;
 	io->started_ns = 0;
-	io->weight = 0;
-	if (request->op == GC_WRITE || request->op == GC_DISCARD)
-		join_backlog(volume, io);
+	io->backlog = NULL;
+	if ((request->op == GC_WRITE || request->op == GC_DISCARD) &&
+	    !join_backlog(request->op == GC_WRITE ? &volume->writes : &volume->discards, io, bio)) {
+		gc_env_complete(request, -EAGAIN);
+		return DM_MAPIO_SUBMITTED;
+	}
 	if (request->op == GC_READ && this_cpu_inc_return(reads_seen) % TIMED_ONE_IN == 0)
 		io->started_ns = ktime_get_ns();
-	/* The core makes FUA writes durable itself, and must not wait for anybody to poll. */
-	bio->bi_opf &= ~(REQ_FUA | REQ_POLLED);
+	/*
+	 * The core makes FUA writes durable itself, must not wait for anybody to poll, and would take
+	 * a device's EAGAIN for a fault.
+	 */
+	bio->bi_opf &= ~(REQ_FUA | REQ_POLLED | REQ_NOWAIT);
 	if (gc_submit(volume->cache, request) == GC_TAKEN)
 		return DM_MAPIO_SUBMITTED;
 	io->generation = gc_stall_enter(&volume->stall, request->dev);
 	bio_set_dev(bio, volume->bdev[request->dev]);
 	bio->bi_iter.bi_sector = request->dev_sector;
-	return DM_MAPIO_REMAPPED;
+	if (likely(request->dev == GC_SSD) || !nowait)
+		return DM_MAPIO_REMAPPED;
+	gc_origin_queue(&volume->origin, bio);
+	return DM_MAPIO_SUBMITTED;
 }
 
 __flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
@@ -110,8 +130,8 @@ __flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t
 				   status ? blk_status_to_errno(status) : 0))
 			return DM_ENDIO_INCOMPLETE;
 	}
-	if (io->weight)
-		leave_backlog(volume, io);
+	if (io->backlog)
+		leave_backlog(io->backlog);
 	if (unlikely(io->started_ns) && !status)
 		gc_note_latency(volume->cache, !io->ended_by_core && io->request.dev == GC_SSD,
 				ktime_get_ns() - io->started_ns);

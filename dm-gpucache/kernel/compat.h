@@ -107,6 +107,14 @@ static inline bool gc_bdev_needs_stable_writes(struct block_device *bdev)
 #endif
 }
 
+/* From io_hints: a max_sectors_kb that somebody has set on the origin is not meant for hits. */
+static inline void gc_forget_user_limit(struct queue_limits *limits)
+{
+#ifdef GC_HAVE_MAX_USER_SECTORS
+	limits->max_user_sectors = 0;
+#endif
+}
+
 /* From io_hints. Kernels with neither way take it from the origin alone. */
 static inline void gc_ask_for_stable_writes(struct dm_target *ti, struct queue_limits *limits)
 {

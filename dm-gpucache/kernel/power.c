@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reboot, suspend and hibernation, of which dm tells its targets nothing. */
+#include <linux/delay.h>
 #include <linux/reboot.h>
 #include <linux/suspend.h>
 
 #include "volume.h"
 
-/* A root device is never removed, and writeback would dirty the arrays that md has just stopped. */
+/* md marks an array clean once its writes have ended, from a thread of its own. */
+#define MD_SETTLE_MS 500
+
+/*
+ * A root device is never removed, and its writeback must not leave the array in mid-stripe. The
+ * system's shutdown hook has normally paused it by now. This is for a reboot without one, and comes
+ * second: md has the same priority, and was there first.
+ */
 static int on_reboot(struct notifier_block *block, unsigned long event, void *unused)
 {
 	gc_volumes_pause_writeback(true);
+	if (gc_volumes_exist())
+		msleep(MD_SETTLE_MS);
 	return NOTIFY_DONE;
 }
 
@@ -23,7 +33,7 @@ static int on_power_event(struct notifier_block *block, unsigned long event, voi
 		break;
 	case PM_HIBERNATION_PREPARE:
 		/* The image would hold an index that the SSD has moved on from by the time it wakes. */
-		if (!gc_volumes_pause_writeback(false))
+		if (!gc_volumes_exist())
 			break;
 		DMERR("hibernation is refused while a cache is loaded; suspend to RAM instead");
 		return notifier_from_errno(-EBUSY);

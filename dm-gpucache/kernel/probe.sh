@@ -30,6 +30,7 @@ BDEV_WRITE_CACHE (void)bdev_write_cache(bdev)
 BDEV_STABLE_WRITES (void)bdev_stable_writes(bdev)
 LIMITS_FEATURES limits->features |= BLK_FEAT_STABLE_WRITES
 FILLDIR_BOOL _Static_assert(sizeof(((filldir_t)0)(NULL, NULL, 0, 0, 0, 0)) == sizeof(bool), "")
+MAX_USER_SECTORS limits->max_user_sectors = 0
 NEEDS_STABLE_WRITES ti->needs_stable_writes = true
 PROBES
 wait

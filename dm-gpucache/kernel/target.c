@@ -229,6 +229,7 @@ static void gpucache_io_hints(struct dm_target *ti, struct queue_limits *limits)
 	limits->max_hw_sectors = GC_ZONE_SECTORS;
 	limits->max_sectors = GC_ZONE_SECTORS;
 	limits->max_dev_sectors = 0;
+	gc_forget_user_limit(limits);
 	limits->max_hw_discard_sectors = MAX_DISCARD_SECTORS;
 	limits->max_discard_sectors = MAX_DISCARD_SECTORS;
 	if (!gc_bdev_discards(target->origin->bdev) ||
@@ -243,7 +244,7 @@ static void gpucache_io_hints(struct dm_target *ti, struct queue_limits *limits)
 static struct target_type gpucache_target = {
 	.name = "gpucache",
 	.version = { 1, 0, 0 },
-	.features = DM_TARGET_SINGLETON,
+	.features = DM_TARGET_SINGLETON | DM_TARGET_NOWAIT,
 	.module = THIS_MODULE,
 	.ctr = gpucache_ctr,
 	.dtr = gpucache_dtr,

@@ -75,6 +75,14 @@ static struct bio *bio_for_request(struct gc_volume *volume, const struct gc_tra
 	return bio;
 }
 
+static void take_owner(struct bio *bio, struct bio *from)
+{
+	bio_clone_blkg_association(bio, from);
+	/* Older kernels have copied the cgroup's state for the volume, not for this device. */
+	bio_associate_blkg(bio);
+	bio->bi_ioprio = from->bi_ioprio;
+}
+
 static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_transfer *transfer)
 {
 	u32 at = transfer->offset, end = at + (transfer->blocks ? transfer->sectors : 0);
@@ -93,6 +101,8 @@ static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_tran
 		at += sectors;
 	}
 	bio->bi_iter.bi_size = transfer->sectors << SECTOR_SHIFT;
+	if (transfer->request)
+		take_owner(bio, gc_dm_bio(gc_bio_of(transfer->request)));
 	/* REQ_SYNC makes RAID5 read for a stripe at once, without waiting for the rest of it. */
 	if (!transfer->background)
 		bio->bi_opf |= REQ_SYNC;

@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
-#include "volume.h"
+#include "bio.h"
 
 static LIST_HEAD(volumes);
 static DEFINE_MUTEX(volumes_lock);
@@ -49,6 +49,15 @@ static void send_event(struct work_struct *work)
 	memalloc_noio_restore(scope);
 }
 
+static u32 buffer_mask(struct block_device *ssd, struct block_device *origin)
+{
+	u32 mask = queue_dma_alignment(bdev_get_queue(ssd));
+
+	if (bdev_logical_block_size(ssd) > bdev_logical_block_size(origin))
+		return mask | (bdev_logical_block_size(ssd) - 1);
+	return mask > queue_dma_alignment(bdev_get_queue(origin)) ? mask : 0;
+}
+
 static void describe_disks(struct gc_volume *volume, sector_t length)
 {
 	struct block_device *ssd = volume->bdev[GC_SSD], *origin = volume->bdev[GC_ORIGIN];
@@ -60,7 +69,7 @@ static void describe_disks(struct gc_volume *volume, sector_t length)
 	disks->origin_sector_size = bdev_logical_block_size(origin);
 	disks->ssd_volatile = gc_bdev_has_write_cache(ssd);
 	disks->origin_discards = gc_bdev_discards(origin);
-	volume->checks_buffers = disks->ssd_sector_size > disks->origin_sector_size;
+	volume->buffer_mask = buffer_mask(ssd, origin);
 }
 
 static void destroy(struct gc_volume *volume)
@@ -91,7 +100,7 @@ static struct gc_volume *add(struct dm_target *ti, struct block_device *ssd,
 	volume->bdev[GC_ORIGIN] = origin;
 	mutex_init(&volume->control);
 	mutex_init(&volume->event_lock);
-	init_waitqueue_head(&volume->backlog_eased);
+	gc_bios_init(volume);
 	INIT_WORK(&volume->event_work, send_event);
 	gc_arrays_init(&volume->arrays, &volume->disks, volume->bdev);
 	describe_disks(volume, ti->len);
@@ -243,16 +252,28 @@ void gc_volume_stop(struct gc_volume *volume)
 	memalloc_noio_restore(scope);
 }
 
-bool gc_volumes_pause_writeback(bool paused)
+bool gc_volumes_exist(void)
 {
-	struct gc_volume *volume;
 	bool any;
 
 	mutex_lock(&volumes_lock);
 	any = !list_empty(&volumes);
+	mutex_unlock(&volumes_lock);
+	return any;
+}
+
+void gc_volumes_pause_writeback(bool paused)
+{
+	u64 deadline = gc_env_now_ms() + GC_PAUSE_LIMIT_MS;
+	struct gc_volume *volume;
+
+	mutex_lock(&volumes_lock);
 	list_for_each_entry(volume, &volumes, link)
 		if (volume->cache)
 			gc_pause_writeback(volume->cache, paused);
+	list_for_each_entry(volume, &volumes, link)
+		if (paused && volume->cache && !gc_await_writeback(volume->cache, deadline))
+			gc_env_warn(&volume->disks,
+				    "a device does not answer; not waiting for writeback");
 	mutex_unlock(&volumes_lock);
-	return any;
 }

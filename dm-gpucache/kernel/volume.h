@@ -17,16 +17,23 @@
 
 #define DM_MSG_PREFIX "gpucache"
 
+/* Requests in flight; see bio.c. */
+struct gc_backlog {
+	atomic_t count;
+	int limit;
+	wait_queue_head_t eased;
+};
+
 struct gc_volume {
 	struct gc_cache *cache;
 	struct block_device *bdev[GC_DEV_COUNT];
-	bool checks_buffers; /* the SSD has larger sectors than the volume */
+	u32 buffer_mask; /* of the alignment that the SSD needs, or 0 if the origin needs as much */
 	struct gc_stall stall;
 	struct gc_disks disks ____cacheline_aligned;
 
-	/* Writes and discards in flight; see bio.c. */
-	atomic_t backlog ____cacheline_aligned;
-	wait_queue_head_t backlog_eased;
+	/* Apart, so that a large discard slows no write. */
+	struct gc_backlog writes ____cacheline_aligned;
+	struct gc_backlog discards;
 
 	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
 	struct bio_set bios[GC_DEV_COUNT];
@@ -59,8 +66,9 @@ struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
 void gc_volume_put(struct gc_volume *volume, struct dm_target *ti);
 int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_changed_origin);
 void gc_volume_stop(struct gc_volume *volume);
-/* Returns whether there is any volume. */
-bool gc_volumes_pause_writeback(bool paused);
+bool gc_volumes_exist(void);
+/* A pause waits for the batches that are running. */
+void gc_volumes_pause_writeback(bool paused);
 
 /* transfer.c */
 int gc_transfers_init(struct gc_volume *volume);
