@@ -35,8 +35,9 @@ static void init_state(struct gc_cache *cache)
 static bool allocate(struct gc_cache *cache)
 {
 	const struct gc_layout *layout = &cache->super.layout;
+	u64 sectors = max_t(u64, cache->super.origin_sectors, cache->disks->origin_sectors);
 
-	return gc_index_init(&cache->index, layout->extents) &&
+	return gc_index_init(&cache->index, layout->extents, sectors / GC_BLOCK_SECTORS) &&
 	       gc_space_init(&cache->space, layout->area[GC_AREA_DATA].blocks) &&
 	       gc_limbo_init(&cache->limbo, layout) && gc_journal_init(&cache->journal, layout) &&
 	       gc_policy_init(&cache->policy, layout) && gc_pattern_init(&cache->pattern, layout) &&

@@ -2,9 +2,6 @@
 /* Discards: claim the whole blocks, drop their mappings, commit, then tell the origin. */
 #include "piece.h"
 
-/* Bounds how long overlapping writes wait, and how long the worker is busy. */
-#define MAX_PIECE_SECTORS (1u << 21)
-
 static void end_piece(struct gc_cache *cache, struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
@@ -53,34 +50,39 @@ static void all_dropped(struct gc_cache *cache, struct gc_request *request)
 	gc_queue_step(cache, &request->step, 0);
 }
 
-/* request->dev_sector is how far it has got. */
+/* With the cache's lock: drops a zone, or less. False if there is no room for that. */
+static bool drop_some(struct gc_cache *cache, struct gc_request *request)
+{
+	u64 start = gc_index_skip_unmapped(&cache->index, request->dev_sector / GC_BLOCK_SECTORS,
+					   request->claim.end);
+	u64 end = min_t(u64, request->claim.end, round_up(start + 1, GC_ZONE_BLOCKS));
+
+	if (start < end && !gc_has_room(cache, end - start))
+		return false;
+	/* Dirty data has hidden that from reads and fills so far. */
+	cache->origin_unflushed |= cache->writeback_unflushed;
+	gc_map_drop(cache, start, end, GC_CLEAN_AND_DIRTY);
+	request->dev_sector = gc_sectors(end);
+	return true;
+}
+
+/* request->dev_sector is how far it has got. Others have their turn after each part. */
 static void drop_mappings(struct gc_cache *cache, struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
-	bool more = true;
 
 	if (step->error) {
 		end_piece(cache, step);
 		return;
 	}
-	while (more) {
-		u64 at = request->dev_sector / GC_BLOCK_SECTORS;
-		u64 end = min_t(u64, request->claim.end, round_up(at + 1, GC_ZONE_BLOCKS));
-
-		spin_lock_irq(&cache->lock);
-		more = at < end && gc_has_room(cache, end - at);
-		if (more) {
-			/* Dirty data has hidden that from reads and fills so far. */
-			cache->origin_unflushed |= cache->writeback_unflushed;
-			gc_map_drop(cache, at, end, GC_CLEAN_AND_DIRTY);
-			request->dev_sector = gc_sectors(end);
-		} else if (at < end) {
-			gc_park(step, drop_mappings, gc_room_waiters(cache));
-		} else {
-			all_dropped(cache, request);
-		}
-		spin_unlock_irq(&cache->lock);
-	}
+	spin_lock_irq(&cache->lock);
+	if (!drop_some(cache, request))
+		gc_park(step, drop_mappings, gc_room_waiters(cache));
+	else if (request->dev_sector < gc_sectors(request->claim.end))
+		gc_queue_step(cache, step, 0);
+	else
+		all_dropped(cache, request);
+	spin_unlock_irq(&cache->lock);
 }
 
 static void claim_range(struct gc_cache *cache, struct gc_request *request, u64 start, u64 end)
@@ -105,8 +107,7 @@ void gc_discard_piece(struct gc_cache *cache, struct gc_step *step)
 	struct gc_request *request = gc_request_of(step);
 	u64 start = DIV_ROUND_UP(request->sector, GC_BLOCK_SECTORS), end;
 
-	request->piece = min_t(u32, request->sectors,
-			       MAX_PIECE_SECTORS - request->sector % GC_BLOCK_SECTORS);
+	request->piece = request->sectors;
 	end = (request->sector + request->piece) / GC_BLOCK_SECTORS;
 	if (start >= end) {
 		gc_piece_done(cache, request, 0);

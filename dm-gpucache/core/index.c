@@ -3,6 +3,7 @@
 
 #define BUILD_LOOKAHEAD 16u
 #define BUILD_YIELD_SLOTS 65536u
+#define SKIP_STEPS 256u
 
 static u32 bucket_bits(u32 count)
 {
@@ -21,10 +22,11 @@ static size_t group_bytes(u32 count)
 
 u64 gc_index_bytes(u32 count)
 {
-	return slot_bytes(count) + (sizeof(u32) << bucket_bits(count)) + group_bytes(count);
+	return slot_bytes(count) + (sizeof(u32) << bucket_bits(count)) + group_bytes(count) +
+	       gc_occupancy_bytes(count);
 }
 
-bool gc_index_init(struct gc_index *index, u32 count)
+bool gc_index_init(struct gc_index *index, u32 count, u64 volume_blocks)
 {
 	index->count = count;
 	index->hash_key = gc_env_random() | 1;
@@ -35,7 +37,8 @@ bool gc_index_init(struct gc_index *index, u32 count)
 	index->dirty_groups = gc_env_alloc(group_bytes(count));
 	for (u32 i = 0; i < GC_VERSIONS; i++)
 		seqcount_init(&index->versions[i]);
-	return index->slots && index->buckets && index->dirty_groups;
+	return index->slots && index->buckets && index->dirty_groups &&
+	       gc_occupancy_init(&index->occupancy, count, volume_blocks);
 }
 
 void gc_index_destroy(struct gc_index *index)
@@ -43,12 +46,27 @@ void gc_index_destroy(struct gc_index *index)
 	gc_env_free(index->slots);
 	gc_env_free(index->buckets);
 	gc_env_free(index->dirty_groups);
+	gc_env_free(index->occupancy.extents);
 }
 
-struct gc_extent *gc_index_take_slot(struct gc_index *index)
+u64 gc_index_skip_unmapped(const struct gc_index *index, u64 start, u64 end)
+{
+	for (u32 step = 0; step < SKIP_STEPS && start < end; step++) {
+		if (!*gc_cell_of(&index->occupancy, start))
+			start = gc_cell_end(&index->occupancy, start);
+		else if (!gc_index_first(index, start, gc_region_end(start)))
+			start = gc_region_end(start);
+		else
+			break;
+	}
+	return min_t(u64, start, end);
+}
+
+struct gc_extent *gc_index_take_slot(struct gc_index *index, u64 block)
 {
 	struct gc_extent *extent;
 
+	++*gc_cell_of(&index->occupancy, block);
 	index->used++;
 	if (!index->free_list)
 		return &index->slots[++index->high_water];
@@ -65,6 +83,7 @@ static void push_free(struct gc_index *index, struct gc_extent *extent)
 
 void gc_index_free_slot(struct gc_index *index, struct gc_extent *extent)
 {
+	--*gc_cell_of(&index->occupancy, extent->origin);
 	push_free(index, extent);
 	index->used--;
 }
@@ -78,6 +97,7 @@ static bool link_extent(struct gc_index *index, u32 slot)
 		return false;
 	extent->next = *link;
 	*link = slot;
+	++*gc_cell_of(&index->occupancy, extent->origin);
 	index->used++;
 	return true;
 }
@@ -95,6 +115,7 @@ static void look_ahead(const struct gc_index *index, u32 slot)
 	if (slot <= 3 * BUILD_LOOKAHEAD)
 		return;
 	prefetch(bucket_of_slot(index, slot - 3 * BUILD_LOOKAHEAD));
+	prefetch(gc_cell_of(&index->occupancy, slots[slot - 3 * BUILD_LOOKAHEAD].origin));
 	prefetch(&slots[*bucket_of_slot(index, slot - 2 * BUILD_LOOKAHEAD)]);
 	prefetch(&slots[slots[*bucket_of_slot(index, slot - BUILD_LOOKAHEAD)].next]);
 }

@@ -9,7 +9,7 @@
 #ifndef GC_INDEX_H
 #define GC_INDEX_H
 
-#include "format.h"
+#include "occupancy.h"
 
 #define GC_VERSIONS 512u
 #define GC_NO_SLOT 0u
@@ -43,6 +43,7 @@ struct gc_index {
 	seqcount_t versions[GC_VERSIONS] ____cacheline_aligned; /* each of a share of the chains */
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
+	struct gc_occupancy occupancy;
 	u32 high_water; /* no slot above it was ever used */
 	u32 free_list;
 	u32 used;
@@ -50,7 +51,7 @@ struct gc_index {
 };
 
 u64 gc_index_bytes(u32 count);
-bool gc_index_init(struct gc_index *index, u32 count);
+bool gc_index_init(struct gc_index *index, u32 count, u64 volume_blocks);
 void gc_index_destroy(struct gc_index *index);
 /* Chains the slots that replay has filled. False if two extents overlap. */
 bool gc_index_build(struct gc_index *index);
@@ -144,6 +145,12 @@ static inline struct gc_extent *gc_index_first(const struct gc_index *index, u64
 	return NULL;
 }
 
+/*
+ * Goes from @start towards @end over blocks that are not mapped, with a bounded amount of work, and
+ * returns how far it got.
+ */
+u64 gc_index_skip_unmapped(const struct gc_index *index, u64 start, u64 end);
+
 #define gc_for_each_extent(extent, index, start, end)                                              \
 	for ((extent) = gc_index_first(index, start, end); (extent);                               \
 	     (extent) = gc_index_first(index, gc_extent_end(extent), end))
@@ -183,8 +190,8 @@ static inline u32 gc_index_available(const struct gc_index *index)
 	return index->count - index->used - index->reserved;
 }
 
-/* The caller has made sure that there is one. */
-struct gc_extent *gc_index_take_slot(struct gc_index *index);
+/* For an extent in the region of @block. The caller has made sure that there is one. */
+struct gc_extent *gc_index_take_slot(struct gc_index *index, u64 block);
 void gc_index_free_slot(struct gc_index *index, struct gc_extent *extent);
 
 static inline void gc_index_note_dirty(struct gc_index *index, u32 slot)

@@ -71,7 +71,7 @@ static void trim(struct gc_cache *cache, struct gc_extent *extent, u64 start, u6
 /* Leaves @extent with what lies before @start, and a new one with what lies from @end on. */
 static struct gc_extent *split(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64 end)
 {
-	struct gc_extent *rest = gc_index_take_slot(&cache->index);
+	struct gc_extent *rest = gc_index_take_slot(&cache->index, extent->origin);
 
 	*rest = *extent;
 	narrow(rest, end, gc_extent_end(extent));
@@ -159,7 +159,7 @@ static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *l
 		extent->blocks += new->blocks;
 		WRITE_ONCE(extent->stamp, new->stamp);
 	} else {
-		extent = gc_index_take_slot(index);
+		extent = gc_index_take_slot(index, new->origin);
 		*extent = *new;
 		extent->next = *link;
 		WRITE_ONCE(*link, gc_slot_of(index, extent));

@@ -33,7 +33,12 @@ static int check_ranges(struct gc_message *message)
 	return 0;
 }
 
-static int visit_zones(struct gc_message *message, zone_fn *visit, void *arg)
+enum zones {
+	ALL_ZONES,
+	CACHED_ZONES,
+};
+
+static int visit_zones(struct gc_message *message, enum zones zones, zone_fn *visit, void *arg)
 {
 	struct gc_cache *cache = message->cache;
 	int error = check_ranges(message);
@@ -47,9 +52,12 @@ static int visit_zones(struct gc_message *message, zone_fn *visit, void *arg)
 		start = sector / GC_BLOCK_SECTORS;
 		end = DIV_ROUND_UP(sector + length, GC_BLOCK_SECTORS);
 		while (start < end && !error) {
-			u64 stop = min_t(u64, end, round_up(start + 1, GC_ZONE_BLOCKS));
+			u64 stop;
 
 			spin_lock_irq(&cache->lock);
+			if (zones == CACHED_ZONES)
+				start = gc_index_skip_unmapped(&cache->index, start, end);
+			stop = min_t(u64, end, round_up(start + 1, GC_ZONE_BLOCKS));
 			error = visit(cache, start, stop, arg);
 			spin_unlock_irq(&cache->lock);
 			gc_env_yield();
@@ -88,7 +96,7 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 
 int gc_message_warm(struct gc_message *message)
 {
-	int error = visit_zones(message, warm_zone, NULL);
+	int error = visit_zones(message, ALL_ZONES, warm_zone, NULL);
 
 	if (error == -ENOMEM)
 		return gc_refuse(message, error, "There is no memory to read into; try again");
@@ -116,7 +124,7 @@ static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
 int gc_message_pin(struct gc_message *message)
 {
 	u8 pinned = GC_PINNED;
-	int error = visit_zones(message, pin_zone, &pinned);
+	int error = visit_zones(message, CACHED_ZONES, pin_zone, &pinned);
 
 	if (error == -ENOSPC)
 		return gc_refuse(
@@ -131,7 +139,7 @@ int gc_message_unpin(struct gc_message *message)
 
 	if (message->argc == 1 && !strcmp(message->argv[0], "all"))
 		return gc_clear_flag(message->cache, GC_PINNED, 0);
-	return visit_zones(message, pin_zone, &pinned);
+	return visit_zones(message, CACHED_ZONES, pin_zone, &pinned);
 }
 
 static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
@@ -150,7 +158,7 @@ static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
 int gc_message_resident(struct gc_message *message)
 {
 	struct gc_totals totals = { 0 };
-	int error = visit_zones(message, count_zone, &totals);
+	int error = visit_zones(message, CACHED_ZONES, count_zone, &totals);
 	const u64 block = GC_BLOCK_SIZE;
 
 	if (!error)

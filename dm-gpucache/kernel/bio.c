@@ -109,12 +109,16 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	 * a device's EAGAIN for a fault.
 	 */
 	bio->bi_opf &= ~(REQ_FUA | REQ_POLLED | REQ_NOWAIT);
+	/* Early, since it also gives the bio its cgroup, which the core's own bios take from it. */
+	bio_set_dev(bio, volume->bdev[GC_SSD]);
 	if (gc_submit(volume->cache, request) == GC_TAKEN)
 		return DM_MAPIO_SUBMITTED;
 	io->generation = gc_stall_enter(&volume->stall, request->dev);
-	bio_set_dev(bio, volume->bdev[request->dev]);
 	bio->bi_iter.bi_sector = request->dev_sector;
-	if (likely(request->dev == GC_SSD) || !nowait)
+	if (likely(request->dev == GC_SSD))
+		return DM_MAPIO_REMAPPED;
+	bio_set_dev(bio, volume->bdev[GC_ORIGIN]);
+	if (!nowait)
 		return DM_MAPIO_REMAPPED;
 	gc_origin_queue(&volume->origin, bio);
 	return DM_MAPIO_SUBMITTED;

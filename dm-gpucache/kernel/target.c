@@ -7,7 +7,8 @@
 #include "bio.h"
 #include "table.h"
 
-#define MAX_DISCARD_SECTORS (1u << 21)
+/* As much as a bio can hold. */
+#define MAX_DISCARD_SECTORS (UINT_MAX >> SECTOR_SHIFT)
 #define REPLY_SIZE 4096
 
 struct gc_target {
