@@ -268,6 +268,15 @@ bool audit_remap_done(struct gc_request *request, int error)
 	return over;
 }
 
+static u32 extents_in_cells(const struct gc_occupancy *occupancy)
+{
+	u64 sum = 0;
+
+	for (u32 cell = 0; cell <= occupancy->mask; cell++)
+		sum += occupancy->extents[cell];
+	return min_t(u64, sum, U32_MAX);
+}
+
 /* Leaked blocks or extents would only make the cache smaller, unseen. */
 void audit_stopped(void)
 {
@@ -276,6 +285,8 @@ void audit_stopped(void)
 	check(!cache->index.reserved && !cache->writing_blocks && !cache->filling_blocks &&
 		      cache->scratch_count == GC_SCRATCH_BLOCKS,
 	      "a reservation outlives its I/O");
+	check(extents_in_cells(&cache->index.occupancy) == cache->index.used,
+	      "the cells miscount the extents");
 	check(cache->state != GC_STATE_OK ||
 		      cache->space.free + cache->limbo.blocks + cache->totals.used ==
 			      cache->space.total,

@@ -162,7 +162,7 @@ TEST(regions_that_collide_without_the_key_make_no_long_chain)
 	struct gc_index index = { 0 };
 	u32 longest = 0;
 
-	assert_true(gc_index_init(&index, count));
+	assert_true(gc_index_init(&index, count, 0));
 	for (u64 region = 0; index.high_water < count; region++)
 		if (!(gc_hash(region) >> index.bucket_shift))
 			index.slots[++index.high_water] =

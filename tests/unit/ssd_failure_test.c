@@ -177,3 +177,28 @@ TEST(unwritable_ssd_refuses_the_start)
 	assert_int_equal(fixture_load(), GC_SSD_UNWRITABLE);
 	assert_int_equal(fixture_format(), GC_SSD_UNWRITABLE);
 }
+
+static u64 hits_seen;
+static bool hits_fell;
+
+static void watch_hits(const struct gc_transfer *transfer __maybe_unused)
+{
+	u64 hits = fixture_figure(GC_READ_HIT_BYTES);
+
+	hits_fell |= hits < hits_seen;
+	hits_seen = hits;
+}
+
+TEST(failed_hit_is_counted_apart_and_no_counter_falls)
+{
+	create_default_cache(GC_MODE_BACK);
+	cache_clean(SPOT, 64);
+	assert_ok(fixture_message("reset_stats"));
+	fixture.fault[GC_SSD][GC_READ] = ssd_range_of(SPOT_BLOCK);
+	fixture.observe = watch_hits;
+	assert_ok(fixture_read(SPOT, 64, 0));
+	assert_false(hits_fell);
+	assert_int_equal(fixture_figure(GC_FAILED_HITS), 1);
+	assert_int_equal(fixture_figure(GC_READS), 1);
+	assert_blocks(GC_READ_BYTES, 8);
+}

@@ -67,3 +67,18 @@ test_fstrim_during_writeback() {
 	gcache_remove --drain vol
 	expect_files ext4 "$origin"
 }
+
+test_discard_of_a_huge_volume_finds_what_little_is_cached() {
+	local tib
+	test_disk ssd 16M
+	modprobe dm-zero
+	dmsetup create huge --table "0 $((4 << 31)) zero"
+	ssd=/dev/mapper/ssd origin=/dev/mapper/huge
+	create_cache back --no-watch
+	hold_writeback
+	for tib in 0 1 2 3; do
+		dd if=/dev/urandom of="$vol" bs=4k count=1 seek=$(((tib << 28) + 1000 + RANDOM)) oflag=direct status=none
+	done
+	blkdiscard --force --offset 1T "$vol"
+	expect_status used_bytes = 4096
+}

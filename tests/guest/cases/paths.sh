@@ -128,3 +128,50 @@ test_warm_after_a_stop_in_every_mode() {
 		expect_hits
 	done
 }
+
+test_limit_that_was_set_on_the_origin_cuts_no_hit() {
+	ssd=/dev/mapper/ssd origin=$(loop_disk 16M)
+	test_disk ssd 16M
+	echo 64 >"/sys/block/${origin##*/}/queue/max_sectors_kb"
+	create_cache back --no-watch
+	expect "$(blockdev --getmaxsect "$vol")" = 2048
+}
+
+test_io_uring_needs_no_worker_threads() {
+	local trace=/sys/kernel/debug/tracing
+	real_devices
+	create_cache back -s 16m --no-watch
+	echo 1 >$trace/events/io_uring/io_uring_queue_async_work/enable
+	echo >$trace/trace
+	fio --name=ring --filename="$vol" --direct=1 --ioengine=io_uring --iodepth=8 --rw=randwrite --bs=16k \
+		--offset=1m --size=2m --verify=crc32c --output=fio.log
+	fio --name=ring --filename="$vol" --direct=1 --ioengine=io_uring --iodepth=8 --rw=randread --bs=16k \
+		--offset=32m --size=64m --io_size=1m --output=fio.log
+	echo 0 >$trace/events/io_uring/io_uring_queue_async_work/enable
+	expect "$(grep -c io_uring_queue_async_work $trace/trace)" -lt 20
+	expect_status ssd_write_errors = 0
+	expect_status disk_read_errors = 0
+}
+
+# in_job COMMAND...: in a cgroup of its own.
+in_job() { (echo "$BASHPID" >cgroup/job/cgroup.procs && "$@"); }
+
+# job_bytes DEVICE rbytes|wbytes
+job_bytes() { grep "^$(stat -Lc %Hr:%Lr "$1") " cgroup/job/io.stat | grep -oP "$2=\\K\\d+"; }
+
+test_misses_and_write_through_are_charged_to_their_cgroup() {
+	test_disk ssd 16M
+	ssd=/dev/mapper/ssd origin=$(loop_disk 16M)
+	create_cache thru --no-watch
+	tell vol set read_around=0
+	mkdir cgroup
+	mount -t cgroup2 none cgroup
+	echo +io >cgroup/cgroup.subtree_control
+	mkdir -p cgroup/job
+	in_job blockio check "$vol" at=1M length=1M
+	in_job blockio write "$vol" at=4M length=2M
+	expect_status fill_bytes -ge $((1 << 20))
+	expect "$(job_bytes "$origin" rbytes)" = $((1 << 20))
+	expect "$(job_bytes "$origin" wbytes)" = $((2 << 20))
+	rmdir cgroup/job
+}

@@ -126,3 +126,14 @@ test_raid_hints_are_unchanged() {
 	stress 1000 bs=1M
 	expect_whole
 }
+
+# The sectors are equal, and only the SSD's DMA alignment says that it cannot take these buffers.
+test_odd_buffers_reach_an_encrypted_ssd_with_the_origins_sector_size() {
+	test_disks 16M 8M 512 4096
+	dmsetup create crypt --table "0 32768 crypt aes-xts-plain64 $(printf '%064d' 1) 0 $ssd 0 1 sector_size:4096"
+	ssd=/dev/mapper/crypt create_cache back --no-watch
+	stress 300 bs=32K
+	expect_status ssd_write_errors = 0
+	expect_status ssd_read_errors = 0
+	expect_whole
+}

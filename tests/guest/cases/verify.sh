@@ -87,6 +87,36 @@ after_reboot() {
 	expect_whole
 }
 
+# With no shutdown hook, md's notifier comes before ours, and finds writeback at work.
+test_reboot_amid_writeback_leaves_the_array_clean() {
+	local disk
+	ssd=/dev/nvme0n1 origin=/dev/md/raid
+	nvme-format $ssd 512
+	for disk in a b c; do
+		blkdiscard --force /dev/vd$disk 2>/dev/null
+		dmsetup create slow$disk --table "0 65536 delay /dev/vd$disk 0 0 /dev/vd$disk 0 300"
+	done
+	raid5 raid /dev/mapper/slow[abc]
+	create_cache back -s 64m --no-watch
+	hold_writeback
+	blockio write "$vol" base=1M size=16M flush=1
+	cp model /out/model
+	tell vol drain
+	eventually 30 is disk_writes -gt 0
+	time_limit 60
+	reboot_guest expect_clean_array
+}
+
+expect_clean_array() {
+	ssd=/dev/nvme0n1 origin=/dev/md/raid
+	expect "$(mdadm --examine /dev/vd[abc] | grep -c ' State : clean')" = 3
+	mv /out/model .
+	mdadm --assemble --quiet "$origin" /dev/vd[abc]
+	load_cache
+	expect_status dirty_bytes -gt 0
+	expect_whole
+}
+
 # Overlapping requests of all sizes race with fills, eviction and writeback on disks that reorder.
 races() {
 	test_disks 6M 12M

@@ -17,8 +17,9 @@ raid5() {
 		--chunk="${CHUNK_KIB:-128}" --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} "$@"
 }
 
-# Of /dev/md/raid, in sysfs.
-md_folder() { realpath "/sys/block/$(basename "$(realpath /dev/md/raid)")"; }
+# md_folder [ARRAY]: its folder in sysfs; by default that of /dev/md/raid.
+# shellcheck disable=SC2120 # Cases give the argument.
+md_folder() { realpath "/sys/block/$(basename "$(realpath "${1:-/dev/md/raid}")")"; }
 stripe_cache() { echo "$(md_folder)/md/stripe_cache_size"; }
 
 # real_devices [MIB]: blanks QEMU's NVMe SSD and builds a RAID5 on that much of each of its three

@@ -11,8 +11,12 @@ cut_power_in() {
 
 has_power() { [ "$(<$power/powered)" = 1 ]; }
 
-# Nothing may be using the disks.
-power_on() { echo 1 >$power/powered; }
+# Nothing may be using the disks. They have worked on since the cut, and /etc is not on their supply,
+# so it must forget the states of a cache that tools have seen meanwhile.
+power_on() {
+	echo 1 >$power/powered
+	rm -rf /etc/gpucache/origins.seen
+}
 
 # Cuts the power unless it is cut already, and loads the cache from what survived.
 crash_and_load() {
