@@ -24,8 +24,8 @@ enum column {
 
 /* How the lines around the events begin, most of which are the summary. */
 static const char *const remarks[] = {
-	"Input",      "Total",	"Reads",  "Read",	"PC",	    "IO",
-	"Throughput", "Events", "Skips:", "Allocation", "Dispatch", "Completion",
+	"Input",  "Total",  "Reads",	  "Read",     "PC",	    "IO",    "Throughput",
+	"Events", "Skips:", "Allocation", "Dispatch", "Completion", "Trace",
 };
 
 /* Digits, the separator, and digits. */
@@ -37,6 +37,18 @@ static bool is_pair(const char *word, char separator)
 	       !word[first + 1 + strspn(word + first + 1, DIGITS)];
 }
 
+/* With -s, the summary has a heading for each program: "Web Content (697)", or "(697, ...)". */
+static bool is_heading(const char *line)
+{
+	const char *pid = strrchr(line, '('), *rest;
+
+	if (!pid || !isdigit((unsigned char)pid[1]))
+		return false;
+	pid += 1 + strspn(pid + 1, DIGITS);
+	rest = text_after(pid, ")") ?: text_after(pid, ", ...)");
+	return rest && !rest[strspn(rest, PARSER_BLANKS)];
+}
+
 static bool is_remark(const struct parser *parser)
 {
 	const char *cpu = text_after(parser->word[0], "CPU");
@@ -44,9 +56,7 @@ static bool is_remark(const struct parser *parser)
 	for (size_t i = 0; i < ARRAY_SIZE(remarks); i++)
 		if (!strcmp(parser->word[0], remarks[i]))
 			return true;
-	/* With -s, the summary also has a heading for each program: "python (697)". */
-	return (cpu && isdigit((unsigned char)*cpu)) ||
-	       (parser->words <= 3 && parser->word[1][0] == '(');
+	return (cpu && isdigit((unsigned char)*cpu)) || is_heading(parser->text);
 }
 
 static bool is_event(const struct parser *parser)
@@ -80,11 +90,11 @@ static int take_request(struct parser *parser)
 				   "expected a kind of request such as R or WS, not '%.40s'", kind);
 	if (!strpbrk(kind, "RWD") || has_no_range(parser))
 		return 0;
-	if (parser_number(parser, SECTOR, "sector", &sector))
+	if (parser_number(parser, parser->word[SECTOR], "sector", &sector))
 		return -1;
 	if (strcmp(parser->word[PLUS], "+"))
 		return parser_fail(parser, "expected '+' and a length after the sector");
-	if (parser_number(parser, LENGTH, "length", &sectors))
+	if (parser_number(parser, parser->word[LENGTH], "length", &sectors))
 		return -1;
 	request.sector = sector;
 	request.op = strchr(kind, 'D') ? GC_DISCARD : strchr(kind, 'W') ? GC_WRITE : GC_READ;

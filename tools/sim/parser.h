@@ -8,10 +8,12 @@
 #include "trace.h"
 
 #define PARSER_MAX_WORDS 12
+#define PARSER_BLANKS " \t"
 
 struct parser {
 	const char *path;
 	size_t line;
+	char *text; /* the whole line, which the reader of a format may change */
 	char *word[PARSER_MAX_WORDS]; /* the line's first words, and "" beyond its end */
 	size_t words;
 	int (*parse_line)(struct parser *parser); /* NULL until the format is known */
@@ -20,12 +22,14 @@ struct parser {
 	size_t capacity;
 	void *areas; /* a search tree, by name */
 	u64 area_count;
+	void *added; /* a search tree of the names that a fio log has added */
 };
 
 /* Says what is wrong with this line, and returns -1. */
 CLI_PRINTF(2) int parser_fail(const struct parser *parser, const char *format, ...);
-/* Word number @at, which the message calls @what. */
-int parser_number(const struct parser *parser, size_t at, const char *what, uint64_t *number);
+/* The message calls @word @what. */
+int parser_number(const struct parser *parser, const char *word, const char *what,
+		  uint64_t *number);
 int parser_add(struct parser *parser, const char *area, struct trace_request request, u64 sectors);
 
 bool fio_is_header(const struct parser *parser);

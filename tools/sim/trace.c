@@ -7,7 +7,6 @@
 #define AREA_SECTORS (1ull << 42)
 #define MAX_AREAS (MODEL_ORIGIN_SECTORS / AREA_SECTORS)
 #define MAX_LINE 8192
-#define BLANKS " \t"
 #define UTF8_MARK "\xef\xbb\xbf"
 
 struct area {
@@ -26,13 +25,13 @@ int parser_fail(const struct parser *parser, const char *format, ...)
 	return cli_fail("%s, line %zu: %s", parser->path, parser->line, problem);
 }
 
-int parser_number(const struct parser *parser, size_t at, const char *what, uint64_t *number)
+int parser_number(const struct parser *parser, const char *word, const char *what, uint64_t *number)
 {
-	if (at >= parser->words)
+	if (!*word)
 		return parser_fail(parser, "the %s is missing", what);
-	if (!text_parse_number(parser->word[at], number))
+	if (!text_parse_number(word, number))
 		return parser_fail(parser, "the %s is '%.40s', and must be a whole number", what,
-				   parser->word[at]);
+				   word);
 	return 0;
 }
 
@@ -91,7 +90,7 @@ static void split_words(struct parser *parser, char *line)
 
 	parser->words = 0;
 	for (size_t i = 0; i < PARSER_MAX_WORDS; i++) {
-		char *word = strtok_r(i ? NULL : line, BLANKS, &rest);
+		char *word = strtok_r(i ? NULL : line, PARSER_BLANKS, &rest);
 
 		parser->words += !!word;
 		parser->word[i] = word ? word : "";
@@ -112,7 +111,10 @@ static int choose_format(struct parser *parser)
 
 static int take_line(struct parser *parser, char *line)
 {
-	split_words(parser, line + (text_after(line, UTF8_MARK) ? strlen(UTF8_MARK) : 0));
+	static char words[MAX_LINE];
+
+	parser->text = line + (text_after(line, UTF8_MARK) ? strlen(UTF8_MARK) : 0);
+	split_words(parser, strcpy(words, parser->text));
 	if (!parser->words || parser->word[0][0] == '#')
 		return 0;
 	if (!parser->parse_line && choose_format(parser))
@@ -174,6 +176,7 @@ int trace_read(const char *path, struct trace *trace)
 	result = read_lines(&parser, stream);
 	fclose(stream);
 	tdestroy(parser.areas, free_area);
+	tdestroy(parser.added, free);
 	if (parser.parse_line == blkparse_parse_line)
 		blkparse_keep_one_stage(trace);
 	if (!result && !trace->count)

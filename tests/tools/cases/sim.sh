@@ -78,6 +78,39 @@ test_reads_fio_logs() {
 	expect_json "$(head -c -10 two | simulate -s 4m -)" "$SAME_REQUESTS"
 }
 
+# Each file is read twice. Two that were taken for one, or a line that was skipped, would show.
+test_reads_odd_names_as_fio_writes_them() {
+	local name deep names
+	deep=$(printf 'a long folder/%.0s' {1..17})
+	mkdir -p 'my data' "$deep"
+	names=('my data/set.bin' 'a b' 'a  b' $'a\tb' 'a b ' 'a b  ' 'shard 1 2' 'x read 0 4096' 'to add' read
+		'fio version 2 iolog' $'donn\xc3\xa9es \xe6\x97\xa5' $'latin\xe9' "it's \"x\" [1] 100%s"
+		"${deep}f" "$(printf 'w %.0s' {1..30})w")
+	for name in "${names[@]}"; do
+		# fio strips the blanks at the end of an option, but not those before a separator.
+		fio --name=job --filename="$name:" --size=64k --bs=64k --loops=2 --write_iolog=three >/dev/null
+	done
+	grep -qE '^[0-9]+ a b   read 0 65536$' three
+	sed -E 's/^fio version 3/fio version 2/; s/^[0-9]+ //' three >two
+	sed 's/$/\r/' three >returns
+	for trace in three two returns; do
+		expect_json "$(simulate -s 8m $trace)" \
+			".[0] | .read_bytes == ${#names[@]} * 131072 and .read_hit_percent == 50"
+	done
+}
+
+# As blkparse -s prints them, with and without -h. The last line is that of version 1.3.
+test_reads_odd_names_of_programs() {
+	local name
+	for name in 'Web Content' 'a b c d e f g' '(sd-pam)' 'x] [y' 'tmux: server' '' '8 + 8' $'\xe6\x97\xa5\xe6'; do
+		echo "  9,0    0        1     0.100000000   698  Q   R 2048 + 128 [$name]"
+		echo "  9,0    0        2     0.200000000   698  Q FWS [$name]"
+		printf '%s\n' "$name (698)" "$name (698, ...)" >>summary
+	done >events
+	echo 'Trace started at Mon Jan  5 10:00:00 2026' | cat events summary - >trace
+	expect_json "$(simulate -s 4m trace)" '.[0] | .read_bytes == 524288 and .read_hit_percent == 87.5'
+}
+
 test_reads_blkparse_text() {
 	cat >all <<-'END'
 		Input file md0.blktrace.0 added
