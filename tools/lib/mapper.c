@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <libdevmapper.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -102,6 +103,8 @@ static int read_answer(struct dm_task *task, struct mapper_info *info, mapper_vi
 		.open_count = found.open_count,
 		.suspended = found.suspended,
 		.read_only = found.read_only,
+		.live_table = found.live_table,
+		.inactive_table = found.inactive_table,
 	};
 	TEXT_COPY(info->name, dm_task_get_name(task));
 	TEXT_COPY(info->uuid, dm_task_get_uuid(task));
@@ -153,6 +156,21 @@ struct device_list mapper_list(void)
 	return list;
 }
 
+void mapper_each(void (*visit)(const struct mapper_info *info))
+{
+	struct dm_task *task = new_task(DM_DEVICE_LIST, NULL);
+	const struct dm_names *entry = run(task) ? NULL : dm_task_get_names(task);
+
+	while (entry && entry->dev) {
+		struct mapper_info info;
+
+		if (!mapper_status(entry->name, &info, NULL, NULL))
+			visit(&info);
+		entry = entry->next ? (const void *)((const char *)entry + entry->next) : NULL;
+	}
+	finish(task, 0);
+}
+
 int mapper_load(const char *name, const struct mapper_target *target, bool read_only)
 {
 	struct dm_task *task = new_task(DM_DEVICE_RELOAD, name);
@@ -177,6 +195,17 @@ int mapper_suspend(const char *name)
 int mapper_resume(const char *name)
 {
 	return run_with_udev(DM_DEVICE_RESUME, name);
+}
+
+void mapper_make_node(const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", dm_dir(), name);
+	if (!access(path, F_OK))
+		return;
+	run_once(new_task(DM_DEVICE_MKNODES, name));
+	dm_task_update_nodes();
 }
 
 /* udev opens a device briefly after each change to it. */

@@ -15,6 +15,7 @@ struct mapper_info {
 	uint32_t event;
 	int open_count;
 	bool suspended, read_only;
+	bool live_table, inactive_table;
 };
 
 struct mapper_target {
@@ -28,8 +29,10 @@ typedef void mapper_visitor(const struct mapper_target *target, void *context);
 int mapper_status(const char *name, struct mapper_info *info, mapper_visitor *visit, void *context);
 /* Visits each line of the live table. */
 int mapper_table(dev_t device, mapper_visitor *visit, void *context);
-/* All dm devices. */
+/* The dm devices in sysfs, which shows none before its first table is loaded. */
 struct device_list mapper_list(void);
+/* Visits every dm device. */
+void mapper_each(void (*visit)(const struct mapper_info *info));
 
 /* A failure leaves no device behind. */
 int mapper_create(const char *name, const char *uuid, const struct mapper_target *target,
@@ -41,7 +44,10 @@ int mapper_load(const char *name, const struct mapper_target *target, bool read_
 int mapper_clear(const char *name);
 /* Flushes the filesystem above, and holds all I/O. */
 int mapper_suspend(const char *name);
+/* With a table loaded, it suspends, swaps and resumes in one call, which no signal leaves half-way. */
 int mapper_resume(const char *name);
+/* Makes /dev/mapper/NAME if neither udev nor the process that made the device did. */
+void mapper_make_node(const char *name);
 
 /* @reply, unless NULL, gets the answer, for free(). */
 int mapper_message(const char *name, const char *message, char **reply);

@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "guard.h"
 
 #define TARGET_TYPE "gpucache"
+
+static bool locked;
 
 static const char *const state_names[] = {
 	[GC_STATE_OK] = "ok",
@@ -123,12 +126,20 @@ static void read_devices(const struct mapper_target *target, void *context)
 	sysfs_parse_device(second, &volume->origin);
 }
 
+/* It has never had a live table, so no request has reached it. */
+static bool is_half_made(const struct mapper_info *info)
+{
+	return !info->live_table && text_after(info->uuid, VOLUME_UUID_PREFIX);
+}
+
 int volume_query(const char *name, struct volume *volume)
 {
 	struct volume found = {};
 	struct query query = { .volume = &found, .error = -EMEDIUMTYPE };
 	int error = mapper_status(name, &found.info, read_status, &query) ?: query.error;
 
+	if (is_half_made(&found.info))
+		return -ENXIO;
 	if (!error)
 		error = mapper_table(found.info.number, read_devices, &found);
 	if (!error)
@@ -291,14 +302,66 @@ static struct mapper_target target_of(const struct volume_table *table)
 	return (struct mapper_target){ 0, table->sectors, table->type, table->parameters };
 }
 
+static void remove_if_half_made(const struct mapper_info *info)
+{
+	int error;
+
+	if (!is_half_made(info))
+		return;
+	error = mapper_remove(info->name);
+	if (error)
+		cli_warn("cannot remove the half-made device %s: %s; try 'dmsetup remove %s'",
+			 info->name, strerror(-error), info->name);
+	else
+		cli_note("removed the half-made device %s, which an interrupted command left",
+			 info->name);
+}
+
+/* Whoever makes a volume holds this lock, so the maker of a half-made one is dead. */
+static int take_lock(void)
+{
+	int lock;
+
+	mkdir(GC_RUN_DIRECTORY, 0755);
+	lock = open(GC_RUN_DIRECTORY "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	/* Without /run there is no udev to race with, and the exclusive opens still hold. */
+	if (lock >= 0)
+		TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
+	mapper_each(remove_if_half_made);
+	return lock;
+}
+
+void volume_lock_all(void)
+{
+	if (!locked)
+		take_lock();
+	locked = true;
+}
+
+bool volume_clear_half_made(const char *name)
+{
+	struct mapper_info info;
+
+	if (mapper_status(name, &info, NULL, NULL) || !is_half_made(&info))
+		return false;
+	volume_lock_all();
+	return mapper_status(name, &info, NULL, NULL) == -ENXIO;
+}
+
 int volume_create(const char *name, const u8 *uuid, const struct volume_table *table,
 		  bool read_only)
 {
 	struct mapper_target target = target_of(table);
+	/* gcache_assemble may go on for ever, and must not keep the lock. */
+	int lock = locked ? -1 : take_lock();
 	char dm_uuid[64];
+	int error;
 
 	snprintf(dm_uuid, sizeof(dm_uuid), VOLUME_UUID_PREFIX "%s", text_uuid(uuid).text);
-	return mapper_create(name, dm_uuid, &target, read_only);
+	error = mapper_create(name, dm_uuid, &target, read_only);
+	if (lock >= 0)
+		close(lock);
+	return error;
 }
 
 int volume_create_bare(const char *name, const u8 *uuid, dev_t origin, bool read_only)
@@ -327,18 +390,9 @@ int volume_check_name_free(const char *name)
 
 	if (mapper_status(name, &info, NULL, NULL))
 		return 0;
+	if (is_half_made(&info))
+		return cli_fail(
+			"%s is being loaded, or its load was interrupted; 'gcache_remove %s' clears that",
+			name, name);
 	return cli_fail("the name '%s' is taken by /dev/mapper/%s; choose another", name, name);
-}
-
-void volume_lock_all(void)
-{
-	static int lock = -1;
-
-	if (lock >= 0)
-		return;
-	mkdir(GC_RUN_DIRECTORY, 0755);
-	lock = open(GC_RUN_DIRECTORY "/lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-	/* Without /run there is no udev to race with, and the exclusive opens still hold. */
-	if (lock >= 0)
-		flock(lock, LOCK_EX);
 }

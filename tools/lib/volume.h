@@ -65,7 +65,12 @@ int volume_load_table(const struct volume *volume, const struct volume_table *ta
 void volume_expect_name(const char *name);
 /* Fails if another dm device has @name. */
 int volume_check_name_free(const char *name);
-/* Until this process exits, no other tool creates, loads, removes or destroys a cache. */
+/*
+ * Until this process exits, no other tool creates, loads, removes or destroys a cache. Removes the
+ * half-made devices of tools that were killed.
+ */
 void volume_lock_all(void);
+/* Whether @name was such a device, which is now gone. */
+bool volume_clear_half_made(const char *name);
 
 #endif
