@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "array.h"
+#include "btrfs.h"
+#include "lvm.h"
 #include "records.h"
 #include "volume.h"
 
@@ -47,6 +49,18 @@ int activate_explain(const struct gc_super *super, struct device *ssd, struct de
 	return -1;
 }
 
+void activate_finish(const char *name, const struct gc_super *super, dev_t origin)
+{
+	struct mapper_info info;
+
+	mapper_make_node(name);
+	array_prepare(origin, super);
+	btrfs_forget(origin);
+	if (!mapper_status(name, &info, NULL, NULL))
+		btrfs_scan(info.number);
+	lvm_list_volumes();
+}
+
 int activate_cache(const char *name, const struct gc_super *super, struct device *ssd,
 		   struct device *origin, bool accept_changed_origin)
 {
@@ -58,7 +72,7 @@ int activate_cache(const char *name, const struct gc_super *super, struct device
 	error = volume_create(name, super->uuid, &table, super->flags & GC_SUPER_READ_ONLY_ORIGIN);
 	if (error)
 		return activate_explain(super, ssd, origin, error);
-	array_prepare(origin->number, super);
+	activate_finish(name, super, origin->number);
 	return 0;
 }
 

@@ -26,7 +26,9 @@ u64 ram_available(void)
 
 int ram_check(const struct gc_layout *layout)
 {
-	u64 needed = gc_memory_needed(layout), available = ram_available();
+	u64 needed = gc_memory_needed(layout), unreserved = ram_available();
+	/* The module takes no more than seven eighths. */
+	u64 available = min_t(u64, unreserved, (unreserved + HOST_RESERVE_BYTES) / 8 * 7);
 
 	if (needed <= available)
 		return 0;

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "stack.h"
 
+#include <glob.h>
+#include <libgen.h>
 #include <linux/btrfs.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "cli.h"
 #include "mapper.h"
@@ -73,7 +77,9 @@ static bool is_one_of(const char *type, const char *const *types)
 static void add_table_device(struct lowers *lowers, const struct mapper_target *target,
 			     dev_t device, const char *first_word, const char *after)
 {
-	static const char *const linear[] = { "linear", "crypt", "delay", "flakey", "dust", NULL };
+	/* Each leg of a mirror, such as pvmove makes, is one piece too. */
+	static const char *const linear[] = { "linear", "crypt",  "delay", "flakey",
+					      "dust",	"mirror", NULL };
 	struct span lower = whole(device);
 	uint64_t number = 0, stripes;
 	bool has_number = text_parse_number(after, &number);
@@ -289,42 +295,149 @@ bool stack_holds_file(int fd, dev_t lower)
 	return major(status.st_dev) ? stack_contains(status.st_dev, lower) : btrfs_is_on(fd, lower);
 }
 
-static void note_crypt(const struct mapper_target *target, void *found)
+/* The highest device at or under @span that @test holds for, or 0. It looks beneath files too. */
+static dev_t find_under(struct span span, bool (*test)(dev_t device))
 {
-	*(bool *)found |= !strcmp(target->type, "crypt");
+	struct lowers lowers;
+	dev_t found = 0;
+
+	if (!major(span.device))
+		return 0;
+	if (test(span.device))
+		return span.device;
+	lowers = lowers_of(span.inode ? whole(span.device) : span);
+	for (size_t i = 0; i < lowers.count && !found; i++)
+		found = find_under(lowers.spans[i], test);
+	free(lowers.spans);
+	return found;
 }
 
-static bool is_crypt(struct span layer, struct span unused)
+struct target_search {
+	const char *const *types;
+	bool found;
+};
+
+static void note_type(const struct mapper_target *target, void *context)
 {
-	bool found = false;
+	struct target_search *search = context;
+
+	search->found |= is_one_of(target->type, search->types);
+}
+
+static bool has_target(dev_t device, const char *const *types)
+{
+	struct target_search search = { .types = types };
 	char name[130];
 
-	(void)unused;
-	if (!layer.inode && sysfs_read(layer.device, "dm/name", name, sizeof(name)))
-		mapper_table(layer.device, note_crypt, &found);
-	return found;
+	if (sysfs_read(device, "dm/name", name, sizeof(name)))
+		mapper_table(device, note_type, &search);
+	return search.found;
+}
+
+static bool is_crypt(dev_t device)
+{
+	return has_target(device, (const char *const[]){ "crypt", NULL });
 }
 
 bool stack_encrypted(dev_t device)
 {
-	return device && any_layer(whole(device), is_crypt, whole(0));
+	return find_under(whole(device), is_crypt);
 }
 
-static bool is_remote(struct span layer, struct span unused)
+static bool is_logical_volume(dev_t device)
 {
-	struct short_text name = sysfs_kernel_name(layer.device);
-	char text[PATH_MAX], target[PATH_MAX];
+	char uuid[130];
 
-	(void)unused;
-	if (text_after(name.text, "nbd") || text_after(name.text, "rbd"))
-		return true;
-	if (sysfs_read(layer.device, "device/transport", text, sizeof(text)))
-		return strcmp(text, "pcie");
-	snprintf(text, sizeof(text), "%s/class/block/%s", sysfs_root, name.text);
-	return realpath(text, target) && strstr(target, "/session");
+	sysfs_read(device, "dm/uuid", uuid, sizeof(uuid));
+	return text_after(uuid, "LVM-") ||
+	       has_target(device, (const char *const[]){ "thin", "snapshot-origin", NULL });
+}
+
+dev_t stack_logical_volume(dev_t device)
+{
+	return find_under(whole(device), is_logical_volume);
+}
+
+/* With native multipath, a namespace's parent is its subsystem, which links to the controllers. */
+static bool is_on_fabric(dev_t device)
+{
+	char pattern[PATH_MAX], transport[32];
+	bool found = false;
+	glob_t files = {};
+
+	snprintf(pattern, sizeof(pattern), "%s/dev/block/%u:%u/device/{,nvme*/}transport",
+		 sysfs_root, major(device), minor(device));
+	glob(pattern, GLOB_BRACE, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc && !found; i++)
+		found = sysfs_read_file(files.gl_pathv[i], transport, sizeof(transport)) &&
+			strcmp(transport, "pcie");
+	globfree(&files);
+	return found;
+}
+
+static bool has_in_path(dev_t device, const char *part)
+{
+	char link[PATH_MAX], target[PATH_MAX];
+
+	snprintf(link, sizeof(link), "%s/dev/block/%u:%u", sysfs_root, major(device),
+		 minor(device));
+	return realpath(link, target) && strstr(target, part);
+}
+
+static bool is_remote(dev_t device)
+{
+	struct short_text name = sysfs_kernel_name(device);
+
+	return text_after(name.text, "nbd") || text_after(name.text, "rbd") ||
+	       is_on_fabric(device) || has_in_path(device, "/session");
 }
 
 bool stack_networked(dev_t device)
 {
-	return device && any_layer(whole(device), is_remote, whole(0));
+	return find_under(whole(device), is_remote);
+}
+
+/* By its driver, since a disk of null_blk may have any name. */
+static bool is_ram_disk(dev_t device)
+{
+	static const char *const drivers[] = { "ramdisk", "zram", "nullb", NULL };
+	FILE *stream = fopen("/proc/devices", "re");
+	char line[128], driver[64];
+	bool found = false;
+	unsigned int number;
+
+	if (!stream)
+		return false;
+	while (!found && fgets(line, sizeof(line), stream))
+		found = sscanf(line, "%u %63s", &number, driver) == 2 && number == major(device) &&
+			is_one_of(driver, drivers);
+	fclose(stream);
+	return found;
+}
+
+static bool is_loop_on_ram(dev_t device)
+{
+	struct statfs filesystem;
+	struct stat status;
+	char path[PATH_MAX];
+
+	/* A node in /dev lies on a tmpfs, but its data does not. */
+	if (!sysfs_read(device, "loop/backing_file", path, sizeof(path)) ||
+	    (!stat(path, &status) && S_ISBLK(status.st_mode)))
+		return false;
+	/* The file may have been deleted. */
+	if (statfs(path, &filesystem) && statfs(dirname(path), &filesystem))
+		return false;
+	return filesystem.f_type == TMPFS_MAGIC || filesystem.f_type == RAMFS_MAGIC;
+}
+
+static bool is_in_ram(dev_t device)
+{
+	/* The last is scsi_debug's adapter. */
+	return is_ram_disk(device) || is_loop_on_ram(device) || has_in_path(device, "/pseudo_0/");
+}
+
+dev_t stack_ram_disk(dev_t device)
+{
+	return find_under(whole(device), is_in_ram);
 }

@@ -17,5 +17,9 @@ bool stack_holds_file(int fd, dev_t lower);
 bool stack_encrypted(dev_t device);
 /* Whether NBD, RBD, iSCSI or NVMe over fabrics is at or under @device. */
 bool stack_networked(dev_t device);
+/* The highest device at or under @device that can have snapshots, as LVM's do; or 0. */
+dev_t stack_logical_volume(dev_t device);
+/* A device at or under @device whose data is in RAM, or 0. */
+dev_t stack_ram_disk(dev_t device);
 
 #endif
