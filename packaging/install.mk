@@ -11,12 +11,13 @@ into = $(foreach file,$1,$(file):$2/$(notdir $(file)))
 below = $(foreach file,$(call files_in,$1),$(file):$2/$(file:$1/%=%))
 destinations = $(foreach entry,$1,$(lastword $(subst :, ,$(entry))))
 
-MODULE_FILES := Kbuild VERSION packaging/dkms-post-install \
+MODULE_FILES := Kbuild VERSION packaging/dkms-post-install packaging/spare-modules \
 	$(filter-out dm-gpucache/user/% %.o %.cmd %.d,$(call files_in,dm-gpucache))
 
 INSTALL_PROGRAMS := $(call into,$(TOOLS),$(PREFIX)/sbin)
 INSTALL_DATA := \
 	$(foreach file,$(MODULE_FILES),$(file):$(DKMS_DIR)/$(file)) \
+	packaging/ansible/roles/gpucache/files/missing-headers:$(DKMS_DIR)/packaging/missing-headers \
 	$(call into,$(wildcard README.md),$(DOC_DIR)) \
 	$(call below,docs,$(DOC_DIR)/docs) \
 	$(call below,examples,$(DOC_DIR)/examples) \
@@ -30,6 +31,7 @@ INSTALL_EDITED := \
 	$(call below,packaging/udev,/usr/lib/udev/rules.d) \
 	$(call below,packaging/systemd,/usr/lib/systemd/system) \
 	$(call into,$(wildcard tools/monitoring/*.service tools/monitoring/*.timer),/usr/lib/systemd/system) \
+	$(call below,packaging/shutdown,/usr/lib/systemd/system-shutdown) \
 	$(call below,packaging/helpers,/usr/lib/gpucache) \
 	$(call below,packaging/initramfs-tools,/usr/share/initramfs-tools) \
 	$(call below,packaging/dracut,/usr/lib/dracut/modules.d/90gpucache)
@@ -45,7 +47,11 @@ install-files: tools
 	@packaging/copy-files "$(DESTDIR)" $(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_EDITED)
 	@cd "$(DESTDIR)/" && sed -i $(INSTALL_EDITS) $(patsubst /%,%,$(call destinations,$(INSTALL_EDITED)))
 
-install: install-files
+install: tools
+ifeq ($(DESTDIR),)
+	packaging/register try $(KDIR)
+endif
+	@$(MAKE) --no-print-directory install-files
 ifeq ($(DESTDIR),)
 	packaging/register add $(VERSION) $(KDIR)
 endif

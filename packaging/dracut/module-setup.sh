@@ -1,13 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2154 # dracut sets initdir, kernel and moddir
+# shellcheck disable=SC2154 # dracut sets dracutbasedir, initdir, kernel and moddir
 
 check() {
 	require_binaries /usr/sbin/gcache_assemble
 }
 
 depends() {
-	echo dm
+	local queue=("$dracutbasedir"/modules.d/[0-9][0-9]initqueue)
+
+	# From dracut-ng 108 on, the queue in which the boot waits is a module of its own.
+	if [ -d "${queue[0]}" ]; then
+		echo dm initqueue
+	else
+		echo dm
+	fi
 }
 
 installkernel() {
@@ -31,7 +38,7 @@ install() {
 	inst_rules 63-zz-gpucache.rules
 
 	mkdir -p "$initdir/etc/gpucache"
-	inst_multiple -o /etc/gpucache/origins
+	inst_multiple -o /etc/gpucache/origins /etc/gpucache/origins.seen/*
 	/usr/lib/gpucache/root-caches >"$initdir/etc/gpucache/early"
 
 	inst_hook pre-trigger 30 "$moddir/gpucache-start.sh"

@@ -4,10 +4,10 @@
 # have a repository that holds dm-gpucache-dkms and gcache-tools.
 gpucache_package_files: []
 
-# What DKMS needs to build the module, for the running kernel and for those to come.
+# What DKMS needs to build the module. The role adds the headers of each kernel that is installed,
+# and of each package that brings new kernels, such as linux-image-generic-hwe-24.04.
 gpucache_header_packages:
   - "linux-headers-{{ ansible_facts.kernel }}"
-  - linux-headers-generic
 
 # One entry for each cache. A cache that the node has already is loaded if need be, never changed.
 #   name, ssd, origin   required

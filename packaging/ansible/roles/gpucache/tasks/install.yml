@@ -1,9 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 ---
+- name: Find the headers that the node's kernels lack
+  ansible.builtin.script: missing-headers
+  register: gpucache_missing_headers
+  changed_when: false
+  check_mode: false
+
 - name: Install the kernel's headers, and the packages if they come from a repository
   ansible.builtin.apt:
     name: >-
-      {{ gpucache_header_packages
+      {{ gpucache_header_packages + gpucache_missing_headers.stdout.split()
          + ([] if gpucache_package_files else ['dm-gpucache-dkms', 'gcache-tools']) }}
 
 - name: Copy the package files
