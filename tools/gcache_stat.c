@@ -56,43 +56,58 @@ static int collect(const char *name, struct volume_list *caches)
 	return volume_get(name, caches->volumes);
 }
 
+static int collect_and_inspect(const char *name, struct cache_list *list)
+{
+	struct volume_list volumes;
+	int result = collect(name, &volumes);
+
+	list->count = result ? 0 : volumes.count;
+	list->caches = cli_allocated(calloc(list->count + 1, sizeof(struct cache)));
+	for (size_t i = 0; i < list->count; i++) {
+		list->caches[i].volume = volumes.volumes[i];
+		inspect(&volumes.volumes[i], &list->caches[i].inspection);
+	}
+	free(volumes.volumes);
+	return result;
+}
+
 static int check(const char *name)
 {
-	struct volume_list caches;
+	struct cache_list list;
 	enum health health;
 
-	if (collect(name, &caches)) {
+	if (collect_and_inspect(name, &list)) {
 		/* A cache that is asked for by name is one that should be there. */
 		health = name && !geteuid() ? HEALTH_CRITICAL : HEALTH_UNKNOWN;
 		printf("GPUCACHE %s - %s\n", health_name(health),
 		       health == HEALTH_CRITICAL ? "the cache is not loaded" :
 						   "cannot ask device-mapper");
 	} else {
-		health = check_print(stdout, &caches);
+		health = check_print(stdout, &list);
 	}
-	free(caches.volumes);
+	free(list.caches);
 	return cli_finish(0) ?: (int)health;
 }
 
-static void print(FILE *out, const struct request *request, const struct volume_list *caches)
+static void print(FILE *out, const struct request *request, const struct cache_list *list)
 {
 	if (request->form == FORM_JSON) {
-		json_print(out, caches);
+		json_print(out, list);
 	} else if (request->form == FORM_PROMETHEUS) {
-		prometheus_print(out, caches);
+		prometheus_print(out, list);
 	} else {
-		table_print(out, caches);
-		if (caches->count == 1)
-			table_print_counters(out, caches->volumes);
+		table_print(out, list);
+		if (list->count == 1)
+			table_print_counters(out, &list->caches->volume);
 	}
 }
 
-static int print_to_file(const struct request *request, const struct volume_list *caches)
+static int print_to_file(const struct request *request, const struct cache_list *list)
 {
 	struct replacement file;
 
 	if (!replace_begin(&file, request->output)) {
-		print(file.stream, request, caches);
+		print(file.stream, request, list);
 		if (!replace_commit(&file))
 			return 0;
 	}
@@ -102,14 +117,14 @@ static int print_to_file(const struct request *request, const struct volume_list
 
 static int show_once(const struct request *request)
 {
-	struct volume_list caches;
-	int result = collect(request->name, &caches);
+	struct cache_list list;
+	int result = collect_and_inspect(request->name, &list);
 
 	if (!result && request->output)
-		result = print_to_file(request, &caches);
+		result = print_to_file(request, &list);
 	else if (!result)
-		print(stdout, request, &caches);
-	free(caches.volumes);
+		print(stdout, request, &list);
+	free(list.caches);
 	return result;
 }
 

@@ -75,6 +75,7 @@ static int open_tree(struct job *job, struct tree *tree, const char *path)
 
 	if (tree_open(tree, path))
 		return -1;
+	tree->stamped = job->action == PIN;
 	why = tree->mounted->why_unmapped;
 	if (!why)
 		add_to_group(job, tree);
@@ -120,7 +121,8 @@ static int load(struct job *job)
 	for (size_t i = 0; i < job->group_count; i++) {
 		const struct group *group = &job->groups[i];
 
-		if ((pinning && pins_record(group)) || load_group(group, pinning))
+		if ((pinning && pins_record(group)) || load_group(group, pinning) ||
+		    (pinning && pins_stamp(group)))
 			return -1;
 	}
 	for (size_t i = 0; i < job->tree_count; i++)

@@ -77,6 +77,72 @@ tests:
         eval_time: 3m
         exp_samples: [{labels: '{alertname="GpucacheDataLost",cache="a"}', value: 1}]
 
+  - name: devices that do not answer
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_device_wait_seconds{cache="a",device="ssd"}', values: 59 60 0}
+      - {series: 'gpucache_device_wait_seconds{cache="b",device="origin"}', values: 2 62 0}
+      - {series: 'gpucache_device_wait_seconds{cache="retired",device="ssd"}', values: 100+60x2}
+      - {series: 'gpucache_state{cache="a",state="retired"}', values: 0x2}
+      - {series: 'gpucache_state{cache="b",state="retired"}', values: 1x2}
+      - {series: 'gpucache_state{cache="retired",state="retired"}', values: 1x2}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 0m}
+      - expr: *firing
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{alertname="GpucacheDeviceStalled",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucacheDeviceStalled",cache="b"}', value: 1}
+      - {expr: *firing, eval_time: 2m}
+    alert_rule_test:
+      - alertname: GpucacheDeviceStalled
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {cache: a, device: ssd, severity: critical}
+            exp_annotations: {summary: The ssd of a has not answered for a minute.}
+          - exp_labels: {cache: b, device: origin, severity: critical}
+            exp_annotations: {summary: The origin of b has not answered for a minute.}
+
+  - name: what surrounds a cache
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_other_holders{cache="a",device="origin"}', values: 0 1x20 0}
+      - {series: 'gpucache_unsafe_snapshots{cache="a",device="origin"}', values: 0 1x20 0}
+      - {series: 'gpucache_missing_members{cache="a",device="ssd"}', values: 0 1x20 0}
+      - {series: 'gpucache_reshaping{cache="a",device="origin"}', values: 0 1x20 0}
+      - {series: 'gpucache_writeback_paused{cache="a"}', values: 0 1x20 0}
+      - {series: 'gpucache_extents_used_up{cache="a"}', values: 0 1x20 0}
+      - {series: 'gpucache_pinned_paths{cache="a",state="ok"}', values: 3x22}
+      - {series: 'gpucache_pinned_paths{cache="a",state="unmounted"}', values: 1x22}
+      - {series: 'gpucache_pinned_paths{cache="a",state="changed"}', values: 0 1x20 0}
+      - {series: 'gpucache_pinned_paths{cache="a",state="missing"}', values: 0 2x20 0}
+      - {series: 'gpucache_origin_bytes{cache="a"}', values: 10 20x21}
+      - {series: 'gpucache_volume_bytes{cache="a"}', values: 10x21 20}
+      - {series: 'gpucache_origin_bytes{cache="b"}', values: 10 5x20 0}
+      - {series: 'gpucache_volume_bytes{cache="b"}', values: 10x22}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 0m}
+      - expr: *firing
+        eval_time: 1m
+        exp_samples:
+          - &holder {labels: '{alertname="GpucacheSecondHolder",cache="a"}', value: 1}
+          - &degraded {labels: '{alertname="GpucacheArrayDegraded",cache="a"}', value: 1}
+          - &reshaping {labels: '{alertname="GpucacheArrayReshaping",cache="a"}', value: 1}
+          - &shrunk {labels: '{alertname="GpucacheOriginShrunk",cache="b"}', value: 1}
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - *holder
+          - *degraded
+          - *reshaping
+          - *shrunk
+          - {labels: '{alertname="GpucacheWritebackPaused",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucacheUnsafeSnapshot",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucacheExtentsUsedUp",cache="a"}', value: 1}
+          - {labels: '{alertname="GpucachePinOutdated",cache="a"}', value: 2}
+          - {labels: '{alertname="GpucacheOriginGrown",cache="a"}', value: 1}
+      - {expr: *firing, eval_time: 22m}
+
   - name: a timer that has stopped
     interval: 1m
     input_series:

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "drain.h"
+#include "snapshots.h"
 #include "stat/stat.h"
 #include "unit.h"
 
@@ -73,6 +74,49 @@ static void new_writes_do_not_pass_for_a_stopped_drain(void **state)
 	assert_true(drain_was_stopped(&before, &after));
 }
 
+static struct redundancy redundancy_in(const char *type, const char *status)
+{
+	struct redundancy redundancy = {};
+
+	redundancy_add_target(&redundancy, 1, &(struct mapper_target){ 0, 8, type, status });
+	return redundancy;
+}
+
+static void members_of_lvm_arrays_are_counted(void **state)
+{
+	assert_int_equal(redundancy_in("raid", "raid1 2 AA 8/8 idle 0 0 -").missing, 0);
+	assert_int_equal(redundancy_in("raid", "raid1 2 aa 1/8 resync 0 0 -").missing, 0);
+	assert_int_equal(redundancy_in("raid", "raid1 2 Aa 1/8 recover 0 0 -").missing, 1);
+	assert_int_equal(redundancy_in("raid", "raid6_zr 5 AD-AA 8/8 idle 0 0 -").missing, 2);
+	assert_int_equal(redundancy_in("raid", "raid5_ls 4 AAAa 1/8 reshape 0 0 -").missing, 0);
+	assert_true(redundancy_in("raid", "raid5_ls 4 AAAa 1/8 reshape 0 0 -").reshaping);
+	assert_false(redundancy_in("raid", "raid5_ls 3 AAA 1/8 check 0 0 -").reshaping);
+	assert_int_equal(redundancy_in("mirror", "2 8:0 8:16 1/8 1 AA 1 core").missing, 0);
+	assert_int_equal(redundancy_in("mirror", "2 8:0 8:16 8/8 1 DA 3 disk 8:32 A").missing, 1);
+}
+
+static void only_thin_snapshots_of_the_volume_count(void **state)
+{
+	static const char metadata[] =
+		"# A comment\ncontents = \"Text Format Volume Group\"\n"
+		"vg {\nid = \"a-a\"\nlogical_volumes {\n"
+		"home {\nid = \"b-b\"\nsegment1 {\ntype = \"thin\"\n}\n}\n"
+		"data {\nid = \"c-c\"\nsegment1 {\ntype = \"thin\"\n}\n}\n"
+		"monday {\nid = \"d-d\"\nsegment1 {\ntype = \"thin\"\norigin = \"home\"\n}\n}\n"
+		"empty {\n}\n}\n}\n";
+	struct snapshots found = {};
+
+	snapshots_add_thin(&found, metadata, "LVM-aacc");
+	snapshots_add_thin(&found, metadata, "LVM-aadd");
+	snapshots_add_thin(&found, metadata, "LVM-zzbb");
+	snapshots_add_thin(&found, "vg {", "LVM-aabb");
+	assert_int_equal(found.count, 0);
+	snapshots_add_thin(&found, metadata, "LVM-aabb");
+	assert_int_equal(found.count, 1);
+	assert_string_equal(found.list->name, "vg/monday");
+	assert_string_equal(found.list->id, "LVM-aadd");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -80,6 +124,8 @@ int main(void)
 		cmocka_unit_test(a_line_that_hides_dirty_data_is_refused),
 		cmocka_unit_test(rates_cover_only_the_interval),
 		cmocka_unit_test(new_writes_do_not_pass_for_a_stopped_drain),
+		cmocka_unit_test(members_of_lvm_arrays_are_counted),
+		cmocka_unit_test(only_thin_snapshots_of_the_volume_count),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -154,15 +154,20 @@ static void note_interrupt(int signal_number)
 	interrupted = signal_number;
 }
 
-void cli_catch_interrupts(void)
+void cli_catch_signal(int signal_number)
 {
 	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGHUP, &action, NULL);
+	sigaction(signal_number, &action, NULL);
+}
+
+void cli_catch_interrupts(void)
+{
+	cli_catch_signal(SIGINT);
+	cli_catch_signal(SIGTERM);
+	cli_catch_signal(SIGHUP);
 	/* That is how a lost connection ends a command that has no terminal. */
-	sigaction(SIGPIPE, &action, NULL);
+	cli_catch_signal(SIGPIPE);
 }
 
 bool cli_interrupted(void)

@@ -53,6 +53,8 @@ void cli_use_kernel_log(void);
 int cli_require_root(void);
 /* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted() true. */
 void cli_catch_interrupts(void);
+/* The same for one more signal. */
+void cli_catch_signal(int signal_number);
 bool cli_interrupted(void);
 
 double cli_seconds(void); /* a monotonic clock */

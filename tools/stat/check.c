@@ -9,17 +9,21 @@ static void print_plain(FILE *out, const char *text, const char *forbidden)
 		fputc((unsigned char)*text < ' ' || strchr(forbidden, *text) ? '_' : *text, out);
 }
 
-static void print_summary(FILE *out, const struct volume *volume)
+static void print_summary(FILE *out, const struct cache *cache)
 {
-	struct findings findings = health_examine(volume);
+	struct findings findings = health_examine(cache);
+	const struct volume *volume = &cache->volume;
 
 	print_plain(out, volume->info.name, "|");
-	fputs(": ", out);
-	if (findings.worst)
-		print_plain(out, findings.list[0].text, "|");
-	else
-		fprintf(out, "mode %s, %s dirty", gc_mode_name(volume->status.mode),
-			text_size(volume->status.figure[GC_DIRTY_BYTES]).text);
+	fputc(':', out);
+	if (!findings.worst)
+		fprintf(out, " mode %s, %s dirty%s", gc_mode_name(volume->status.mode),
+			text_size(volume->status.figure[GC_DIRTY_BYTES]).text,
+			findings.count ? "." : "");
+	for (size_t i = 0; i < findings.count; i++) {
+		fputc(' ', out);
+		print_plain(out, findings.list[i].text, "|");
+	}
 }
 
 static void print_label(FILE *out, const struct volume *volume, const char *what)
@@ -41,27 +45,27 @@ static void print_performance(FILE *out, const struct volume *volume)
 	fprintf(out, "%lluB", figure[GC_LOST_BYTES]);
 }
 
-enum health check_print(FILE *out, const struct volume_list *caches)
+enum health check_print(FILE *out, const struct cache_list *list)
 {
-	enum health worst = caches->count ? HEALTH_OK : HEALTH_UNKNOWN;
+	enum health worst = list->count ? HEALTH_OK : HEALTH_UNKNOWN;
 	const char *separator = "";
 
-	for (size_t i = 0; i < caches->count; i++)
-		worst = max_t(int, worst, health_examine(&caches->volumes[i]).worst);
+	for (size_t i = 0; i < list->count; i++)
+		worst = max_t(int, worst, health_examine(&list->caches[i]).worst);
 	fprintf(out, "GPUCACHE %s - %s", health_name(worst),
-		caches->count ? "" : "no cache is loaded");
+		list->count ? "" : "no cache is loaded");
 	for (int health = HEALTH_CRITICAL; health >= HEALTH_OK; health--) {
-		for (size_t i = 0; i < caches->count; i++) {
-			if ((int)health_examine(&caches->volumes[i]).worst != health)
+		for (size_t i = 0; i < list->count; i++) {
+			if ((int)health_examine(&list->caches[i]).worst != health)
 				continue;
 			fputs(separator, out);
-			print_summary(out, &caches->volumes[i]);
+			print_summary(out, &list->caches[i]);
 			separator = "; ";
 		}
 	}
-	fputs(caches->count ? " |" : "", out);
-	for (size_t i = 0; i < caches->count; i++)
-		print_performance(out, &caches->volumes[i]);
+	fputs(list->count ? " |" : "", out);
+	for (size_t i = 0; i < list->count; i++)
+		print_performance(out, &list->caches[i].volume);
 	fputc('\n', out);
 	return worst;
 }

@@ -2,6 +2,10 @@
 /* What needs attention, in words. */
 #include "stat.h"
 
+#define SPARE_EXTENTS 8
+#define EXTENTS_FULL_PERCENT 90
+#define SPACE_LEFT_BELOW_PERCENT 70
+
 const char *health_name(enum health health)
 {
 	static const char *const names[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
@@ -15,6 +19,8 @@ static void add(struct findings *findings, enum health health, const char *forma
 	struct finding *finding = &findings->list[findings->count++];
 	va_list arguments;
 
+	for (; finding > findings->list && finding[-1].health < health; finding--)
+		*finding = finding[-1];
 	finding->health = health;
 	if (health > findings->worst)
 		findings->worst = health;
@@ -74,9 +80,151 @@ static void find_warnings(const struct volume *volume, struct findings *findings
 		    "The origin has had %llu I/O error%s. Check it; 'gcache_ctl %s reset-stats' "
 		    "clears the count.",
 		    disk_errors, disk_errors == 1 ? "" : "s", name);
+	if (figure[GC_WRITEBACK_PAUSED])
+		add(findings, HEALTH_WARNING,
+		    "Writeback is paused, as for a shutdown. "
+		    "'dmsetup message %s 0 resume_writeback' lets it go on.",
+		    name);
 	if (volume->info.suspended)
 		add(findings, HEALTH_WARNING,
 		    "It is suspended, and all I/O waits for 'dmsetup resume %s'.", name);
+}
+
+static void find_stall(const struct volume *volume, enum side side, struct findings *findings)
+{
+	/* A retired cache waits for its SSD no more. */
+	if (stall_ms(volume, side) < STALL_MS ||
+	    (side == SIDE_SSD && volume->status.state == GC_STATE_RETIRED))
+		return;
+	add(findings, HEALTH_CRITICAL,
+	    "The %s %s has not answered for %s, and I/O waits for it. See dmesg, and "
+	    "'dmsetup info' for a suspended device.",
+	    side_name(side), sysfs_path(side_device(volume, side)).text,
+	    text_duration(stall_ms(volume, side) / 1e3).text);
+}
+
+static struct short_text others(const struct tally *tally)
+{
+	struct short_text out = {};
+
+	if (tally->count > 1)
+		snprintf(out.text, sizeof(out.text), " (and %u more)", tally->count - 1);
+	return out;
+}
+
+static void find_holders(const struct cache *cache, enum side side, struct findings *findings)
+{
+	const struct tally *holders = &cache->inspection.holders[side];
+
+	if (holders->count)
+		add(findings, HEALTH_CRITICAL,
+		    "The %s %s has a second holder: %s%s. It bypasses the cache, so it reads stale "
+		    "data, and its writes corrupt the volume. Remove it.",
+		    side_name(side), sysfs_path(side_device(&cache->volume, side)).text,
+		    holders->first, others(holders).text);
+}
+
+static void find_snapshots(const struct cache *cache, enum side side, struct findings *findings)
+{
+	const struct tally *snapshots = &cache->inspection.snapshots[side];
+
+	if (snapshots->count && side == SIDE_SSD)
+		add(findings, HEALTH_WARNING,
+		    "The SSD has the snapshot %s%s, an old copy of the cache that must never be "
+		    "loaded or merged. Remove it.",
+		    snapshots->first, others(snapshots).text);
+	else if (snapshots->count)
+		add(findings, HEALTH_WARNING,
+		    "The origin has the snapshot %s%s, which may lack data that only the SSD had. "
+		    "Remove it, and take snapshots with 'gcache_ctl %s quiesce -- COMMAND'.",
+		    snapshots->first, others(snapshots).text, cache->volume.info.name);
+}
+
+static void find_arrays(const struct cache *cache, enum side side, struct findings *findings)
+{
+	const struct redundancy *redundancy = &cache->inspection.redundancy[side];
+
+	if (redundancy->degraded)
+		add(findings, HEALTH_WARNING,
+		    "The %s's array %s is degraded: %u member%s failed, missing or being rebuilt. "
+		    "See /proc/mdstat, or 'lvs -a' for LVM.",
+		    side_name(side), sysfs_path(redundancy->degraded).text, redundancy->missing,
+		    redundancy->missing == 1 ? " is" : "s are");
+	if (redundancy->reshaping)
+		add(findings, HEALTH_WARNING,
+		    "The %s's array %s is reshaping, and is slower until the reshape ends.",
+		    side_name(side), sysfs_path(redundancy->reshaping).text);
+}
+
+/* Eviction keeps a few extents free, and a full cache some space. */
+bool health_extents_used_up(const struct gc_status *status)
+{
+	const u64 *figure = status->figure;
+
+	return status->state == GC_STATE_OK && figure[GC_BLOCK_BYTES] > GC_BLOCK_SIZE &&
+	       percent(figure[GC_USED_EXTENTS] + SPARE_EXTENTS, figure[GC_EXTENTS]) >=
+		       EXTENTS_FULL_PERCENT &&
+	       percent(figure[GC_USED_BYTES], figure[GC_CACHE_BYTES]) < SPACE_LEFT_BELOW_PERCENT;
+}
+
+static void find_extents(const struct volume *volume, struct findings *findings)
+{
+	const u64 *figure = volume->status.figure;
+	u64 block = figure[GC_BLOCK_BYTES] / 2;
+
+	if (!health_extents_used_up(&volume->status))
+		return;
+	while (block > GC_BLOCK_SIZE && block > figure[GC_USED_BYTES] / figure[GC_USED_EXTENTS])
+		block /= 2;
+	add(findings, HEALTH_WARNING,
+	    "The extents are used up (%llu of %llu), so the cache evicts at %.0f%% full. A smaller "
+	    "-b gives it more: 'gcache_ctl %s detach', then 'gcache_ctl %s attach -b %lluk SSD'.",
+	    figure[GC_USED_EXTENTS], figure[GC_EXTENTS],
+	    percent(figure[GC_USED_BYTES], figure[GC_CACHE_BYTES]), volume->info.name,
+	    volume->info.name, block >> 10);
+}
+
+static void find_pins(const struct inspection *inspection, struct findings *findings)
+{
+	const struct tally *changed = &inspection->pins[PIN_CHANGED];
+	const struct tally *missing = &inspection->pins[PIN_MISSING];
+
+	if (changed->count)
+		add(findings, HEALTH_WARNING,
+		    "The pinned path %s%s has changed, and its pin holds the old blocks. "
+		    "Run 'gcache_warm --pin' on it again.",
+		    changed->first, others(changed).text);
+	if (missing->count)
+		add(findings, HEALTH_WARNING,
+		    "The pinned path %s%s is missing. 'gcache_warm --unpin' frees its room.",
+		    missing->first, others(missing).text);
+}
+
+static void find_size(const struct cache *cache, struct findings *findings)
+{
+	u64 origin = cache->inspection.origin_bytes, own = cache->volume.sectors * GC_SECTOR_SIZE;
+
+	if (origin > own)
+		add(findings, HEALTH_OK,
+		    "The origin has grown by %s. 'gcache_ctl %s grow' extends the volume.",
+		    text_size(origin - own).text, cache->volume.info.name);
+	else if (origin && origin < own)
+		add(findings, HEALTH_CRITICAL,
+		    "The origin has shrunk, and lacks the last %s of the volume. Restore its size.",
+		    text_size(own - origin).text);
+}
+
+static void find_unknown(const struct inspection *inspection, struct findings *findings)
+{
+	static const char *const topics[TOPICS] = {
+		[TOPIC_ARRAYS] = "The arrays",
+		[TOPIC_HOLDERS] = "Holders and snapshots",
+		[TOPIC_PINS] = "Pinned paths",
+	};
+
+	for (enum topic topic = 0; topic < TOPICS; topic++)
+		if (!inspection->known[topic])
+			add(findings, HEALTH_OK, "%s could not be checked in time.", topics[topic]);
 }
 
 static void find_remarks(const struct volume *volume, struct findings *findings)
@@ -96,14 +244,30 @@ static void find_remarks(const struct volume *volume, struct findings *findings)
 		add(findings, HEALTH_OK,
 		    "With write_only=1 in mode around, only gcache_warm caches anything. "
 		    "gcache_ctl changes both.");
+	else if (status->settings.value[GC_SET_WRITE_ONLY])
+		add(findings, HEALTH_OK,
+		    "With write_only=1, reads are not cached. 'gcache_ctl %s set write_only=0' "
+		    "ends that.",
+		    volume->info.name);
 }
 
-struct findings health_examine(const struct volume *volume)
+struct findings health_examine(const struct cache *cache)
 {
+	const struct volume *volume = &cache->volume;
 	struct findings findings = {};
 
 	find_critical(volume, &findings);
 	find_warnings(volume, &findings);
+	for (enum side side = 0; side < SIDES; side++) {
+		find_stall(volume, side, &findings);
+		find_holders(cache, side, &findings);
+		find_arrays(cache, side, &findings);
+		find_snapshots(cache, side, &findings);
+	}
+	find_extents(volume, &findings);
+	find_pins(&cache->inspection, &findings);
+	find_size(cache, &findings);
 	find_remarks(volume, &findings);
+	find_unknown(&cache->inspection, &findings);
 	return findings;
 }

@@ -3,16 +3,60 @@
 #include "report.h"
 #include "stat.h"
 
-static void add_health(struct json_object *object, const struct volume *volume)
+static void add_health(struct json_object *object, const struct cache *cache)
 {
 	static const char *const names[] = { "ok", "warning", "critical" };
-	struct findings findings = health_examine(volume);
+	struct findings findings = health_examine(cache);
 	struct json_object *problems = json_object_new_array();
+	struct json_object *notes = json_object_new_array();
 
-	for (size_t i = 0; i < findings.count && findings.list[i].health; i++)
-		json_object_array_add(problems, report_new_text(findings.list[i].text));
+	for (size_t i = 0; i < findings.count; i++)
+		json_object_array_add(findings.list[i].health ? problems : notes,
+				      report_new_text(findings.list[i].text));
 	report_text(object, "health", names[findings.worst]);
 	json_object_object_add(object, "problems", problems);
+	json_object_object_add(object, "notes", notes);
+}
+
+static void add_count(struct json_object *object, const char *key, bool known, u64 count)
+{
+	if (known)
+		report_number(object, key, count);
+	else
+		report_text(object, key, NULL);
+}
+
+static struct json_object *describe_side(const struct cache *cache, enum side side)
+{
+	const struct inspection *seen = &cache->inspection;
+	struct json_object *object = json_object_new_object();
+	const bool *known = seen->known;
+
+	report_flag(object, "stalled", stall_ms(&cache->volume, side) >= STALL_MS);
+	add_count(object, "missing_members", known[TOPIC_ARRAYS], seen->redundancy[side].missing);
+	if (known[TOPIC_ARRAYS])
+		report_flag(object, "reshaping", seen->redundancy[side].reshaping);
+	else
+		report_text(object, "reshaping", NULL);
+	add_count(object, "other_holders", known[TOPIC_HOLDERS], seen->holders[side].count);
+	add_count(object, "unsafe_snapshots", known[TOPIC_HOLDERS], seen->snapshots[side].count);
+	return object;
+}
+
+static void add_inspection(struct json_object *object, const struct cache *cache)
+{
+	const struct inspection *seen = &cache->inspection;
+	struct json_object *devices = json_object_new_object(), *pins = json_object_new_object();
+
+	report_number(object, "origin_bytes", seen->origin_bytes);
+	report_flag(object, "extents_used_up", health_extents_used_up(&cache->volume.status));
+	for (enum side side = 0; side < SIDES; side++)
+		json_object_object_add(devices, side_key(side), describe_side(cache, side));
+	json_object_object_add(object, "devices", devices);
+	for (enum pin_state state = 0; state < PIN_STATES; state++)
+		add_count(pins, stamps_state_name(state), seen->known[TOPIC_PINS],
+			  seen->pins[state].count);
+	json_object_object_add(object, "pinned_paths", pins);
 }
 
 static void add_identity(struct json_object *object, const struct volume *volume,
@@ -39,20 +83,28 @@ static void add_identity(struct json_object *object, const struct volume *volume
 	report_number(object, "volume_bytes", volume->sectors * GC_SECTOR_SIZE);
 }
 
-static struct json_object *describe(const struct volume *volume, const struct origins *origins)
+static bool is_flag(enum gc_figure figure)
 {
+	return figure == GC_DRAINING || figure == GC_ORIGIN_FAILING || figure == GC_SSD_MIRRORED ||
+	       figure == GC_PADDING || figure == GC_WRITEBACK_PAUSED;
+}
+
+static struct json_object *describe(const struct cache *cache, const struct origins *origins)
+{
+	const struct volume *volume = &cache->volume;
 	struct json_object *object = json_object_new_object();
 	struct json_object *settings = json_object_new_object();
 	const u64 *figure = volume->status.figure;
 
 	add_identity(object, volume, origins);
-	add_health(object, volume);
+	add_health(object, cache);
+	add_inspection(object, cache);
 	report_real(object, "read_hit_percent",
 		    percent(figure[GC_READ_HIT_BYTES], figure[GC_READ_BYTES]), 2);
 	report_real(object, "write_hit_percent",
 		    percent(figure[GC_WRITE_HIT_BYTES], figure[GC_WRITE_BYTES]), 2);
 	for (int i = 0; i < GC_FIGURE_COUNT; i++) {
-		if (i == GC_DRAINING || i == GC_ORIGIN_FAILING)
+		if (is_flag(i))
 			report_flag(object, gc_figure_name[i], figure[i]);
 		else
 			report_number(object, gc_figure_name[i], figure[i]);
@@ -63,16 +115,16 @@ static struct json_object *describe(const struct volume *volume, const struct or
 	return object;
 }
 
-void json_print(FILE *out, const struct volume_list *caches)
+void json_print(FILE *out, const struct cache_list *list)
 {
 	struct json_object *array = json_object_new_array();
 	struct origins origins;
 
 	origins_read(&origins);
-	for (size_t i = 0; i < caches->count; i++)
-		json_object_array_add(array, describe(&caches->volumes[i], &origins));
+	for (size_t i = 0; i < list->count; i++)
+		json_object_array_add(array, describe(&list->caches[i], &origins));
 	origins_close(&origins);
-	report_print(out, array, !caches->count);
+	report_print(out, array, !list->count);
 }
 
 static struct json_object *describe_rates(const struct volume *volume, const struct rates *rates)

@@ -17,6 +17,13 @@ static const struct metric {
 	{ GC_USED_EXTENTS, "used_extents", "", "Extents in use." },
 	{ GC_DRAINING, "draining", "", "1 while a drain runs." },
 	{ GC_ORIGIN_FAILING, "origin_failing", "", "1 while the origin fails writeback." },
+	{ GC_WRITEBACK_PAUSED, "writeback_paused", "", "1 while writeback is held back." },
+	{ GC_SSD_MIRRORED, "ssd_mirrored", "", "1 if the SSD is or may be a mirror." },
+	{ GC_STRIPE_BYTES, "stripe_bytes", "", "The origin's RAID stripe." },
+	{ GC_STRIPE_OFFSET_BYTES, "stripe_offset_bytes", "", "Where in one the volume begins." },
+	{ GC_PADDING, "padding", "", "1 while writeback completes stripes." },
+	{ GC_SSD_WAIT_MS, "device_wait_seconds", ",device=\"ssd\"", "Age of the oldest I/O." },
+	{ GC_DISK_WAIT_MS, "device_wait_seconds", ",device=\"origin\"", NULL },
 #define OP(op) ",op=\"" op "\""
 #define ON(device, op) ",device=\"" device "\"" OP(op)
 	{ GC_READS, "requests_total", OP("read"), "Requests to the volume." },
@@ -29,12 +36,14 @@ static const struct metric {
 	{ GC_WRITE_HITS, "hits_total", OP("write"), NULL },
 	{ GC_READ_HIT_BYTES, "hit_bytes_total", OP("read"), "Data that the SSD alone served." },
 	{ GC_WRITE_HIT_BYTES, "hit_bytes_total", OP("write"), NULL },
+	{ GC_FAILED_HITS, "failed_hits_total", "", "Read hits that the SSD then failed." },
 	{ GC_UNCACHED_READS, "uncached_total", OP("read"), "Requests that left no copy." },
 	{ GC_UNCACHED_WRITES, "uncached_total", OP("write"), NULL },
 	{ GC_FILL_BYTES, "fill_bytes_total", "", "Clean data stored on the SSD." },
 	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "", "Data read around misses." },
 	{ GC_REPLACEMENTS, "evictions_total", "", "Extents evicted." },
 	{ GC_CLEANED_BYTES, "writeback_bytes_total", "", "Dirty data written to the origin." },
+	{ GC_PADDED_BYTES, "padded_bytes_total", "", "Data written only to complete stripes." },
 	{ GC_COMMITS, "commits_total", "", "Metadata commits." },
 	{ GC_SSD_READS, "device_requests_total", ON("ssd", "read"), "I/O to each device." },
 	{ GC_SSD_WRITES, "device_requests_total", ON("ssd", "write"), NULL },
@@ -88,15 +97,19 @@ static void print_metric(FILE *out, const struct metric *metric, const struct vo
 	u64 value = volume->status.figure[metric->figure];
 
 	begin_sample(out, metric->name, volume);
-	if (strstr(metric->name, "_seconds"))
+	if (metric->figure == GC_SSD_WAIT_MS || metric->figure == GC_DISK_WAIT_MS)
+		fprintf(out, "%s} %llu.%03llu\n", metric->labels, value / 1000, value % 1000);
+	else if (strstr(metric->name, "_seconds"))
 		fprintf(out, "%s} %llu.%09llu\n", metric->labels, value / 1000000000,
 			value % 1000000000);
 	else
 		fprintf(out, "%s} %llu\n", metric->labels, value);
 }
 
-static void print_info(FILE *out, const char *name, const struct volume *volume)
+static void print_info(FILE *out, const char *name, const struct cache *cache)
 {
+	const struct volume *volume = &cache->volume;
+
 	begin_sample(out, name, volume);
 	print_label(out, ",mode", volume->detached ? "" : gc_mode_name(volume->status.mode));
 	print_label(out, ",ssd", volume->detached ? "" : sysfs_path(volume->ssd).text);
@@ -104,52 +117,139 @@ static void print_info(FILE *out, const char *name, const struct volume *volume)
 	fputs("} 1\n", out);
 }
 
-static void print_state(FILE *out, const char *name, const struct volume *volume)
+static void print_plain(FILE *out, const char *name, const struct cache *cache, u64 value)
+{
+	begin_sample(out, name, &cache->volume);
+	fprintf(out, "} %llu\n", value);
+}
+
+static void print_labelled(FILE *out, const char *name, const struct cache *cache,
+			   const char *label, const char *text, u64 value)
+{
+	begin_sample(out, name, &cache->volume);
+	fprintf(out, ",%s=\"%s\"} %llu\n", label, text, value);
+}
+
+static void print_state(FILE *out, const char *name, const struct cache *cache)
 {
 	static const char *const states[] = { "ok", "ssd_failed", "retired", "detached" };
 
-	for (size_t i = 0; i < CLI_COUNT(states); i++) {
-		begin_sample(out, name, volume);
-		print_label(out, ",state", states[i]);
-		fprintf(out, "} %d\n", !strcmp(states[i], volume_state_name(volume)));
-	}
+	for (size_t i = 0; i < CLI_COUNT(states); i++)
+		print_labelled(out, name, cache, "state", states[i],
+			       !strcmp(states[i], volume_state_name(&cache->volume)));
 }
 
-static void print_health(FILE *out, const char *name, const struct volume *volume)
+static void print_health(FILE *out, const char *name, const struct cache *cache)
 {
-	begin_sample(out, name, volume);
-	fprintf(out, "} %d\n", health_examine(volume).worst);
+	print_plain(out, name, cache, health_examine(cache).worst);
 }
 
-static void print_idle_delay(FILE *out, const char *name, const struct volume *volume)
+static void print_idle_delay(FILE *out, const char *name, const struct cache *cache)
 {
-	begin_sample(out, name, volume);
-	fprintf(out, "} %u\n", volume->status.settings.value[GC_SET_IDLE_DELAY_SECONDS]);
+	print_plain(out, name, cache,
+		    cache->volume.status.settings.value[GC_SET_IDLE_DELAY_SECONDS]);
+}
+
+static void print_write_only(FILE *out, const char *name, const struct cache *cache)
+{
+	print_plain(out, name, cache, cache->volume.status.settings.value[GC_SET_WRITE_ONLY]);
+}
+
+static void print_volume_size(FILE *out, const char *name, const struct cache *cache)
+{
+	print_plain(out, name, cache, cache->volume.sectors * GC_SECTOR_SIZE);
+}
+
+static void print_origin_size(FILE *out, const char *name, const struct cache *cache)
+{
+	print_plain(out, name, cache, cache->inspection.origin_bytes);
+}
+
+static void print_extents_used_up(FILE *out, const char *name, const struct cache *cache)
+{
+	print_plain(out, name, cache, health_extents_used_up(&cache->volume.status));
+}
+
+/* What could not be found out has no sample. */
+static void print_sides(FILE *out, const char *name, const struct cache *cache, enum topic topic,
+			u64 ssd, u64 origin)
+{
+	if (!cache->inspection.known[topic])
+		return;
+	print_labelled(out, name, cache, "device", side_key(SIDE_SSD), ssd);
+	print_labelled(out, name, cache, "device", side_key(SIDE_ORIGIN), origin);
+}
+
+static void print_missing(FILE *out, const char *name, const struct cache *cache)
+{
+	const struct redundancy *of = cache->inspection.redundancy;
+
+	print_sides(out, name, cache, TOPIC_ARRAYS, of[SIDE_SSD].missing, of[SIDE_ORIGIN].missing);
+}
+
+static void print_reshaping(FILE *out, const char *name, const struct cache *cache)
+{
+	const struct redundancy *of = cache->inspection.redundancy;
+
+	print_sides(out, name, cache, TOPIC_ARRAYS, !!of[SIDE_SSD].reshaping,
+		    !!of[SIDE_ORIGIN].reshaping);
+}
+
+static void print_holders(FILE *out, const char *name, const struct cache *cache)
+{
+	const struct tally *of = cache->inspection.holders;
+
+	print_sides(out, name, cache, TOPIC_HOLDERS, of[SIDE_SSD].count, of[SIDE_ORIGIN].count);
+}
+
+static void print_snapshots(FILE *out, const char *name, const struct cache *cache)
+{
+	const struct tally *of = cache->inspection.snapshots;
+
+	print_sides(out, name, cache, TOPIC_HOLDERS, of[SIDE_SSD].count, of[SIDE_ORIGIN].count);
+}
+
+static void print_pins(FILE *out, const char *name, const struct cache *cache)
+{
+	if (!cache->inspection.known[TOPIC_PINS])
+		return;
+	for (enum pin_state state = 0; state < PIN_STATES; state++)
+		print_labelled(out, name, cache, "state", stamps_state_name(state),
+			       cache->inspection.pins[state].count);
 }
 
 static const struct {
 	const char *name, *help;
-	void (*print)(FILE *out, const char *name, const struct volume *volume);
+	void (*print)(FILE *out, const char *name, const struct cache *cache);
 } descriptions[] = {
 	{ "info", "The mode and the devices of a cache.", print_info },
 	{ "state", "1 for the state that the cache is in.", print_state },
 	{ "health", "0 is well, 1 a warning and 2 critical.", print_health },
 	{ "idle_delay_seconds", "Idle time before writeback; 0 is never.", print_idle_delay },
+	{ "write_only", "1 while read misses are not cached.", print_write_only },
+	{ "volume_bytes", "The size of the volume.", print_volume_size },
+	{ "origin_bytes", "The size of the origin.", print_origin_size },
+	{ "extents_used_up", "1 while extents are short and space is not.", print_extents_used_up },
+	{ "missing_members", "Members that the arrays beneath lack.", print_missing },
+	{ "reshaping", "1 while an array beneath is being reshaped.", print_reshaping },
+	{ "other_holders", "Users of a device that bypass the cache.", print_holders },
+	{ "unsafe_snapshots", "Snapshots that were taken without quiesce.", print_snapshots },
+	{ "pinned_paths", "Pinned paths in each state.", print_pins },
 };
 
-void prometheus_print(FILE *out, const struct volume_list *caches)
+void prometheus_print(FILE *out, const struct cache_list *list)
 {
 	print_family(out, "caches", "Caches that are loaded.");
-	fprintf(out, "gpucache_caches %zu\n", caches->count);
-	for (size_t d = 0; caches->count && d < CLI_COUNT(descriptions); d++) {
+	fprintf(out, "gpucache_caches %zu\n", list->count);
+	for (size_t d = 0; list->count && d < CLI_COUNT(descriptions); d++) {
 		print_family(out, descriptions[d].name, descriptions[d].help);
-		for (size_t i = 0; i < caches->count; i++)
-			descriptions[d].print(out, descriptions[d].name, &caches->volumes[i]);
+		for (size_t i = 0; i < list->count; i++)
+			descriptions[d].print(out, descriptions[d].name, &list->caches[i]);
 	}
-	for (size_t m = 0; caches->count && m < CLI_COUNT(metrics); m++) {
+	for (size_t m = 0; list->count && m < CLI_COUNT(metrics); m++) {
 		if (metrics[m].help)
 			print_family(out, metrics[m].name, metrics[m].help);
-		for (size_t i = 0; i < caches->count; i++)
-			print_metric(out, &metrics[m], &caches->volumes[i]);
+		for (size_t i = 0; i < list->count; i++)
+			print_metric(out, &metrics[m], &list->caches[i].volume);
 	}
 }

@@ -3,7 +3,7 @@
 #ifndef GCACHE_STAT_H
 #define GCACHE_STAT_H
 
-#include "volume.h"
+#include "inspect.h"
 
 #define LINE_WIDTH 80
 
@@ -15,25 +15,37 @@ enum health {
 	HEALTH_UNKNOWN
 };
 
+struct cache {
+	struct volume volume;
+	struct inspection inspection;
+};
+
+struct cache_list {
+	struct cache *caches; /* for free() */
+	size_t count;
+};
+
 struct finding {
 	enum health health;
-	char text[512];
+	char text[1024];
 };
 
 struct findings {
 	enum health worst;
 	size_t count;
-	struct finding list[10]; /* the worst first */
+	struct finding list[32]; /* the worst first */
 };
 
-struct findings health_examine(const struct volume *volume);
+struct findings health_examine(const struct cache *cache);
+/* Whether the cache evicts for want of extents, while much of its space is free. */
+bool health_extents_used_up(const struct gc_status *status);
 const char *health_name(enum health health);
 
-enum health check_print(FILE *out, const struct volume_list *caches);
-void table_print(FILE *out, const struct volume_list *caches);
+enum health check_print(FILE *out, const struct cache_list *list);
+void table_print(FILE *out, const struct cache_list *list);
 void table_print_counters(FILE *out, const struct volume *volume);
-void json_print(FILE *out, const struct volume_list *caches);
-void prometheus_print(FILE *out, const struct volume_list *caches);
+void json_print(FILE *out, const struct cache_list *list);
+void prometheus_print(FILE *out, const struct cache_list *list);
 
 /* NAN stands for what an interval does not tell. */
 struct rates {

@@ -41,7 +41,7 @@ static void add_row(struct libscols_table *table, const struct volume *volume)
 				    volume->detached ? "-" : numbers[i].text);
 }
 
-static void print_rows(FILE *out, const struct volume_list *caches)
+static void print_rows(FILE *out, const struct cache_list *list)
 {
 	struct libscols_table *table = cli_allocated(scols_new_table());
 
@@ -53,8 +53,8 @@ static void print_rows(FILE *out, const struct volume_list *caches)
 
 		cli_allocated(scols_table_new_column(table, headings[i], 0, flags));
 	}
-	for (size_t i = 0; i < caches->count; i++)
-		add_row(table, &caches->volumes[i]);
+	for (size_t i = 0; i < list->count; i++)
+		add_row(table, &list->caches[i].volume);
 	scols_print_table(table);
 	scols_unref_table(table);
 }
@@ -77,32 +77,32 @@ static void print_wrapped(FILE *out, const char *text)
 	}
 }
 
-static void print_findings(FILE *out, const struct volume *volume)
+static void print_findings(FILE *out, const struct cache *cache)
 {
-	struct findings findings = health_examine(volume);
+	struct findings findings = health_examine(cache);
 
 	for (size_t i = 0; i < findings.count; i++) {
 		const struct finding *finding = &findings.list[i];
 		char text[sizeof(finding->text) + 160];
 
 		snprintf(text, sizeof(text), "%s: %s: %s",
-			 finding->health ? health_name(finding->health) : "NOTE", volume->info.name,
-			 finding->text);
+			 finding->health ? health_name(finding->health) : "NOTE",
+			 cache->volume.info.name, finding->text);
 		if (!i)
 			fputc('\n', out);
 		print_wrapped(out, text);
 	}
 }
 
-void table_print(FILE *out, const struct volume_list *caches)
+void table_print(FILE *out, const struct cache_list *list)
 {
-	if (!caches->count) {
+	if (!list->count) {
 		fputs("No cache is loaded.\n", out);
 		return;
 	}
-	print_rows(out, caches);
-	for (size_t i = 0; i < caches->count; i++)
-		print_findings(out, &caches->volumes[i]);
+	print_rows(out, list);
+	for (size_t i = 0; i < list->count; i++)
+		print_findings(out, &list->caches[i]);
 }
 
 static void print_traffic(FILE *out, const char *label, const u64 *figure, enum gc_figure reads,
@@ -142,4 +142,10 @@ void table_print_counters(FILE *out, const struct volume *volume)
 	fprintf(out, INDENT "%llu replacements, %llu cleanings, %s pinned, %s of RAM\n",
 		figure[GC_REPLACEMENTS], figure[GC_CLEANINGS],
 		text_size(figure[GC_PINNED_BYTES]).text, text_size(figure[GC_RAM_BYTES]).text);
+	fprintf(out, INDENT "%llu of %llu extents in use, %llu failed hits\n",
+		figure[GC_USED_EXTENTS], figure[GC_EXTENTS], figure[GC_FAILED_HITS]);
+	if (figure[GC_STRIPE_BYTES])
+		fprintf(out, INDENT "Stripes of %s, padding %s, %s padded\n",
+			text_size(figure[GC_STRIPE_BYTES]).text, figure[GC_PADDING] ? "on" : "off",
+			text_size(figure[GC_PADDED_BYTES]).text);
 }

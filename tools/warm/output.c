@@ -2,15 +2,19 @@
 /* The reports, as a table or as JSON. */
 #include <libsmartcols.h>
 #include <locale.h>
+#include <math.h>
 
 #include "pinfile.h"
 #include "report.h"
+#include "stall.h"
+#include "stamps.h"
 #include "warm.h"
 
 struct row {
 	const char *path, *cache;
 	const struct residency *residency;
 	bool measured;
+	enum pin_state state;
 };
 
 /* One of the two is set. */
@@ -47,7 +51,10 @@ static struct short_text share(const struct row *row, uint64_t bytes)
 	uint64_t total = row->residency->total;
 	struct short_text out = { "-" };
 
-	if (row->measured && total)
+	/* The figures are those of blocks that the path no longer has. */
+	if (row->state == PIN_CHANGED || row->state == PIN_MISSING)
+		TEXT_COPY(out.text, stamps_state_name(row->state));
+	else if (row->measured && total)
 		snprintf(out.text, sizeof(out.text), "%.1f%%",
 			 ((uint64_t)(1000.0 * bytes / total) ?: !!bytes) / 10.0);
 	return out;
@@ -126,7 +133,7 @@ void output_trees(const struct tree *trees, size_t count, bool json)
 		const struct mounted *mounted = tree->mounted;
 		struct row row = { tree->path,
 				   mounted->has_volume ? mounted->volume.info.name : NULL,
-				   &tree->residency, tree_is_mapped(tree) };
+				   &tree->residency, tree_is_mapped(tree), PIN_OK };
 		struct json_object *object = add_row(&output, &row);
 
 		if (object)
@@ -139,10 +146,15 @@ static int add_pin(const char *path, const struct blockset *blocks, void *contex
 {
 	struct output *output = context;
 	struct residency residency;
+	struct row row = { path, output->volume->info.name, &residency, true,
+			   stamps_check(output->volume, path, INFINITY) };
+	struct json_object *object;
 
 	if (ranges_residency(output->volume, blocks, &residency))
 		return -1;
-	add_row(output, &(struct row){ path, output->volume->info.name, &residency, true });
+	object = add_row(output, &row);
+	if (object)
+		report_text(object, "state", stamps_state_name(row.state));
 	output->pins++;
 	return 0;
 }
@@ -155,7 +167,7 @@ static int add_pins_of(struct output *output, const struct volume *volume)
 	output->pins = 0;
 	if (volume->detached || volume->status.state != GC_STATE_OK)
 		return 0;
-	if (pinfile_each(volume, add_pin, output))
+	if (stall_refuse(volume) || pinfile_each(volume, add_pin, output))
 		return -1;
 	if (pinned && !output->pins)
 		cli_note(

@@ -11,6 +11,7 @@
 
 #include "pinlist.h"
 #include "replace.h"
+#include "stamps.h"
 
 #define FOOTER "end"
 
@@ -128,10 +129,11 @@ static int each_file(const struct volume *volume, const struct reading *reading)
 	for (int i = 0; i < count; i++) {
 		struct pinlist_name name = pinlist_name(volume->status.uuid, files[i]->d_name);
 
-		/* A longer name is a file that was never completed. */
-		if (!result && strlen(files[i]->d_name) == PINLIST_NAME_DIGITS)
-			result = reading ? read_file(volume, name.text, reading) :
-					   remove_file(name.text);
+		/* A longer name is a file of stamps, or one that was never completed. */
+		if (!result && reading && strlen(files[i]->d_name) == PINLIST_NAME_DIGITS)
+			result = read_file(volume, name.text, reading);
+		else if (!result && !reading && *files[i]->d_name != '.')
+			result = remove_file(name.text);
 		free(files[i]);
 	}
 	free(files);
@@ -163,8 +165,20 @@ int pinfile_write(const struct volume *volume, const char *path, const struct bl
 	return replace_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
+int pinfile_write_stamps(const struct volume *volume, const char *path, const char *stamps)
+{
+	struct pinlist_name name = stamps_name(volume->status.uuid, path);
+	struct replacement file;
+
+	if (replace_begin(&file, name.text))
+		return cli_fail("cannot write %s: %m", name.text);
+	fputs(stamps, file.stream);
+	return replace_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
+}
+
 int pinfile_remove(const struct volume *volume, const char *path)
 {
+	unlink(stamps_name(volume->status.uuid, path).text);
 	return remove_file(name_for(volume, path).text);
 }
 

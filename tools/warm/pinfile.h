@@ -16,8 +16,9 @@ int pinfile_lock(void);
 bool pinfile_exists(const struct volume *volume, const char *path);
 /* Stops at the first visit that fails. */
 int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *context);
-/* These three are durable when they return. */
+/* These four are durable when they return. */
 int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks);
+int pinfile_write_stamps(const struct volume *volume, const char *path, const char *stamps);
 int pinfile_remove(const struct volume *volume, const char *path);
 int pinfile_remove_all(const struct volume *volume);
 

@@ -73,6 +73,15 @@ int pins_record(const struct group *group)
 	return result;
 }
 
+int pins_stamp(const struct group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (pinfile_write_stamps(group->volume, group->trees[i]->path,
+					 group->trees[i]->stamps))
+			return -1;
+	return 0;
+}
+
 /* realpath() for a path whose end may be gone. */
 static char *resolve(const char *path)
 {

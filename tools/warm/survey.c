@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "stamps.h"
 #include "tree.h"
 
 #define LARGE_DIRECTORY_BYTES (1 << 20)
@@ -23,7 +24,8 @@ struct survey {
 	struct tree *tree;
 	struct collector collector;
 	struct blockset ancestors; /* by inode number */
-	_Atomic uint64_t file_bytes;
+	_Atomic uint64_t file_bytes, stamped_files;
+	FILE *stamps;
 	bool warming, shown;
 };
 
@@ -69,6 +71,9 @@ static int visit(void *context, int fd, const struct stat *status)
 			survey->file_bytes += MIN(status->st_size, status->st_blocks * S_BLKSIZE);
 		return 0;
 	}
+	if (survey->stamps && fd >= 0 &&
+	    (S_ISDIR(status->st_mode) || survey->stamped_files++ < STAMPS_MAX_FILES))
+		stamps_print(survey->stamps, survey->tree->path, fd);
 	if (survey->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)
 		fetch_directory(survey->tree->mounted, fd, status);
 	return map(&survey->collector, fd, status);
@@ -131,8 +136,13 @@ int tree_survey(struct tree *tree, bool warming)
 		.tick = isatty(STDERR_FILENO) ? show_count : NULL,
 		.context = &survey,
 	};
+	size_t stamps_bytes;
 
+	if (tree->stamped)
+		survey.stamps = cli_allocated(open_memstream(&tree->stamps, &stamps_bytes));
 	walk_tree(tree->path, &visitor, &tree->counts);
+	if (survey.stamps && (ferror(survey.stamps) | fclose(survey.stamps)))
+		return cli_fail("out of memory");
 	if (survey.shown)
 		fputs("\033[K", stderr);
 	if (tree_is_mapped(tree))

@@ -25,6 +25,8 @@ struct tree {
 	struct mounted *mounted;
 	struct walk_counts counts;
 	struct blockset blocks; /* empty if it is unmapped */
+	bool stamped; /* asks the survey for the next */
+	char *stamps; /* the text of its file of stamps */
 	struct residency residency; /* only the total if it is unmapped */
 };
 

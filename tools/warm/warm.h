@@ -29,6 +29,8 @@ int load_group(const struct group *group, bool pinning);
 int pins_look_up(struct group *group);
 /* Releases what the paths no longer hold, and lists them with their present blocks. */
 int pins_record(const struct group *group);
+/* Once the paths are pinned whole, makes their present state the one that changes are told by. */
+int pins_stamp(const struct group *group);
 int pins_release(char *const *paths, size_t count);
 int pins_release_all(const char *cache);
 

@@ -35,6 +35,15 @@ test_health() {
 		2|given up|state=retired
 		2|is lost|lost_bytes=4096 ssd_read_errors=1
 		2|origin is failing|origin_failing=1
+		0|1.0 GiB dirty|ssd_wait_ms=59999 disk_wait_ms=59999
+		2|The SSD /dev/block/8:0 has not answered for 1m00s|ssd_wait_ms=60000
+		2|The origin /dev/block/9:0 has not answered for 2m10s.* The SSD has had|disk_wait_ms=130000 ssd_read_errors=1
+		1|Writeback is paused|writeback_paused=1
+		1|is retired|state=retired dirty_bytes=0 ssd_wait_ms=60000
+		1|extents are used up .15600000 of 15625000.* at 50% full.* -b 16k |extents=15625000 used_extents=15600000 block_bytes=32768
+		1|-b 4k |extents=1984 used_extents=1958 block_bytes=32768 cache_bytes=65011712 used_bytes=8019968
+		0|1.0 GiB dirty|extents=1000 used_extents=990 block_bytes=32768 used_bytes=500000000000
+		0|1.0 GiB dirty|extents=1000 used_extents=500 block_bytes=32768
 	END
 	exits 2 '^GPUCACHE CRITICAL - c: .*; b: There is no SSD.*; a: ' render check a "$well" b linear c "$well lost_bytes=1"
 	exits 3 'no cache is loaded' render check
@@ -42,7 +51,9 @@ test_health() {
 
 test_a_cache_that_caches_nothing_says_so() {
 	exits 0 'NOTE: vol: With write_only=1' render table vol "$well mode=around target_mode=around write_only=1"
-	[[ $(render table vol "$well write_only=1") != *NOTE* ]]
+	exits 0 'NOTE: vol: With write_only=1, reads are not cached' render table vol "$well write_only=1"
+	expect_json "$(render json vol "$well write_only=1")" '.[0] | .problems == [] and (.notes | length) == 1'
+	[[ $(render table vol "$well") != *NOTE* ]]
 }
 
 test_names_stay_text() {
@@ -57,6 +68,15 @@ test_metrics_pass_promtool() {
 	promtool check metrics <out
 	grep -qxF 'gpucache_timed_read_seconds_total{cache="a\"b\\c|'\''=\n?",result="hit"} 1.000000007' out
 	grep -qxF 'gpucache_state{cache="b",state="detached"} 1' out
+}
+
+test_figures_reach_the_metrics() {
+	local line
+	render prometheus v "$well disk_wait_ms=61005 failed_hits=3 padded_bytes=8192 padding=1 stripe_bytes=1048576" >out
+	for line in 'device_wait_seconds{cache="v",device="origin"} 61.005' 'failed_hits_total{cache="v"} 3' \
+		'padded_bytes_total{cache="v"} 8192' 'padding{cache="v"} 1' 'stripe_bytes{cache="v"} 1048576'; do
+		grep -qxF "gpucache_$line" out || fail "no $line"
+	done
 }
 
 test_alert_rules() {

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a cache's status does not tell: the devices around it, and its pinned paths. */
+#ifndef GCACHE_STAT_INSPECT_H
+#define GCACHE_STAT_INSPECT_H
+
+#include "redundancy.h"
+#include "stall.h"
+#include "stamps.h"
+
+/* How many there are of something, and the name of the first. */
+struct tally {
+	unsigned int count;
+	char first[300];
+};
+
+enum topic {
+	TOPIC_ARRAYS,
+	TOPIC_HOLDERS,
+	TOPIC_PINS,
+	TOPICS
+};
+
+/* It has no pointers, since another process fills it in. */
+struct inspection {
+	bool known[TOPICS];
+	u64 origin_bytes;
+	struct redundancy redundancy[SIDES];
+	struct tally holders[SIDES], snapshots[SIDES];
+	struct tally pins[PIN_STATES];
+};
+
+/* Takes a few seconds at most, whatever hangs. */
+void inspect(const struct volume *volume, struct inspection *inspection);
+void tally_add(struct tally *tally, const char *name);
+
+/* Counts what reaches the sectors of one of the cache's devices, other than through the cache. */
+void holders_count(const struct volume *volume, dev_t device, struct tally *tally);
+
+#endif
