@@ -12,6 +12,8 @@ struct control {
 	bool json;
 	const char *mode; /* -p */
 	struct setup setup;
+	unsigned int timeout; /* seconds */
+	int exit_code; /* for a command that returns 0 */
 };
 
 /* These exit with a usage error, before anything is looked at or changed. */
@@ -29,6 +31,8 @@ int ctl_get(struct control *control);
 int ctl_list_lost(struct control *control);
 int ctl_retry_lost(struct control *control);
 int ctl_retire(struct control *control);
+
+int ctl_quiesce(struct control *control);
 
 int ctl_grow(struct control *control);
 int ctl_detach(struct control *control);
