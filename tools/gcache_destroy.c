@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "guard.h"
+#include "intent.h"
 #include "pinlist.h"
+#include "rivals.h"
 #include "survey.h"
-#include "volume.h"
 
 static const struct option options[] = {
 	{ "discard-dirty-data", no_argument, NULL, 'D' },
@@ -47,11 +48,68 @@ static void update_record(const u8 *uuid)
 	} else {
 		records_forget(uuid);
 	}
+}
+
+static void explain_old_copy(const struct gc_super *super)
+{
+	struct origin_record record;
+
+	if (records_find(super->uuid, &record) == 1 && !(record.flags & ORIGIN_RELEASED))
+		cli_note("that was an old copy, so this host's record of the cache stays.\n"
+			 "If the newest is gone too, see gcache_release.");
+}
+
+/* Through a second path, the kernel would not keep this from erasing the SSD of a loaded cache. */
+static int check_not_loaded(const struct device *ssd, const struct ssd_content *content)
+{
+	struct volume volume;
+
+	if (!ssd->number || !content->has_super ||
+	    !records_cache_runs(content->super.uuid, &volume))
+		return 0;
+	return rivals_check_loaded(ssd);
+}
+
+/* The device as it is in this boot: another disk may get its name. */
+static struct short_text subject_of(const struct device *ssd)
+{
+	dev_t disk = sysfs_whole_disk(ssd->number) ?: ssd->number;
+	struct short_text subject;
+
+	snprintf(subject.text, sizeof(subject.text), "%u:%u/%u", major(ssd->number),
+		 minor(ssd->number), (unsigned int)sysfs_number(disk, "diskseq"));
+	return subject;
+}
+
+static void finish(struct device *ssd, const char *cache)
+{
+	u8 uuid[GC_UUID_SIZE];
+
+	device_close(ssd);
+	if (text_parse_uuid(cache, uuid))
+		update_record(uuid);
 	records_announce();
+	if (ssd->number)
+		intent_end("destroy", subject_of(ssd).text);
+}
+
+static bool finish_killed_run(struct device *ssd)
+{
+	char cache[INTENT_DETAIL_SIZE];
+
+	if (!ssd->number || !intent_is_pending("destroy", subject_of(ssd).text, cache))
+		return false;
+	/* The last write may not have been flushed. */
+	if (device_flush(ssd))
+		return false;
+	finish(ssd, cache);
+	printf("Destroyed the gpucache on %s.\n", ssd->path);
+	return true;
 }
 
 static int destroy(const char *path, bool discard_dirty_data)
 {
+	struct short_text cache = { "-" };
 	struct ssd_content content;
 	struct device ssd;
 
@@ -61,16 +119,25 @@ static int destroy(const char *path, bool discard_dirty_data)
 		volume_lock_all();
 	if (device_open(&ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) || ssd_inspect(&ssd, &content))
 		return -1;
+	if (!content.ours && !*content.signature.description && finish_killed_run(&ssd))
+		return 0;
 	if (!content.ours)
 		return ssd_explain(&ssd, &content.super, GC_NOT_A_CACHE);
-	if ((!discard_dirty_data && ssd_refuse_dirty(&ssd, &content)) || ssd_erase(&ssd))
+	if (check_not_loaded(&ssd, &content) ||
+	    (!discard_dirty_data && ssd_refuse_dirty(&ssd, &content)))
 		return -1;
-	device_close(&ssd);
-	/* An image may be a copy of a cache that this host still has. */
-	if (ssd.number && content.has_super)
-		update_record(content.super.uuid);
+	/* The record is not that of an image or an old copy: the host may still have the cache. */
+	if (ssd.number && content.has_super && !content.older)
+		cache = text_uuid(content.super.uuid);
+	if (ssd.number)
+		intent_begin("destroy", subject_of(&ssd).text, cache.text);
+	if (ssd_erase(&ssd))
+		return -1;
+	finish(&ssd, cache.text);
 	printf("Destroyed %s on %s.\n", content.signature.description, ssd.path);
-	if (content.signature.may_be_dirty)
+	if (content.older)
+		explain_old_copy(&content.super);
+	else if (content.signature.may_be_dirty)
 		cli_warn("the origin lacks the dirty data; run fsck on it before you mount it");
 	return 0;
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "activate.h"
 #include "guard.h"
+#include "intent.h"
 #include "module.h"
 #include "pairing.h"
 #include "ram.h"
 #include "records.h"
 #include "rivals.h"
-#include "volume.h"
+#include "seen.h"
+#include "stack.h"
+#include "survey.h"
 
 static struct loading {
 	const char *name, *dataset_version;
@@ -70,7 +73,12 @@ static int check_record(struct loading *loading)
 				"Erase it with gcache_destroy, or use the SSD anew with --wipe.",
 				ssd, record->flags & ORIGIN_RELEASED ? "released" : "detached",
 				origins_path());
-	return 0;
+	/* A retired cache starts empty, so any copy of it will do. */
+	if (record->flags & ORIGIN_RETIRED)
+		return 0;
+	if (seen_is_old_copy(&loading->ssd, &loading->super))
+		return seen_refuse(&loading->ssd, &loading->super);
+	return survey_check_newest(&loading->ssd, &loading->super);
 }
 
 static int choose_name(struct loading *loading)
@@ -89,48 +97,76 @@ static int choose_name(struct loading *loading)
 	return volume_check_name_free(loading->name);
 }
 
-static int adopt_origin(struct loading *loading)
+/* Refuses what the kernel would, where something is written before it is asked. */
+static int rehearse(struct loading *loading)
 {
 	enum gc_refusal refusal = ssd_try_origin(&loading->ssd, &loading->origin);
+	struct ssd_content content;
 
-	if (refusal == GC_ORIGIN_CHANGED && !loading->accept_changed_origin)
+	if (refusal == GC_ORIGIN_TOO_SMALL || refusal == GC_ORIGIN_UNREADABLE)
+		return cli_fail("%s: %s", loading->origin.path, gc_refusal_text(refusal));
+	if (refusal != GC_ORIGIN_CHANGED)
+		return refusal ? ssd_explain(&loading->ssd, &loading->super, refusal) : 0;
+	if (loading->accept_changed_origin)
+		return 0;
+	if (loading->pairing.identity_differs)
 		return cli_fail(
 			"%s does not begin as the origin did, so it is no exact copy.\n"
 			"If it is the right volume all the same, add --accept-changed-origin.",
 			loading->origin.path);
-	if (refusal && refusal != GC_ORIGIN_CHANGED)
-		return ssd_explain(&loading->ssd, &loading->super, refusal);
+	if (ssd_inspect(&loading->ssd, &content))
+		return -1;
+	return content.signature.may_be_dirty ?
+		       ssd_explain(&loading->ssd, &loading->super, refusal) :
+		       0;
+}
+
+static int adopt_origin(struct loading *loading)
+{
 	if (device_open(&loading->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE))
 		return -1;
 	return ssd_change_origin(&loading->ssd, &loading->super, &loading->origin);
 }
 
 /* The host's record can ask for a version too, so that a node that was off catches up at boot. */
-static int start_afresh_if_stale(struct loading *loading)
+static bool must_start_afresh(const struct loading *loading, char *version)
 {
 	struct origin_label label = ssd_origin_label(&loading->super);
-	bool retired = loading->record.flags & ORIGIN_RETIRED;
-	char version[ORIGIN_TEXT_SIZE];
-	u8 old[GC_UUID_SIZE];
 
 	if (loading->dataset_version)
-		TEXT_COPY(version, loading->dataset_version);
+		text_copy(version, ORIGIN_TEXT_SIZE, loading->dataset_version);
 	else if (!origins_get(&loading->record, "version", version) ||
 		 !(loading->super.flags & GC_SUPER_READ_ONLY_ORIGIN))
-		TEXT_COPY(version, label.dataset_version);
-	if (!retired && !strcmp(version, label.dataset_version))
-		return 0;
+		text_copy(version, ORIGIN_TEXT_SIZE, label.dataset_version);
+	return loading->record.flags & ORIGIN_RETIRED || strcmp(version, label.dataset_version);
+}
+
+static const char *listed_name(const struct loading *loading)
+{
+	return loading->listed ? loading->record.name : loading->name;
+}
+
+/* A run that ends between the two writes leaves an empty cache that the next one records. */
+static int start_afresh(struct loading *loading, const char *version)
+{
+	bool retired = loading->record.flags & ORIGIN_RETIRED;
+	struct gc_super *super = &loading->super, unborn = {};
+	u8 old[GC_UUID_SIZE];
+
+	if (records_check_replaceable(&unborn, listed_name(loading), &loading->origin) ||
+	    device_open(&loading->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE))
+		return -1;
 	cli_note("%s, so the cache on %s starts empty",
 		 retired ? "the origin went on without the SSD" : "the data set has a new version",
 		 loading->ssd.path);
-	memcpy(old, loading->super.uuid, GC_UUID_SIZE);
-	ssd_set_origin(&loading->super, &loading->origin, version);
-	if (device_open(&loading->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ||
-	    ssd_format(&loading->ssd, &loading->super))
+	memcpy(old, super->uuid, GC_UUID_SIZE);
+	if (loading->listed)
+		TEXT_COPY(super->name, loading->record.name);
+	ssd_set_origin(super, &loading->origin, version);
+	if (ssd_renew(&loading->ssd, super))
 		return -1;
-	return records_enter(&loading->super,
-			     loading->listed ? loading->record.name : loading->name, &loading->ssd,
-			     &loading->origin, retired ? NULL : old);
+	return records_enter(super, listed_name(loading), &loading->ssd, &loading->origin,
+			     retired ? NULL : old);
 }
 
 static int record(const struct loading *loading)
@@ -138,14 +174,11 @@ static int record(const struct loading *loading)
 	return records_enter(&loading->super, loading->name, &loading->ssd, &loading->origin, NULL);
 }
 
-static int prepare(struct loading *loading)
+static int open_devices(struct loading *loading)
 {
 	struct device *ssd = &loading->ssd, *origin = &loading->origin;
 
-	if (loading->dataset_version && !(loading->super.flags & GC_SUPER_READ_ONLY_ORIGIN))
-		return cli_fail("--dataset-version is only for a cache of a read-only origin");
-	if (check_record(loading) || choose_name(loading) || device_open(ssd, DEVICE_EXCLUSIVE) ||
-	    ram_check(&loading->super.layout) ||
+	if (device_open(ssd, DEVICE_EXCLUSIVE) || ram_check(&loading->super.layout) ||
 	    pairing_find_origin(&loading->pairing, ssd, &loading->super, origin) ||
 	    device_require_block(origin))
 		return -1;
@@ -155,44 +188,98 @@ static int prepare(struct loading *loading)
 	loading->pairing.absent = !origin->sectors;
 	if (!origin->sectors)
 		return cli_fail("the origin %s is empty; start or connect it first", origin->path);
-	if ((!loading->listed || loading->pairing.identity_differs) &&
-	    rivals_check_recorded(loading->name, ssd, origin))
-		return -1;
-	if (module_require() || (loading->pairing.identity_differs && adopt_origin(loading)))
-		return -1;
-	return start_afresh_if_stale(loading) ?: loading->listed ? 0 : record(loading);
+	return 0;
 }
 
-static int already_loaded(const struct loading *loading, const struct volume *volume)
+/* For a cache that is new to this host or to its origin. */
+static int check_newcomer(struct loading *loading, bool afresh)
+{
+	const struct device *origin = &loading->origin;
+	bool moves = loading->pairing.identity_differs;
+
+	if (rivals_check_loaded(origin) ||
+	    rivals_check_others(loading->super.uuid, loading->name, &loading->ssd, origin))
+		return -1;
+	if (!moves && (afresh || !rivals_exist(loading->name, origin)))
+		return 0;
+	return rehearse(loading) ?:
+		       records_check_replaceable(&loading->super, listed_name(loading), origin);
+}
+
+static int prepare(struct loading *loading)
 {
 	char version[ORIGIN_TEXT_SIZE];
+	bool afresh;
 
-	TEXT_COPY(version, ssd_origin_label(&loading->super).dataset_version);
-	if (loading->dataset_version && strcmp(loading->dataset_version, version))
-		return cli_fail(
-			"%s is loaded with version '%s'; unmount it and run gcache_remove first",
-			volume->info.name, version);
-	if (loading->if_needed)
-		return 0;
-	return cli_fail("the cache on %s is already loaded, as /dev/mapper/%s", loading->ssd.path,
-			volume->info.name);
+	if (loading->dataset_version && !(loading->super.flags & GC_SUPER_READ_ONLY_ORIGIN))
+		return cli_fail("--dataset-version is only for a cache of a read-only origin");
+	if (check_record(loading) || choose_name(loading) || open_devices(loading))
+		return -1;
+	afresh = must_start_afresh(loading, version);
+	if (((!loading->listed || loading->pairing.identity_differs) &&
+	     check_newcomer(loading, afresh)) ||
+	    module_require())
+		return -1;
+	if (afresh)
+		return start_afresh(loading, version);
+	if (loading->pairing.identity_differs && adopt_origin(loading))
+		return -1;
+	return loading->listed ? 0 : record(loading);
 }
 
-static int announce(struct loading *loading)
+/* All that follows the kernel's part. */
+static int finish(struct loading *loading)
 {
 	struct volume volume;
 
-	if (!loading->no_watch)
-		activate_watcher(loading->name);
+	/* Only now is it certain that a record which was there should follow this origin. */
+	if (loading->listed)
+		record(loading);
 	if (volume_get(loading->name, &volume))
 		return -1;
+	seen_note_volume(&volume);
+	records_announce();
+	if (!loading->no_watch)
+		activate_watcher(loading->name);
 	printf("Loaded /dev/mapper/%s on %s: mode %s, %s cached, %s dirty.\n", loading->name,
 	       loading->origin.path, gc_mode_name(volume.status.mode),
 	       text_size(volume.status.figure[GC_USED_BYTES]).text,
 	       text_size(volume.status.figure[GC_DIRTY_BYTES]).text);
 	if (volume.status.figure[GC_LOST_BYTES])
 		cli_warn("some dirty data is lost; gcache_stat says more");
+	intent_end("load", text_uuid(loading->super.uuid).text);
 	return 0;
+}
+
+static int finish_killed_run(struct loading *loading, const struct volume *volume)
+{
+	loading->name = volume->info.name;
+	loading->listed = records_find(loading->super.uuid, &loading->record) == 1;
+	device_from_number(&loading->origin, volume->origin);
+	device_close(&loading->ssd);
+	return finish(loading);
+}
+
+static int already_loaded(struct loading *loading, const struct volume *volume)
+{
+	char version[ORIGIN_TEXT_SIZE], name[INTENT_DETAIL_SIZE];
+
+	if (volume->ssd != loading->ssd.number && !stack_contains(volume->ssd, loading->ssd.number))
+		return cli_fail(
+			"the cache on %s is already loaded from another device, as /dev/mapper/%s",
+			loading->ssd.path, volume->info.name);
+	TEXT_COPY(version, ssd_origin_label(&loading->super).dataset_version);
+	if (loading->dataset_version && strcmp(loading->dataset_version, version))
+		return cli_fail(
+			"%s is loaded with version '%s'; unmount it and run gcache_remove first",
+			volume->info.name, version);
+	if (intent_is_pending("load", text_uuid(loading->super.uuid).text, name) &&
+	    !strcmp(loading->name ?: name, volume->info.name))
+		return finish_killed_run(loading, volume);
+	if (loading->if_needed)
+		return 0;
+	return cli_fail("the cache on %s is already loaded, as /dev/mapper/%s", loading->ssd.path,
+			volume->info.name);
 }
 
 static int load(struct loading *loading, const char *ssd_path)
@@ -213,13 +300,12 @@ static int load(struct loading *loading, const char *ssd_path)
 	device_close(&loading->ssd);
 	device_close(&loading->origin);
 	records_announce();
-	if (activate_cache(loading->name, &loading->super, &loading->ssd, &loading->origin,
-			   loading->accept_changed_origin))
-		return -1;
-	/* Only now is it certain that a record which was there should follow this origin. */
-	if (loading->listed && !record(loading))
-		records_announce();
-	return announce(loading);
+	intent_begin("load", text_uuid(loading->super.uuid).text, loading->name);
+	if (!activate_cache(loading->name, &loading->super, &loading->ssd, &loading->origin,
+			    loading->accept_changed_origin))
+		return finish(loading);
+	intent_end("load", text_uuid(loading->super.uuid).text);
+	return -1;
 }
 
 static void parse_arguments(int argc, char **argv)

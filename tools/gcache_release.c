@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lets an origin go on without a cache that cannot be loaded. */
 #include "guard.h"
+#include "intent.h"
 #include "survey.h"
-#include "volume.h"
+
+#define ERASING "erasing"
 
 enum {
 	OPTION_DISCARD = 256,
@@ -43,16 +45,39 @@ static int find_cache(struct release *release)
 	if (!volume_query(name, &volume) || volume_find_uuid(survey->record.uuid, &volume))
 		return cli_fail("%s is in use; unmount it and run 'gcache_remove %s' first",
 				volume.info.name, volume.info.name);
-	if (!survey->origin && !release->forget)
+	if (release->forget)
+		return 0;
+	if (survey->twin_count)
+		return survey_refuse_twins(survey);
+	if (!survey->origin)
 		return cli_fail("the origin of %s, %s, is not here; assemble or connect it first",
 				name, survey_origin_text(survey).text);
 	return 0;
+}
+
+/* The volume is made after the retirement, when it is too late to refuse. */
+static int check_volume_possible(const struct release *release)
+{
+	struct device origin;
+	int result;
+
+	device_from_number(&origin, release->survey.origin);
+	result = volume_check_name_free(release->name) ?: device_open(&origin, DEVICE_EXCLUSIVE);
+	device_close(&origin);
+	return result;
 }
 
 static int refuse_dirty(const struct release *release)
 {
 	const struct survey *survey = &release->survey;
 
+	if (survey->ssd_is_old)
+		return cli_fail(
+			"%s is only an old copy of %s; the newest may hold dirty data that the origin lacks.\n"
+			"If that is gone for good, add --discard-dirty-data.",
+			survey->ssd.path, release->name);
+	if (survey->other_ssd)
+		return survey_refuse_twins(survey);
 	if (survey->has_ssd)
 		return cli_fail("%s may hold dirty data that the origin lacks.\n"
 				"Write that back with 'gcache_check --drain %s', or throw it away "
@@ -63,11 +88,24 @@ static int refuse_dirty(const struct release *release)
 			release->name);
 }
 
-static int erase_ssd(struct device *ssd)
+static int erase_ssds(const struct release *release)
 {
-	int result = device_open(ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ?: ssd_erase(ssd);
+	struct device_list copies = survey_list_copies(release->survey.super.uuid);
+	int result = 0;
 
-	device_close(ssd);
+	intent_begin("release", release->name, ERASING);
+	for (size_t i = 0; i < copies.count; i++) {
+		struct gc_super super;
+		struct device ssd;
+
+		/* It may be a second path to one that is erased by now. */
+		if (!survey_read_super(copies.devices[i], &super))
+			continue;
+		device_from_number(&ssd, copies.devices[i]);
+		result |= device_open(&ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ?: ssd_erase(&ssd);
+		device_close(&ssd);
+	}
+	free(copies.devices);
 	return result;
 }
 
@@ -80,7 +118,7 @@ static int keep_ssd_out(struct release *release)
 	struct survey *survey = &release->survey;
 
 	if (survey_in_initramfs())
-		return survey->has_ssd && erase_ssd(&survey->ssd) && !release->discard ? -1 : 0;
+		return survey->has_ssd && erase_ssds(release) && !release->discard ? -1 : 0;
 	if (!release->forget)
 		return records_retire(survey->record.uuid, UINT64_MAX, NULL);
 	survey->record.flags |= ORIGIN_RETIRED | ORIGIN_RELEASED;
@@ -102,20 +140,44 @@ static void report_loss(const struct release *release)
 		 survey->origin ? volume.text : "ORIGIN");
 }
 
+/* Whether a run that was killed has done all but end. */
+static bool is_done(const struct release *release)
+{
+	struct origins origins;
+	struct volume volume;
+	bool listed;
+
+	if (!release->forget)
+		return !volume_query(release->name, &volume) && volume.detached;
+	listed = origins_read(&origins) || origins.bad_lines ||
+		 origins_by_name(&origins, release->name);
+	origins_close(&origins);
+	return !listed;
+}
+
 static int release_cache(struct release *release)
 {
 	struct survey *survey = &release->survey;
+	char step[INTENT_DETAIL_SIZE];
 	bool dirty;
 
 	volume_lock_all();
+	if (intent_is_pending("release", release->name, step) && is_done(release))
+		return 0;
 	if (find_cache(release))
 		return -1;
 	if (release->forget && survey_in_initramfs())
 		return cli_fail("--forget would not outlast the initramfs; run it once booted");
-	dirty = survey_may_be_dirty(survey);
+	/* An SSD that a killed run has erased is not missing. */
+	dirty = survey_may_be_dirty(survey) &&
+		(release->discard || survey->has_ssd || strcmp(step, ERASING));
 	if (dirty && !release->discard)
 		return refuse_dirty(release);
 	guard_yield(survey->origin);
+	if (!release->forget && check_volume_possible(release))
+		return -1;
+	if (!*step)
+		intent_begin("release", release->name, "recording");
 	if (keep_ssd_out(release) || (!release->forget && survey_create_bare(survey)))
 		return -1;
 	if (dirty)
@@ -136,5 +198,7 @@ int main(int argc, char **argv)
 	release.name = argv[optind];
 	result = cli_require_root() ?: release_cache(&release);
 	records_announce();
+	if (!result)
+		intent_end("release", release.name);
 	return cli_finish(result);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "drain.h"
 #include "holder.h"
+#include "intent.h"
+#include "seen.h"
 
 static const struct option options[] = {
 	{ "drain", no_argument, NULL, 'D' },
@@ -41,24 +43,80 @@ static int drain_unused(struct volume *volume)
 	return result;
 }
 
+/* What the rest of a removal needs to know, as text for a run that has to finish it. */
+struct removal {
+	char name[128], ssd[32], uuid[40];
+};
+
+/* The stop has committed once more. */
+static void note_last_state(const struct removal *removal)
+{
+	u8 uuid[GC_UUID_SIZE];
+	struct device ssd;
+	dev_t number;
+
+	if (!sysfs_parse_device(removal->ssd, &number) || !text_parse_uuid(removal->uuid, uuid))
+		return;
+	device_from_number(&ssd, number);
+	if (!device_open(&ssd, DEVICE_QUIET))
+		seen_note_ssd(&ssd, uuid);
+	device_close(&ssd);
+}
+
+static int stop(const char *operand, const struct volume *volume)
+{
+	struct removal removal = { .ssd = "-" };
+	char detail[INTENT_DETAIL_SIZE];
+	int error;
+
+	TEXT_COPY(removal.uuid, text_uuid(volume->status.uuid).text);
+	if (!volume->detached && volume->status.state == GC_STATE_OK)
+		snprintf(removal.ssd, sizeof(removal.ssd), "%u:%u", major(volume->ssd),
+			 minor(volume->ssd));
+	snprintf(detail, sizeof(detail), "%s %s %s", removal.ssd, removal.uuid, volume->info.name);
+	/* An SSD that has failed, or fails in the stop, keeps superblocks that are far behind. */
+	seen_note_volume(volume);
+	volume_lock_all();
+	intent_begin("remove", operand, detail);
+	error = mapper_remove(volume->info.name);
+	if (!error)
+		note_last_state(&removal);
+	intent_end("remove", operand);
+	if (error == -EBUSY)
+		return refuse_busy(volume);
+	return error ? cli_fail("cannot remove %s: %s", volume->info.name, strerror(-error)) : 0;
+}
+
+static bool finish_killed_run(const char *operand)
+{
+	char detail[INTENT_DETAIL_SIZE];
+	struct removal removal = {};
+	struct mapper_info info;
+
+	if (!intent_is_pending("remove", operand, detail))
+		return false;
+	sscanf(detail, "%31s %39s %127[^\n]", removal.ssd, removal.uuid, removal.name);
+	if (mapper_status(removal.name, &info, NULL, NULL) != -ENXIO)
+		return false;
+	volume_lock_all();
+	note_last_state(&removal);
+	intent_end("remove", operand);
+	return true;
+}
+
 static int remove_volume(const char *name, bool drain)
 {
 	struct holder holder;
 	struct volume volume;
-	int error;
 
+	if (finish_killed_run(name))
+		return 0;
 	if (volume_get(name, &volume))
 		return -1;
 	if (volume.info.open_count && holder_find(volume.info.number, &holder))
 		return refuse_busy(&volume);
-	if (drain && !volume.detached && drain_unused(&volume))
+	if ((drain && !volume.detached && drain_unused(&volume)) || stop(name, &volume))
 		return -1;
-	volume_lock_all();
-	error = mapper_remove(volume.info.name);
-	if (error == -EBUSY)
-		return refuse_busy(&volume);
-	if (error)
-		return cli_fail("cannot remove %s: %s", volume.info.name, strerror(-error));
 	if (volume.status.figure[GC_DIRTY_BYTES] && volume.status.state != GC_STATE_RETIRED)
 		cli_note("%s of dirty data stays on %s; do not use %s without it",
 			 text_size(volume.status.figure[GC_DIRTY_BYTES]).text,

@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include "activate.h"
 #include "ram.h"
+#include "records.h"
 #include "retire.h"
+#include "seen.h"
 
 #define FIRST_RETRY_SECONDS 1
 #define LAST_RETRY_SECONDS 300
 #define POLL_SECONDS 1
+#define NOTE_SECONDS 2
 
 static const struct option options[] = {
 	{ "kernel-log", no_argument, NULL, 'k' },
@@ -15,7 +22,8 @@ static const struct option options[] = {
 static struct cli cli = {
 	.help = "Usage: gcache_watch [OPTION]... NAME\n"
 		"Runs until the cache NAME is removed. If its SSD fails with nothing dirty,\n"
-		"records that on this host, and lets writes go on to the origin.\n\n"
+		"records that on this host, and lets writes go on to the origin. Notes how\n"
+		"far the cache has got, so that this host knows an old copy of it.\n\n"
 		"      --kernel-log      write messages to the kernel log\n",
 	.options = options,
 };
@@ -60,6 +68,46 @@ static bool look_again(struct volume *volume)
 	return !error && !strcmp(volume->info.uuid, old.uuid);
 }
 
+static bool same_state(const struct gc_status *a, const struct gc_status *b)
+{
+	return !memcmp(a->uuid, b->uuid, GC_UUID_SIZE) &&
+	       a->figure[GC_EPOCH] == b->figure[GC_EPOCH] &&
+	       a->figure[GC_LOG_SEQUENCE] == b->figure[GC_LOG_SEQUENCE];
+}
+
+/* A note on the volume itself would change the state again, and go back with any old copy. */
+static void keep_notes(struct volume *volume)
+{
+	struct gc_status noted = {};
+
+	do {
+		if (!volume->info.suspended && !same_state(&volume->status, &noted) &&
+		    (records_lie_on(volume->info.number) || !seen_note_volume(volume)))
+			noted = volume->status;
+		cli_sleep(NOTE_SECONDS);
+	} while (!cli_interrupted() && look_again(volume));
+}
+
+/* A note can wait for ever on the SSD or on /etc, so it has a process of its own. */
+static void start_noting(struct volume *volume)
+{
+	pid_t parent = getpid(), child;
+
+	signal(SIGCHLD, SIG_IGN);
+	child = fork();
+	if (child < 0)
+		cli_warn("cannot start a process: %m; an old copy of %s may go unnoticed",
+			 volume->info.name);
+	if (child)
+		return;
+	cli_catch_interrupts();
+	prctl(PR_SET_NAME, "gcache_note");
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() == parent)
+		keep_notes(volume);
+	_exit(EXIT_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
 	struct watch watch = { .retry_interval = FIRST_RETRY_SECONDS };
@@ -70,6 +118,7 @@ int main(int argc, char **argv)
 	cli_expect_operands(argc, argv, 1, 1, "NAME");
 	if (volume_get(argv[optind], volume))
 		return EXIT_FAILURE;
+	start_noting(volume);
 	/* Writes to the volume wait for this process, so it must not wait for them. */
 	ram_lock();
 	activate_mark_watched(volume->info.number);

@@ -96,7 +96,7 @@ static void released_records_claim_nothing(void **state)
 	struct origins origins = parse("home " UUID " md:1 released");
 
 	assert_null(origins_by_name(&origins, "home"));
-	assert_null(origins_by_identity(&origins, "md:1"));
+	assert_false(origins_has_identity(&origins, "md:1"));
 	assert_non_null(origins_by_uuid(&origins, origins.records[0].uuid));
 	origins_close(&origins);
 }

@@ -27,9 +27,9 @@ enum outcome {
 struct assembly {
 	const char *name;
 	struct survey survey;
-	struct guard guard;
+	struct guard guard, twin_guards[SURVEY_MAX_TWINS];
 	double since; /* when the origin last came or went */
-	bool complained, gave_up;
+	bool complained, gave_up, told_of_twins;
 };
 
 static double waited(const struct assembly *assembly)
@@ -98,6 +98,12 @@ static void explain_failed_load(const struct survey *survey)
 {
 	const char *name = survey->record.name, *ssd = survey->ssd.path;
 
+	if (survey->ssd_is_old) {
+		cli_error("%s did not load, so its origin %s is kept from being mounted.\n"
+			  "The cache loads by itself as soon as its newest copy appears.",
+			  name, sysfs_path(survey->origin).text);
+		return;
+	}
 	cli_error("%s did not load, so its origin %s is kept from being mounted.\n"
 		  "Mend the cause above, and run: gcache_load %s\n"
 		  "Or go on without the cache: gcache_check --drain %s && gcache_release %s",
@@ -206,6 +212,46 @@ static enum outcome await_origin(struct assembly *assembly)
 	return WAITING;
 }
 
+static void tell_of_twins(struct assembly *assembly)
+{
+	if (!assembly->told_of_twins)
+		survey_refuse_twins(&assembly->survey);
+	assembly->told_of_twins = true;
+}
+
+/* Any of them may be the origin, so all are held. */
+static void hold_twins(struct assembly *assembly, size_t count)
+{
+	for (size_t i = 0; i < SURVEY_MAX_TWINS; i++) {
+		dev_t twin = assembly->survey.twins[i];
+
+		if (i < count && !guard_is_wanted(twin))
+			guard_take(&assembly->twin_guards[i], twin, sysfs_node(twin).text);
+		else
+			guard_drop(&assembly->twin_guards[i]);
+	}
+}
+
+static enum outcome await_one_origin(struct assembly *assembly)
+{
+	const struct survey *survey = &assembly->survey;
+
+	guard_drop(&assembly->guard);
+	if (!was_left_unloaded(survey))
+		tell_of_twins(assembly);
+	else if (!survey_may_be_dirty(survey))
+		return FINISHED;
+	hold_twins(assembly, survey->twin_count);
+	return WAITING;
+}
+
+static enum outcome await_one_ssd(struct assembly *assembly)
+{
+	tell_of_twins(assembly);
+	hold_origin(assembly);
+	return WAITING;
+}
+
 static enum outcome await_anything(struct assembly *assembly)
 {
 	guard_drop(&assembly->guard);
@@ -223,6 +269,9 @@ static enum outcome act(struct assembly *assembly)
 
 	if (survey->has_ssd && volume_find_uuid(survey->super.uuid, &volume))
 		return FINISHED;
+	if (survey->twin_count)
+		return await_one_origin(assembly);
+	hold_twins(assembly, 0);
 	if (!survey->origin)
 		return await_origin(assembly);
 	if (guard_is_wanted(survey->origin)) {
@@ -233,20 +282,30 @@ static enum outcome act(struct assembly *assembly)
 		return survey_may_be_dirty(survey) ? give_up(assembly) : FINISHED;
 	if (assembly->gave_up)
 		return give_up(assembly);
-	return ssd_is_usable(survey) ? load(assembly) : await_ssd(assembly);
+	if (!ssd_is_usable(survey))
+		return await_ssd(assembly);
+	if (survey->other_ssd)
+		return may_go_without_ssd(survey) ? await_ssd(assembly) : await_one_ssd(assembly);
+	return load(assembly);
 }
 
 static enum outcome look(struct assembly *assembly)
 {
 	dev_t origin = assembly->survey.origin;
+	bool had_old_copy = assembly->survey.ssd_is_old;
 	struct volume volume;
 
 	if (!volume_query(assembly->name, &volume)) {
 		guard_drop(&assembly->guard);
+		hold_twins(assembly, 0);
 		return reconcile(&volume) ? FAILED : FINISHED;
 	}
-	if (!survey_take(assembly->name, &assembly->survey))
+	if (!survey_take(assembly->name, &assembly->survey)) {
+		hold_twins(assembly, 0);
 		return await_anything(assembly);
+	}
+	if (had_old_copy && !assembly->survey.ssd_is_old)
+		assembly->gave_up = false;
 	if (assembly->survey.origin != origin) {
 		assembly->since = cli_seconds();
 		assembly->complained = false;
@@ -263,16 +322,34 @@ static u64 last_udev_event(void)
 	return status.st_mtim.tv_sec * 1000000000ull + status.st_mtim.tv_nsec;
 }
 
+/* A bit for each device that fits and that a tool wants. */
+static u32 wanted_origins(const struct survey *survey)
+{
+	u32 wanted = survey->origin && guard_is_wanted(survey->origin);
+
+	for (size_t i = 0; i < survey->twin_count; i++)
+		wanted |= (u32)guard_is_wanted(survey->twins[i]) << i;
+	return wanted;
+}
+
+static u32 held_origins(const struct assembly *assembly)
+{
+	u32 held = !!assembly->guard.origin;
+
+	for (size_t i = 0; i < SURVEY_MAX_TWINS; i++)
+		held |= (u32) !!assembly->twin_guards[i].origin << i;
+	return held;
+}
+
 static void await_change(const struct assembly *assembly, u64 event)
 {
 	double until = cli_seconds() + LOOK_AGAIN_SECONDS;
-	dev_t origin = assembly->survey.origin;
-	bool holding = assembly->guard.origin;
+	u32 wanted = wanted_origins(&assembly->survey) & ~held_origins(assembly);
 
 	/* The guard drops for a tool, and takes the origin again as soon as that has ended. */
-	for (bool wanted = !holding && origin && guard_is_wanted(origin); cli_seconds() < until;) {
+	while (cli_seconds() < until) {
 		cli_sleep(POLL_SECONDS);
-		if (last_udev_event() != event || (origin && guard_is_wanted(origin) != wanted))
+		if (last_udev_event() != event || wanted_origins(&assembly->survey) != wanted)
 			return;
 	}
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What gcache_create and gcache_release do in the initramfs is recorded once /etc is there. */
 #include "assemble.h"
+#include "seen.h"
 
 static bool lacks_record(const struct volume *volume)
 {
@@ -12,7 +13,7 @@ static bool lacks_record(const struct volume *volume)
 static bool lacks_retirement(const struct volume *volume, struct survey *survey)
 {
 	return volume->detached && survey_take(volume->info.name, survey) && survey->listed &&
-	       survey->origin == volume->origin &&
+	       records_match(&survey->record, volume->origin) &&
 	       !(survey->record.flags & (ORIGIN_RETIRED | ORIGIN_DETACHED));
 }
 
@@ -28,13 +29,30 @@ static int enter(const struct volume *volume)
 	return records_enter(&super, volume->info.name, &ssd, &origin, NULL);
 }
 
+/* The initramfs has older notes than the system, and a cache that it loads gets no watcher. */
+static void note_state(const struct volume *volume)
+{
+	struct gc_super super;
+
+	if (volume->detached || volume->status.state != GC_STATE_OK)
+		return;
+	if (survey_read_super(volume->ssd, &super) && survey_is_old_copy(volume->ssd, &super))
+		cli_warn(
+			"%s was loaded from an old copy of its cache, and lacks newer data; run fsck on it",
+			volume->info.name);
+	seen_note_volume(volume);
+}
+
 int reconcile(const struct volume *volume)
 {
 	struct survey survey;
 	struct volume now;
 	int result = 0;
 
-	if (survey_in_initramfs() || (!lacks_record(volume) && !lacks_retirement(volume, &survey)))
+	if (survey_in_initramfs())
+		return 0;
+	note_state(volume);
+	if (!lacks_record(volume) && !lacks_retirement(volume, &survey))
 		return 0;
 	/* Another tool may be half-way through a change. */
 	volume_lock_all();

@@ -90,6 +90,7 @@ static bool describe_origin(const struct origins *origins, dev_t device)
 	for (size_t i = 0; i < origins->count; i++) {
 		const struct origin_record *record = &origins->records[i];
 
+		/* Every device that fits is hidden. gcache_assemble decides which is the origin. */
 		if (record->flags & ORIGIN_RELEASED || !survey_is_origin(record, device))
 			continue;
 		puts("GPUCACHE_ROLE=origin");
@@ -105,7 +106,9 @@ static void describe_ssd(const struct origins *origins, dev_t device)
 	const struct origin_record *record;
 	struct gc_super super;
 
-	if (property_is("DM_UDEV_DISABLE_OTHER_RULES_FLAG", "1") ||
+	/* mdadm's rules come later, and assemble a mirror by its legs' ID_FS_TYPE. */
+	if (strstr(getenv("ID_FS_TYPE") ?: "", "raid_member") ||
+	    property_is("DM_UDEV_DISABLE_OTHER_RULES_FLAG", "1") ||
 	    property_is("DM_MULTIPATH_DEVICE_PATH", "1") || !survey_read_super(device, &super))
 		return;
 	puts("GPUCACHE_ROLE=ssd");

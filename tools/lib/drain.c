@@ -2,6 +2,8 @@
 #include "drain.h"
 
 #include "progress.h"
+#include "records.h"
+#include "seen.h"
 
 #define POLL_SECONDS 0.05
 #define FAILING_PATIENCE_SECONDS 15
@@ -109,6 +111,13 @@ static int report(const struct volume *volume, enum drain_outcome outcome)
 	}
 }
 
+/* From now on an older copy of the cache would undo the drain. */
+static void note_drained(const struct volume *volume)
+{
+	if (!records_lie_on(volume->info.number))
+		seen_note_volume(volume);
+}
+
 int drain_volume(struct volume *volume)
 {
 	enum drain_outcome outcome;
@@ -121,6 +130,7 @@ int drain_volume(struct volume *volume)
 	outcome = drain_follow(&volume->status, poll_drain, volume, false);
 	if (outcome == DRAIN_INTERRUPTED || outcome == DRAIN_ORIGIN_FAILED)
 		volume_send(volume, "stop_drain");
+	note_drained(volume);
 	return report(volume, outcome);
 }
 
@@ -129,6 +139,7 @@ int drain_wait_for_mode(struct volume *volume)
 	cli_catch_interrupts();
 	if (report(volume, drain_follow(&volume->status, poll_volume, volume, true)))
 		return -1;
+	note_drained(volume);
 	if (!volume->detached && volume->status.mode == GC_MODE_BACK)
 		return cli_fail("another command has put %s back into write-back",
 				volume->info.name);

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -154,4 +155,35 @@ struct device_list identity_find(const char *identity)
 	}
 	list.count = kept;
 	return list;
+}
+
+dev_t identity_twin(dev_t device)
+{
+	struct identity identity = identity_of(device);
+	struct device_list found = {};
+	dev_t twin = 0;
+
+	if (identity_is_stable(identity.text))
+		found = identity_find(identity.text);
+	for (size_t i = 0; i < found.count; i++)
+		if (found.devices[i] != device)
+			twin = found.devices[i];
+	free(found.devices);
+	return twin;
+}
+
+static bool are_twins(dev_t a, dev_t b)
+{
+	struct identity identity;
+
+	if (!a || !b || a == b)
+		return false;
+	identity = identity_of(a);
+	return identity_is_stable(identity.text) && !strcmp(identity.text, identity_of(b).text);
+}
+
+bool identity_is_shared(dev_t a, dev_t b)
+{
+	return are_twins(a, b) || are_twins(sysfs_whole_disk(a), b) ||
+	       are_twins(a, sysfs_whole_disk(b));
 }

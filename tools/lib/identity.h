@@ -18,5 +18,9 @@ struct identity identity_of(dev_t device);
 bool identity_is_stable(const char *identity);
 /* All devices that have this identity. Clones and the paths to one disk share theirs. */
 struct device_list identity_find(const char *identity);
+/* Another device with the identity of @device, or 0. */
+dev_t identity_twin(dev_t device);
+/* Whether the two have one identity, or one has that of the other's disk, and yet are two devices. */
+bool identity_is_shared(dev_t a, dev_t b);
 
 #endif

@@ -308,25 +308,32 @@ struct origin_record *origins_by_uuid(const struct origins *origins, const uint8
 	return NULL;
 }
 
-static struct origin_record *by_text(const struct origins *origins, size_t field, const char *text)
+struct origin_record *origins_by_name(const struct origins *origins, const char *name)
 {
+	struct origin_record *found = NULL;
+
 	for (size_t i = 0; i < origins->count; i++) {
 		struct origin_record *record = &origins->records[i];
 
-		if (!(record->flags & ORIGIN_RELEASED) && !strcmp((char *)record + field, text))
-			return record;
+		if (record->flags & ORIGIN_RELEASED || strcmp(record->name, name))
+			continue;
+		if (found) {
+			cli_warn("%s has two caches named '%s'; rename one there", origins_path(),
+				 name);
+			return NULL;
+		}
+		found = record;
 	}
-	return NULL;
+	return found;
 }
 
-struct origin_record *origins_by_name(const struct origins *origins, const char *name)
+bool origins_has_identity(const struct origins *origins, const char *identity)
 {
-	return by_text(origins, offsetof(struct origin_record, name), name);
-}
-
-struct origin_record *origins_by_identity(const struct origins *origins, const char *identity)
-{
-	return by_text(origins, offsetof(struct origin_record, identity), identity);
+	for (size_t i = 0; i < origins->count; i++)
+		if (!(origins->records[i].flags & ORIGIN_RELEASED) &&
+		    !strcmp(origins->records[i].identity, identity))
+			return true;
+	return false;
 }
 
 void origins_put(struct origins *origins, const struct origin_record *record)

@@ -57,10 +57,11 @@ void origins_close(struct origins *origins);
 void origins_parse(struct origins *origins, FILE *stream, const char *label);
 void origins_print(const struct origins *origins, FILE *stream);
 
-/* These return NULL if there is none. The last two pass over released records. */
+/* NULL if there is none. */
 struct origin_record *origins_by_uuid(const struct origins *origins, const uint8_t *uuid);
+/* These pass over released records. A name that two others have gives a warning, and NULL. */
 struct origin_record *origins_by_name(const struct origins *origins, const char *name);
-struct origin_record *origins_by_identity(const struct origins *origins, const char *identity);
+bool origins_has_identity(const struct origins *origins, const char *identity);
 
 /* Replaces the record that has the same uuid, or adds one. Earlier pointers become invalid. */
 void origins_put(struct origins *origins, const struct origin_record *record);

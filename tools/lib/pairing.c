@@ -5,14 +5,58 @@
 
 #include "cli.h"
 #include "stack.h"
+#include "survey.h"
 
-int pairing_check_apart(const struct device *ssd, const struct device *origin)
+static int check_overlap(const struct device *ssd, const struct device *origin)
 {
 	if (!stack_overlap(ssd, origin))
 		return 0;
 	return cli_fail("the SSD %s and the origin %s %s; name two separate devices", ssd->path,
 			origin->path,
 			ssd->number == origin->number ? "are the same device" : "overlap");
+}
+
+/* Disks of different sizes share no more than a dock that repeats its serial number. */
+static bool may_be_one_disk(dev_t a, dev_t b)
+{
+	return identity_is_shared(a, b) && sysfs_number(sysfs_whole_disk(a) ?: a, "size") ==
+						   sysfs_number(sysfs_whole_disk(b) ?: b, "size");
+}
+
+int pairing_check_apart(const struct device *ssd, const struct device *origin)
+{
+	dev_t twin;
+
+	if (check_overlap(ssd, origin))
+		return -1;
+	if (may_be_one_disk(ssd->number, origin->number))
+		return cli_fail(
+			"the SSD %s and the origin %s have one identity, so they may be two paths to one disk.\n"
+			"If they are two disks, use a partition of each, with UUIDs that differ.",
+			ssd->path, origin->path);
+	if (ssd_lies_on_raid_member(ssd))
+		return ssd_refuse_raid_member(ssd);
+	twin = identity_twin(origin->number);
+	if (twin)
+		cli_warn(
+			"%s has the same identity as the origin %s, %s.\n"
+			"While both are here, the cache does not load at boot, and needs 'gcache_load --origin'.",
+			sysfs_path(twin).text, origin->path, identity_of(twin).text);
+	return 0;
+}
+
+/* Of a cache that exists, a second path to the SSD gives itself away by what it holds. */
+static int check_is_not_ssd(const struct device *ssd, const struct gc_super *super,
+			    const struct device *origin)
+{
+	struct gc_super found;
+
+	if (may_be_one_disk(ssd->number, origin->number) &&
+	    survey_read_super(origin->number, &found) &&
+	    !memcmp(found.uuid, super->uuid, GC_UUID_SIZE))
+		return cli_fail("%s is another path to the SSD %s, and not its origin",
+				origin->path, ssd->path);
+	return check_overlap(ssd, origin);
 }
 
 static int check_named(struct pairing *pairing, const char *wanted, struct device *origin)
@@ -110,6 +154,8 @@ static const char *doubt_about(const struct device *ssd, const struct gc_super *
 	if (origin->sectors != super->origin_sectors)
 		return "has another size";
 	*refusal = ssd_try_origin(ssd, origin);
+	if (*refusal && *refusal != GC_ORIGIN_CHANGED && *refusal != GC_ORIGIN_TOO_SMALL)
+		return "cannot be compared with a damaged log";
 	if (*refusal)
 		return "does not begin as the origin did";
 	if (!super->epoch || !head_is_distinct(origin))
@@ -130,7 +176,8 @@ static int find_by_content(struct pairing *pairing, const struct device *ssd,
 		doubt = doubt_about(ssd, super, origin, &refusal);
 		device_close(origin);
 	}
-	if (refusal && refusal != GC_ORIGIN_CHANGED && refusal != GC_ORIGIN_TOO_SMALL)
+	if (refusal && refusal != GC_ORIGIN_CHANGED && refusal != GC_ORIGIN_TOO_SMALL &&
+	    !pairing->log_is_damaged)
 		return ssd_explain(ssd, super, refusal);
 	if (!doubt)
 		return 0;
@@ -156,5 +203,5 @@ int pairing_find_origin(struct pairing *pairing, const struct device *ssd,
 	if (result)
 		return -1;
 	cli_detail("the origin is %s", origin->path);
-	return pairing_check_apart(ssd, origin);
+	return check_is_not_ssd(ssd, super, origin);
 }

@@ -8,6 +8,7 @@
 struct pairing {
 	const char *path; /* --origin, or NULL */
 	bool accept_other_identity;
+	bool log_is_damaged; /* and the user knows */
 	bool absent; /* out: the failure is only that the origin is not here */
 	bool identity_differs; /* out: which was accepted */
 };
@@ -15,7 +16,7 @@ struct pairing {
 /* @ssd is open. On success @origin is found, and not open. */
 int pairing_find_origin(struct pairing *pairing, const struct device *ssd,
 			const struct gc_super *super, struct device *origin);
-/* Fails if writing to one could change the other. */
+/* For a new cache. Fails if writing to one could change the other, and warns of a twin origin. */
 int pairing_check_apart(const struct device *ssd, const struct device *origin);
 
 #endif

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "intent.h"
 #include "pinlist.h"
 #include "replace.h"
 #include "ssd.h"
@@ -16,8 +17,15 @@
 #include "survey.h"
 
 #define CHANGE_HOOK "/usr/lib/gpucache/origins-changed"
+#define MAY_BOOT_BARE (ORIGIN_WITHOUT_SSD | ORIGIN_OPTIONAL_SSD)
 
 static bool changed;
+
+/* The hook knows only the host's own file. */
+static bool has_hook(void)
+{
+	return !secure_getenv("GCACHE_ORIGINS") && !access(CHANGE_HOOK, X_OK);
+}
 
 static dev_t only_device_with(const char *identity)
 {
@@ -84,17 +92,34 @@ int records_find(const u8 *uuid, struct origin_record *record)
 	return result;
 }
 
+static bool has_volume_on(const struct origin_record *record, dev_t origin)
+{
+	struct volume volume;
+
+	return !volume_query(record->name, &volume) && volume.origin == origin;
+}
+
 bool records_find_origin(dev_t origin, struct origin_record *record)
 {
+	const struct origin_record *found = NULL;
 	struct origins origins;
+	size_t claims = 0;
 
-	*record = (struct origin_record){};
 	origins_read(&origins);
-	for (size_t i = 0; i < origins.count && !*record->name; i++)
-		if (records_claim(&origins.records[i], "", origin))
-			*record = origins.records[i];
+	for (size_t i = 0; i < origins.count; i++)
+		claims += records_claim(&origins.records[i], "", origin);
+	for (size_t i = 0; i < origins.count; i++)
+		if (records_claim(&origins.records[i], "", origin) &&
+		    (claims == 1 || has_volume_on(&origins.records[i], origin)))
+			found = &origins.records[i];
+	*record = found ? *found : (struct origin_record){};
 	origins_close(&origins);
 	return *record->name;
+}
+
+bool records_cache_runs(const u8 *uuid, struct volume *volume)
+{
+	return volume_find_uuid(uuid, volume) && volume->status.state != GC_STATE_RETIRED;
 }
 
 bool records_is_stale(const struct gc_super *super)
@@ -118,6 +143,8 @@ bool records_claim(const struct origin_record *record, const char *name, dev_t o
 
 static int save(struct origins *origins, int result)
 {
+	if (!result && has_hook())
+		intent_begin("announce", "", CHANGE_HOOK);
 	if (!result)
 		result = origins_write(origins);
 	changed |= !result;
@@ -163,12 +190,16 @@ static bool same_value(const struct origin_record *a, const struct origin_record
 
 static bool is_up_to_date(const struct origin_record *old, const struct origin_record *record)
 {
+	char ssd[ORIGIN_TEXT_SIZE];
+
+	/* A path changes from boot to boot, and is not worth a new initramfs. */
+	origins_get(record, "ssd", ssd);
 	return old->flags == record->flags && !strcmp(old->identity, record->identity) &&
-	       same_value(old, record, "path") && same_value(old, record, "sectors") &&
-	       same_value(old, record, "version");
+	       (*ssd == '/' || same_value(old, record, "ssd")) && same_value(old, record, "path") &&
+	       same_value(old, record, "sectors") && same_value(old, record, "version");
 }
 
-/* Returns the flags that the released records had. */
+/* Returns the flags that the released records had. No cache loses its record while it runs. */
 static unsigned int release_rivals(struct origins *origins, const struct origin_record *record,
 				   const struct device *origin, const u8 *erased)
 {
@@ -177,10 +208,13 @@ static unsigned int release_rivals(struct origins *origins, const struct origin_
 	for (size_t i = origins->count; i--;) {
 		struct origin_record *rival = &origins->records[i];
 		bool gone = erased && !memcmp(rival->uuid, erased, GC_UUID_SIZE);
+		bool claims = records_claim(rival, record->name, origin->number);
+		struct volume volume;
 
-		if (!memcmp(rival->uuid, record->uuid, GC_UUID_SIZE))
+		if (!memcmp(rival->uuid, record->uuid, GC_UUID_SIZE) || !(claims || gone) ||
+		    records_cache_runs(rival->uuid, &volume))
 			continue;
-		if (records_claim(rival, record->name, origin->number)) {
+		if (claims) {
 			flags |= rival->flags;
 			/* Detaching takes the retired mark off once it has erased the SSD. */
 			gone |= (rival->flags & ORIGIN_WITHOUT_SSD) == ORIGIN_DETACHED;
@@ -205,6 +239,31 @@ static bool record_is_lasting_enough(const struct gc_super *super)
 	return !records_lie_in_ram() || (survey_in_initramfs() && super->epoch);
 }
 
+static int refuse_lasting_record(const struct device *origin)
+{
+	return cli_fail(
+		"%s lets the next boot use %s without a cache, and cannot be changed durably now.\n"
+		"Try again once it is writable.",
+		origins_path(), origin->path);
+}
+
+int records_check_replaceable(const struct gc_super *super, const char *name,
+			      const struct device *origin)
+{
+	struct origins origins;
+	unsigned int flags = 0;
+
+	origins_read(&origins);
+	for (size_t i = 0; i < origins.count; i++)
+		if (memcmp(origins.records[i].uuid, super->uuid, GC_UUID_SIZE) &&
+		    records_claim(&origins.records[i], name, origin->number))
+			flags |= origins.records[i].flags;
+	origins_close(&origins);
+	if (flags & MAY_BOOT_BARE && (!record_is_lasting_enough(super) || records_check_writable()))
+		return refuse_lasting_record(origin);
+	return 0;
+}
+
 int records_enter(const struct gc_super *super, const char *name, const struct device *ssd,
 		  const struct device *origin, const u8 *erased)
 {
@@ -227,12 +286,8 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	replaced = release_rivals(&origins, &record, origin, erased);
 	origins_put(&origins, &record);
 	result = save(&origins, result);
-	if (replaced & (ORIGIN_WITHOUT_SSD | ORIGIN_OPTIONAL_SSD) &&
-	    (result || !record_is_lasting_enough(super)))
-		return cli_fail(
-			"%s lets the next boot use %s without a cache, and cannot be changed durably now.\n"
-			"Try again once it is writable.",
-			origins_path(), origin->path);
+	if (replaced & MAY_BOOT_BARE && (result || !record_is_lasting_enough(super)))
+		return refuse_lasting_record(origin);
 	if (result)
 		cli_warn(
 			"'%s' is not recorded on this host, so nothing keeps its origin from being mounted bare",
@@ -354,12 +409,12 @@ void records_announce(void)
 	int status;
 	pid_t child;
 
-	/* The hook knows only the host's own file. */
-	if (!changed || secure_getenv("GCACHE_ORIGINS") || access(program, X_OK))
+	if (!has_hook() || geteuid() || !(changed || intent_is_pending("announce", "", NULL)))
 		return;
 	changed = false;
 	if (posix_spawn(&child, program, NULL, NULL, arguments, environ) ||
 	    waitpid(child, &status, 0) < 0 || status)
 		cli_warn("%s failed, so the initramfs may not know of this change; run it again",
 			 program);
+	intent_end("announce", "");
 }

@@ -6,6 +6,7 @@
 #include "device.h"
 #include "format.h"
 #include "origins.h"
+#include "volume.h"
 
 /* Whether @device is the record's origin: by identity or, where it has none, by path and size. */
 bool records_match(const struct origin_record *record, dev_t device);
@@ -17,8 +18,13 @@ dev_t records_ssd(const struct origin_record *record);
 
 /* Returns 1 if the cache has a record, 0 if not, and -1 if the file is too damaged to tell. */
 int records_find(const u8 *uuid, struct origin_record *record);
-/* The record that is not released and has this origin. Without one, @record is zeroed. */
+/*
+ * The record that is not released and has this origin; of several, that of the volume on it.
+ * Without one, @record is zeroed.
+ */
 bool records_find_origin(dev_t origin, struct origin_record *record);
+/* Whether the cache is loaded and not retired, so that its record must stay as it is. */
+bool records_cache_runs(const u8 *uuid, struct volume *volume);
 /*
  * Whether the cache on an SSD was retired, so that whatever it holds is older than the origin.
  * Not so if it has run since then, elsewhere or through dmsetup, and may have taken dirty data.
@@ -32,6 +38,9 @@ bool records_is_stale(const struct gc_super *super);
  */
 int records_enter(const struct gc_super *super, const char *name, const struct device *ssd,
 		  const struct device *origin, const u8 *erased);
+/* Fails, with nothing changed, where records_enter() would fail for this new cache. */
+int records_check_replaceable(const struct gc_super *super, const char *name,
+			      const struct device *origin);
 /* Sets the identity, the flags, and what stands in for an identity. */
 void records_describe_origin(struct origin_record *record, dev_t origin, u32 super_flags);
 int records_put(const struct origin_record *record);
@@ -50,7 +59,10 @@ bool records_lie_in_ram(void);
 int records_retire(const u8 *uuid, u64 epoch, const struct origin_record *fallback);
 int records_clear_flags(const u8 *uuid, unsigned int flags);
 
-/* If this process changed the file, lets udev and the initramfs know. Close the devices first. */
+/*
+ * If this process changed the file, or one that was killed did, lets udev and the initramfs know.
+ * Close the devices first.
+ */
 void records_announce(void);
 
 #endif

@@ -10,6 +10,7 @@
 #include "cli.h"
 #include "ram.h"
 #include "records.h"
+#include "seen.h"
 
 struct origin_label ssd_origin_label(const struct gc_super *super)
 {
@@ -51,6 +52,32 @@ void ssd_expect_dataset_version(const char *text)
 				SSD_MAX_VERSION_LENGTH);
 }
 
+bool ssd_lies_on_raid_member(const struct device *ssd)
+{
+	dev_t number = ssd->number ? sysfs_whole_disk(ssd->number) : 0;
+	struct signature signature = {};
+	struct device disk;
+
+	if (!number)
+		return false;
+	device_from_number(&disk, number);
+	if (!device_open(&disk, DEVICE_QUIET))
+		signature_probe(&disk, &signature);
+	device_close(&disk);
+	return signature.raid_member;
+}
+
+int ssd_refuse_raid_member(const struct device *ssd)
+{
+	struct device_path disk = sysfs_path(sysfs_whole_disk(ssd->number));
+
+	return cli_fail(
+		"%s is a partition of %s, which is a RAID member; use the array's partition.\n"
+		"If that array is no more, remove its signature alone; 'wipefs %s' lists it.",
+		ssd->path, disk.text, disk.text);
+}
+
+/* With its metadata at the end, as md 1.0, IMSM and DDF have it, a leg looks just like the mirror. */
 enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super)
 {
 	struct gc_super_copies copies;
@@ -58,12 +85,12 @@ enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super)
 	struct backend backend;
 	enum gc_refusal refusal = gc_super_read(backend_init(&backend, ssd, NULL), super, &copies);
 
-	if (refusal == GC_NOT_A_CACHE || signature_probe(ssd, &other) || !*other.description)
-		return refusal;
-	/* With its metadata at the end, one leg of a mirror looks just like the mirror. */
-	if (!strcmp(other.type, "linux_raid_member"))
+	if (refusal == GC_NOT_A_CACHE || (!refusal && ssd_lies_on_raid_member(ssd)))
 		return GC_NOT_A_CACHE;
-	return copies.damaged & 1 && copies.newest ? GC_NOT_A_CACHE : refusal;
+	if (signature_probe(ssd, &other) || !*other.description)
+		return refusal;
+	return other.raid_member || (copies.damaged & 1 && copies.newest) ? GC_NOT_A_CACHE :
+									    refusal;
 }
 
 int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal)
@@ -73,6 +100,12 @@ int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_
 	if (refusal == GC_NOT_A_CACHE && !signature_probe(ssd, &other) && *other.description)
 		return cli_fail("%s holds %s, not a gpucache; name the SSD of the cache", ssd->path,
 				other.description);
+	if (refusal == GC_NOT_A_CACHE && ssd_lies_on_raid_member(ssd))
+		return ssd_refuse_raid_member(ssd);
+	if (refusal == GC_SSD_UNREADABLE && super->version)
+		return cli_fail(
+			"%s: %s.\nIf its log stays unreadable, see 'gcache_check --salvage'.",
+			ssd->path, gc_refusal_text(refusal));
 	if (refusal == GC_NEWER_FORMAT)
 		return cli_fail(
 			"%s: %s (it has format %u with features %#llx; this version reads format %u)",
@@ -125,10 +158,15 @@ static void describe_ours(const struct device *ssd, struct ssd_content *content,
 	}
 	snprintf(signature->description, sizeof(signature->description), "the gpucache '%s'",
 		 content->super.name);
-	if (!gc_super_may_be_dirty(&content->super) || records_is_stale(&content->super))
-		signature->may_be_dirty = false;
-	else
+	content->older = seen_is_old_copy(ssd, &content->super);
+	if (records_is_stale(&content->super)) {
+		signature->may_be_dirty = content->older = false;
+		return;
+	}
+	if (gc_super_may_be_dirty(&content->super))
 		count_dirty(ssd, content);
+	else
+		signature->may_be_dirty = false;
 }
 
 int ssd_inspect(const struct device *ssd, struct ssd_content *content)
@@ -157,6 +195,11 @@ int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content
 
 	if (!content->signature.may_be_dirty)
 		return 0;
+	if (content->older)
+		return cli_fail(
+			"%s holds an old copy of %s, with dirty data from that time.\n"
+			"Unless it is the only copy left, throw that away with --discard-dirty-data.",
+			ssd->path, content->signature.description);
 	if (content->dirty_bytes)
 		snprintf(amount, sizeof(amount), "with %s of dirty data",
 			 text_size(content->dirty_bytes).text);
@@ -179,9 +222,9 @@ int ssd_erase(const struct device *ssd)
 	return 0;
 }
 
-static void trim(const struct device *ssd, const struct gc_layout *layout)
+static void trim(const struct device *ssd, struct gc_area area)
 {
-	uint64_t range[] = { 0, layout->ssd_blocks * GC_BLOCK_SIZE };
+	uint64_t range[] = { area.start * GC_BLOCK_SIZE, area.blocks * GC_BLOCK_SIZE };
 
 	if (!ssd->number)
 		return;
@@ -201,42 +244,74 @@ static int wipe(const struct device *ssd)
 	return ssd_erase(ssd) ?: signature_wipe(ssd);
 }
 
-int ssd_format(const struct device *ssd, struct gc_super *super)
+static int make_new(struct gc_super *super)
 {
-	struct backend backend;
-
 	if (getrandom(super->uuid, GC_UUID_SIZE, 0) != GC_UUID_SIZE)
 		return cli_fail("cannot make a UUID: %m");
 	super->created = time(NULL);
 	super->flags &= GC_SUPER_READ_ONLY_ORIGIN | GC_SUPER_OPTIONAL_SSD;
-	if (wipe(ssd))
+	return 0;
+}
+
+int ssd_format(const struct device *ssd, struct gc_super *super)
+{
+	struct backend backend;
+
+	if (make_new(super) || wipe(ssd))
 		return -1;
-	trim(ssd, &super->layout);
+	trim(ssd, (struct gc_area){ 0, super->layout.ssd_blocks });
 	if (gc_format(backend_init(&backend, ssd, NULL), super))
 		return cli_fail("cannot write the cache to %s; check the device", ssd->path);
 	cli_detail("formatted %s as cache %s", ssd->path, text_uuid(super->uuid).text);
 	return 0;
 }
 
-int ssd_change_origin(const struct device *ssd, struct gc_super *super, const struct device *origin)
+/* At any instant the SSD has the superblock that is there now, or @super. */
+static int replace_super(const struct device *ssd, struct gc_super *super)
 {
 	struct gc_super_copies copies;
-	struct gc_super described;
 	struct backend backend;
 	struct gc_disks *disks = backend_init(&backend, ssd, NULL);
-	enum gc_refusal refusal = gc_super_read(disks, super, &copies);
+	struct gc_super old;
+	enum gc_refusal refusal = gc_super_read(disks, &old, &copies);
 	void *scratch;
 	int error;
+
+	if (refusal)
+		return ssd_explain(ssd, &old, refusal);
+	scratch = cli_allocated(gc_env_block_alloc());
+	error = gc_super_confirm(disks, &old, copies.newest, scratch) ?:
+			gc_super_write(disks, super, copies.newest, scratch);
+	gc_env_block_free(scratch);
+	return error ? ssd_explain(ssd, &old, GC_SSD_UNWRITABLE) : 0;
+}
+
+/* The old log's pages carry the old uuid, so the new superblock alone makes the cache empty. */
+int ssd_renew(const struct device *ssd, struct gc_super *super)
+{
+	if (make_new(super))
+		return -1;
+	super->flags |= GC_SUPER_STOPPED;
+	super->epoch = super->dirty_blocks = 0;
+	super->log_tail = super->log_epoch_start = super->log_durable = 1;
+	if (replace_super(ssd, super))
+		return -1;
+	trim(ssd, super->layout.area[GC_AREA_DATA]);
+	cli_detail("%s is now cache %s", ssd->path, text_uuid(super->uuid).text);
+	return 0;
+}
+
+int ssd_change_origin(const struct device *ssd, struct gc_super *super, const struct device *origin)
+{
+	enum gc_refusal refusal = ssd_read_super(ssd, super);
+	struct gc_super described;
 
 	if (refusal)
 		return ssd_explain(ssd, super, refusal);
 	ssd_set_origin(&described, origin, ssd_origin_label(super).dataset_version);
 	TEXT_COPY(super->origin_identity, described.origin_identity);
 	TEXT_COPY(super->origin_path, described.origin_path);
-	scratch = cli_allocated(gc_env_block_alloc());
-	error = gc_super_write(disks, super, copies.newest, scratch);
-	gc_env_block_free(scratch);
-	return error ? ssd_explain(ssd, super, GC_SSD_UNWRITABLE) : 0;
+	return replace_super(ssd, super);
 }
 
 enum gc_refusal ssd_try_origin(const struct device *ssd, const struct device *origin)

@@ -27,6 +27,10 @@ void ssd_expect_dataset_version(const char *text);
  * array on this device, or by what is left of one under a new filesystem.
  */
 enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super);
+/* Whether it is a partition that shows through from an array on one of the array's disks. */
+bool ssd_lies_on_raid_member(const struct device *ssd);
+/* Tells the user so. Returns -1. */
+int ssd_refuse_raid_member(const struct device *ssd);
 /* Tells the user why ssd_read_super() or the core refused @ssd. Returns -1. */
 int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal);
 
@@ -35,6 +39,7 @@ struct ssd_content {
 	struct signature signature; /* which covers our own caches too */
 	bool ours; /* a gpucache, even if it is damaged */
 	bool has_super;
+	bool older; /* an old copy, which tells nothing of what the cache holds now */
 	struct gc_super super;
 	u64 dirty_bytes; /* 0 if that is not known */
 };
@@ -45,6 +50,8 @@ int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content
 
 /* Wipes and trims the SSD, and writes @super as an empty cache with a new uuid. */
 int ssd_format(const struct device *ssd, struct gc_super *super);
+/* Makes the cache that @super was read from an empty one with a new uuid, in one atomic step. */
+int ssd_renew(const struct device *ssd, struct gc_super *super);
 int ssd_erase(const struct device *ssd);
 /* Rewrites the superblocks of a cache that stays as it is, with another origin's description. */
 int ssd_change_origin(const struct device *ssd, struct gc_super *super,
