@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check/check.h"
 #include "records.h"
-#include "volume.h"
+#include "seen.h"
 
-static int json, repair, list_dirty, drain, accept_changed_origin, accept_new_identity;
+static int json, repair, list_dirty, drain, salvage;
+static int accept_changed_origin, accept_new_identity, accept_old_copy;
 
 static const struct option options[] = {
 	{ "json", no_argument, &json, 1 },
 	{ "repair", no_argument, &repair, 1 },
 	{ "list-dirty", no_argument, &list_dirty, 1 },
 	{ "drain", no_argument, &drain, 1 },
+	{ "salvage", no_argument, &salvage, 1 },
 	{ "origin", required_argument, NULL, 'o' },
 	{ "accept-changed-origin", no_argument, &accept_changed_origin, 1 },
 	{ "accept-new-identity", no_argument, &accept_new_identity, 1 },
+	{ "accept-old-copy", no_argument, &accept_old_copy, 1 },
 	{ "verbose", no_argument, NULL, 'v' },
 	{},
 };
@@ -25,11 +28,14 @@ static struct cli cli = {
 		"      --repair          mend metadata from its mirror\n"
 		"      --list-dirty      list the ranges that the origin lacks\n"
 		"      --drain           write dirty data to the origin\n"
+		"      --salvage         go by what is left of a log that is damaged in both mirrors\n"
 		"      --origin DEVICE   the origin or an image of it, where it cannot be found\n"
 		"      --accept-changed-origin\n"
 		"                        drain even to an origin that was changed bare\n"
 		"      --accept-new-identity\n"
 		"                        drain to DEVICE though it is only a copy of the origin\n"
+		"      --accept-old-copy\n"
+		"                        drain though this host has seen a newer state of the cache\n"
 		"  -v, --verbose\n",
 	.short_options = "v",
 	.options = options,
@@ -49,16 +55,18 @@ static int open_ssd(struct device *ssd, bool *writable)
 
 static enum verdict refuse(const struct examination *examination)
 {
+	const char *text = gc_refusal_text(examination->refusal);
+
 	switch (examination->refusal) {
 	case GC_SUPER_DAMAGED:
 	case GC_LOG_DAMAGED:
 	case GC_LOG_INCONSISTENT:
 		cli_error(
-			"%s: %.*s, which cannot be repaired.\n"
-			"Keep an image of it. 'gcache_destroy --discard-dirty-data' gives the cache up; then run fsck.",
-			examination->ssd.path,
-			(int)strcspn(gc_refusal_text(examination->refusal), ";"),
-			gc_refusal_text(examination->refusal));
+			"%s: %.*s, which cannot be repaired.\nKeep an image of it. %s",
+			examination->ssd.path, (int)strcspn(text, ";"), text,
+			examination->refusal == GC_SUPER_DAMAGED ?
+				"'gcache_destroy --discard-dirty-data' gives the cache up; then run fsck." :
+				"'gcache_check --salvage' shows what can be saved, and with --drain saves it.");
 		return VERDICT_DAMAGED;
 	default:
 		ssd_explain(&examination->ssd, &examination->report.super, examination->refusal);
@@ -84,6 +92,7 @@ static int consult_records(struct examination *examination)
 	const struct gc_super *super = &examination->report.super;
 	struct origin_record record;
 
+	examination->old_copy = seen_is_old_copy(&examination->ssd, super);
 	if (records_find(super->uuid, &record) < 0)
 		return drain && !accept_changed_origin ? -1 : 0;
 	examination->retired = record.flags & ORIGIN_RETIRED ?
@@ -99,7 +108,8 @@ static enum verdict check(struct examination *examination, struct rescue *rescue
 
 	if (device_find(&examination->ssd, path) || open_ssd(&examination->ssd, &writable))
 		return VERDICT_FAILED;
-	if (examination_open(examination))
+	if (examination_open(examination) &&
+	    (!salvage || !examination_can_salvage(examination) || examination_salvage(examination)))
 		return refuse(examination);
 	if (consult_records(examination))
 		return VERDICT_FAILED;
@@ -109,7 +119,8 @@ static enum verdict check(struct examination *examination, struct rescue *rescue
 		verdict |= mend(examination);
 	if (examination->repaired)
 		verdict |= VERDICT_REPAIRED;
-	if (examination_damage(examination) || examination->status.figure[GC_LOST_BYTES])
+	if (examination->salvaged || examination_damage(examination) ||
+	    examination->status.figure[GC_LOST_BYTES])
 		verdict |= VERDICT_DAMAGED;
 	return verdict;
 }
@@ -129,9 +140,12 @@ int main(int argc, char **argv)
 	cli_expect_operands(argc, argv, 1, 1, "SSD");
 	if (!drain && (rescue.pairing.path || accept_changed_origin))
 		cli_usage_error("--origin and --accept-changed-origin go only with --drain");
+	if (!drain && accept_old_copy)
+		cli_usage_error("--accept-old-copy goes only with --drain");
 	if (accept_new_identity && !rescue.pairing.path)
 		cli_usage_error("--accept-new-identity needs --origin");
 	rescue.accept_changed_origin = accept_changed_origin;
+	rescue.accept_old_copy = accept_old_copy;
 	rescue.pairing.accept_other_identity = accept_new_identity;
 
 	verdict = check(&examination, &rescue, argv[optind]);

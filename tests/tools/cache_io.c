@@ -5,43 +5,7 @@
  * Writes the files through the cache in two image files, flushes, and ends in the given way. With
  * the SSD alone, prints the block numbers of the second superblock and of the two log mirrors.
  */
-#include <err.h>
-
-#include "cli.h"
-#include "ssd.h"
-
-struct job {
-	struct gc_user_request request;
-	bool over;
-};
-
-static struct device devices[GC_DEV_COUNT];
-
-static void job_done(struct gc_user_request *request, int error)
-{
-	if (error)
-		errx(1, "a request failed: %s", strerror(-error));
-	container_of(request, struct job, request)->over = true;
-}
-
-/* Returns how many sectors the cache took. */
-static u32 submit(struct gc_cache *cache, enum gc_op op, u64 sector, u32 sectors, void *data)
-{
-	struct job job = { .request = { .data = data, .accepted = sectors, .done = job_done } };
-	struct gc_request *request = &job.request.core;
-
-	*request = (struct gc_request){ .op = op, .sector = sector, .sectors = sectors };
-	if (gc_submit(cache, request) == GC_REMAP) {
-		int error = device_write(&devices[request->dev], data,
-					 job.request.accepted * GC_SECTOR_SIZE,
-					 request->dev_sector * GC_SECTOR_SIZE);
-
-		job.over = gc_remap_done(cache, request, error);
-	}
-	while (!job.over)
-		gc_runtime_run_for(1);
-	return job.request.accepted;
-}
+#include "requests.h"
 
 static void write_file(struct gc_cache *cache, u64 offset, const char *path)
 {
@@ -64,12 +28,6 @@ static void write_file(struct gc_cache *cache, u64 offset, const char *path)
 	device_close(&file);
 }
 
-static void expect_ok(enum gc_refusal refusal)
-{
-	if (refusal)
-		errx(1, "%s", gc_refusal_text(refusal));
-}
-
 static int print_layout(void)
 {
 	struct gc_super super;
@@ -84,6 +42,7 @@ int main(int argc, char **argv)
 {
 	struct gc_report report;
 	struct backend backend;
+	struct gc_disks *disks;
 	struct gc_cache *cache;
 
 	for (int i = 0; i < GC_DEV_COUNT && i + 1 < argc; i++)
@@ -93,8 +52,10 @@ int main(int argc, char **argv)
 		return print_layout();
 	if (argc < 4 || argc % 2)
 		errx(2, "wrong arguments");
-	expect_ok(gc_open(backend_init(&backend, &devices[GC_SSD], &devices[GC_ORIGIN]), U64_MAX,
-			  &report, &cache));
+	disks = backend_init(&backend, &devices[GC_SSD], &devices[GC_ORIGIN]);
+	/* As the module does on a single SSD, it hashes the data of small commits. */
+	disks->ssd_mirrored = false;
+	expect_ok(gc_open(disks, U64_MAX, &report, &cache));
 	expect_ok(gc_start(cache, false));
 	for (int i = 4; i < argc; i += 2)
 		write_file(cache, strtoull(argv[i], NULL, 10), argv[i + 1]);

@@ -4,6 +4,7 @@
 #define GCACHE_CHECK_H
 
 #include "pairing.h"
+#include "salvage.h"
 
 /* fsck's exit codes. */
 enum verdict {
@@ -15,11 +16,6 @@ enum verdict {
 	VERDICT_INTERRUPTED = 32,
 };
 
-struct mappings {
-	struct gc_mapping *list; /* the dirty ones, in the origin's order */
-	size_t count;
-};
-
 struct examination {
 	struct device ssd, origin;
 	struct backend backend;
@@ -27,23 +23,33 @@ struct examination {
 	enum gc_refusal refusal;
 	struct gc_report report;
 	struct gc_status status;
-	struct mappings dirty;
+	struct mappings dirty; /* in the origin's order */
+	bool salvaged; /* the cache does not open, and @dirty is what is left of its log */
+	struct salvage salvage;
 	bool described; /* the report has a superblock */
 	bool retired; /* in the host's records */
-	u64 repaired, drained_bytes;
+	bool old_copy; /* the host has seen a newer state */
+	u64 repaired, drained_bytes, unsure_bytes;
 };
 
 /* Opens the cache, or opens it again, and fills in what the SSD says. */
 enum gc_refusal examination_open(struct examination *examination);
+/* Whether the log is what keeps the cache from opening. */
+bool examination_can_salvage(const struct examination *examination);
+enum gc_refusal examination_salvage(struct examination *examination);
 void examination_close(struct examination *examination);
 /* Copies of superblocks and log pages that their mirror can replace. */
 u64 examination_damage(const struct examination *examination);
 /* Takes over @dirty, which is in any order, as all that the origin lacks. */
 void examination_set_dirty(struct examination *examination, struct mappings dirty);
+/* Compares the open origin with the cache's length and fingerprint. */
+enum gc_refusal examination_check_origin(struct examination *examination);
+bool examination_knows_head_sector(const struct examination *examination, u32 sector,
+				   const void *content);
 
 struct rescue {
 	struct pairing pairing;
-	bool accept_changed_origin;
+	bool accept_changed_origin, accept_old_copy;
 };
 
 enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The drain for an SSD that can be read but not written. Nothing on the SSD can note the progress,
+ * The drain for an SSD that cannot or must not be written. Nothing on the SSD notes the progress,
  * so a second run starts over. Nor can the fingerprint follow the origin's head, so that is written
  * last: a second run finds the origin unchanged, or complete, or complete but for a torn head.
  */
@@ -17,7 +17,7 @@ struct copier {
 	char *buffer;
 	u64 start;
 	u32 blocks;
-	struct mappings lost;
+	struct mappings left; /* what is lost or unsure */
 	struct progress progress;
 };
 
@@ -54,13 +54,13 @@ static int end_run(struct copier *copier)
 	return bytes ? copier->deliver(copier, bytes, offset) : 0;
 }
 
-static void note_lost(struct copier *copier, struct gc_mapping part)
+static void note_left(struct copier *copier, struct gc_mapping part, u32 flag)
 {
-	struct mappings *lost = &copier->lost;
+	struct mappings *left = &copier->left;
 
-	part.flags |= GC_LOST;
-	lost->list = cli_grow(lost->list, lost->count, sizeof(part));
-	lost->list[lost->count++] = part;
+	part.flags = (part.flags & ~GC_LOST) | flag;
+	left->list = cli_grow(left->list, left->count, sizeof(part));
+	left->list[left->count++] = part;
 }
 
 static struct gc_mapping part_of(struct gc_mapping mapping, u32 skip, u32 blocks)
@@ -85,8 +85,10 @@ static int copy_part(struct copier *copier, struct gc_mapping part)
 			 copier->buffer + (size_t)copier->blocks * GC_BLOCK_SIZE,
 			 (size_t)part.blocks * GC_BLOCK_SIZE, part.ssd_block * GC_BLOCK_SIZE)) {
 		copier->blocks += part.blocks;
+		if (part.flags & MAPPING_UNSURE)
+			note_left(copier, part, MAPPING_COPIED);
 	} else if (part.blocks == 1 || part.flags & GC_VOID) {
-		note_lost(copier, part);
+		note_left(copier, part, GC_LOST);
 	} else {
 		/* One bad block should not take its neighbours with it. */
 		for (u32 i = 0; i < part.blocks && !result; i++)
@@ -129,9 +131,9 @@ static bool finish(struct copier *copier, bool complete)
 {
 	free(copier->buffer);
 	if (complete)
-		examination_set_dirty(copier->examination, copier->lost);
+		examination_set_dirty(copier->examination, copier->left);
 	else
-		free(copier->lost.list);
+		free(copier->left.list);
 	return complete;
 }
 
@@ -174,7 +176,7 @@ static bool head_is_old_or_ours(const struct examination *examination)
 	for (u32 sector = 0; sector < sectors && known; sector++) {
 		const char *content = head + sector * GC_SECTOR_SIZE;
 
-		known = gc_knows_head_sector(examination->cache, sector, content) ||
+		known = examination_knows_head_sector(examination, sector, content) ||
 			is_dirty_data(examination, sector, content);
 	}
 	free(head);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check.h"
 #include "cli.h"
+#include "io.h"
 #include "ram.h"
 
 static int compare_mappings(const void *a, const void *b)
@@ -47,6 +48,35 @@ enum gc_refusal examination_open(struct examination *examination)
 	return GC_OK;
 }
 
+bool examination_can_salvage(const struct examination *examination)
+{
+	enum gc_refusal refusal = examination->refusal;
+
+	return examination->described &&
+	       (refusal == GC_LOG_DAMAGED || refusal == GC_LOG_INCONSISTENT ||
+		refusal == GC_SSD_UNREADABLE);
+}
+
+enum gc_refusal examination_salvage(struct examination *examination)
+{
+	struct gc_super *super = &examination->report.super;
+	struct mappings dirty;
+
+	/* A second failure to read the superblock may have left none in the report. */
+	examination->refusal = ssd_read_super(&examination->ssd, super);
+	if (!examination->refusal &&
+	    gc_sectors(super->layout.ssd_blocks) > examination->ssd.sectors)
+		examination->refusal = GC_SSD_TOO_SMALL;
+	if (!examination->refusal)
+		examination->refusal = salvage_log(&examination->backend.core.disks, super,
+						   &examination->salvage, &dirty);
+	if (examination->refusal)
+		return examination->refusal;
+	examination->salvaged = true;
+	examination_set_dirty(examination, dirty);
+	return GC_OK;
+}
+
 void examination_close(struct examination *examination)
 {
 	if (examination->cache)
@@ -69,12 +99,63 @@ void examination_set_dirty(struct examination *examination, struct mappings dirt
 		qsort(dirty.list, dirty.count, sizeof(*dirty.list), compare_mappings);
 	free(examination->dirty.list);
 	examination->dirty = dirty;
-	figure[GC_DIRTY_BYTES] = figure[GC_LOST_BYTES] = 0;
+	figure[GC_DIRTY_BYTES] = figure[GC_LOST_BYTES] = examination->unsure_bytes = 0;
 	for (size_t i = 0; i < examination->dirty.count; i++) {
 		const struct gc_mapping *mapping = &examination->dirty.list[i];
 
-		figure[GC_DIRTY_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
+		if (!(mapping->flags & MAPPING_COPIED))
+			figure[GC_DIRTY_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
 		if (mapping->flags & GC_LOST)
 			figure[GC_LOST_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
+		else if (mapping->flags & MAPPING_UNSURE)
+			examination->unsure_bytes += mapping->blocks * GC_BLOCK_SIZE;
 	}
+}
+
+bool examination_knows_head_sector(const struct examination *examination, u32 sector,
+				   const void *content)
+{
+	const u64 *hash = examination->salvage.head[sector];
+	u64 found;
+
+	if (!examination->salvaged)
+		return gc_knows_head_sector(examination->cache, sector, content);
+	found = gc_hash_head_sector(examination->report.super.uuid, content);
+	return !hash[0] || hash[0] == found || hash[1] == found;
+}
+
+static enum gc_refusal check_salvaged_head(const struct examination *examination)
+{
+	u32 sectors = min_t(u64, examination->origin.sectors, GC_HEAD_SECTORS);
+	char *head = device_buffer(GC_HEAD_SECTORS * GC_SECTOR_SIZE);
+	enum gc_refusal refusal = GC_OK;
+
+	if (!sectors || device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0))
+		refusal = GC_ORIGIN_UNREADABLE;
+	for (u32 sector = 0; sector < sectors && !refusal; sector++)
+		if (!examination_knows_head_sector(examination, sector,
+						   head + sector * GC_SECTOR_SIZE))
+			refusal = GC_ORIGIN_CHANGED;
+	free(head);
+	return refusal;
+}
+
+static bool salvaged_data_fits(const struct examination *examination)
+{
+	const struct mappings *dirty = &examination->dirty;
+	const struct gc_mapping *last = dirty->count ? &dirty->list[dirty->count - 1] : NULL;
+
+	return !last ||
+	       min_t(u64, gc_sectors(last->origin_block + last->blocks),
+		     examination->report.super.origin_sectors) <= examination->origin.sectors;
+}
+
+enum gc_refusal examination_check_origin(struct examination *examination)
+{
+	if (examination->salvaged)
+		return salvaged_data_fits(examination) ? check_salvaged_head(examination) :
+							 GC_ORIGIN_TOO_SMALL;
+	return gc_fits(examination->cache, examination->origin.sectors) ?
+		       gc_check_origin(examination->cache) :
+		       GC_ORIGIN_TOO_SMALL;
 }

@@ -11,6 +11,13 @@ struct range {
 	const char *state;
 };
 
+static const char *state_of(const struct gc_mapping *mapping)
+{
+	if (mapping->flags & GC_LOST)
+		return "lost";
+	return mapping->flags & MAPPING_UNSURE ? "unsure" : "dirty";
+}
+
 /* Merges neighbours. Start with *@next at 0, and call until it returns false. */
 static bool next_range(const struct examination *examination, size_t *next, struct range *range)
 {
@@ -24,7 +31,7 @@ static bool next_range(const struct examination *examination, size_t *next, stru
 	for (end = first->origin_block; *next < dirty->count; ++*next) {
 		const struct gc_mapping *mapping = &dirty->list[*next];
 
-		if (mapping->origin_block != end || (mapping->flags ^ first->flags) & GC_LOST)
+		if (mapping->origin_block != end || strcmp(state_of(mapping), state_of(first)))
 			break;
 		end += mapping->blocks;
 	}
@@ -32,7 +39,7 @@ static bool next_range(const struct examination *examination, size_t *next, stru
 	range->sectors = end * GC_BLOCK_SECTORS - range->start;
 	if (range->start < limit)
 		range->sectors = min_t(u64, range->sectors, limit - range->start);
-	range->state = first->flags & GC_LOST ? "lost" : "dirty";
+	range->state = state_of(first);
 	return true;
 }
 
@@ -70,6 +77,24 @@ static void print_description(const struct examination *examination)
 	printf("Stopped:   %s%s\n",
 	       super->flags & GC_SUPER_STOPPED ? "in order" : "by a crash or a failure",
 	       examination->retired ? "; the origin has gone on without it" : "");
+	if (examination->old_copy)
+		puts("Copy:      an old one; this host has seen a newer state of the cache");
+}
+
+static u64 missing_records(const struct examination *examination)
+{
+	return examination->salvage.missing_pages * GC_PAGE_RECORDS;
+}
+
+static void print_salvage(const struct examination *examination)
+{
+	const u64 *figure = examination->status.figure;
+
+	printf("Damage:    %llu log pages are missing, with up to %llu records of up to %s each\n",
+	       examination->salvage.missing_pages, missing_records(examination),
+	       text_size(GC_REGION_BLOCKS * GC_BLOCK_SIZE).text);
+	printf("Salvage:   %s dirty, %s unsure, %s lost\n", text_size(figure[GC_DIRTY_BYTES]).text,
+	       text_size(examination->unsure_bytes).text, text_size(figure[GC_LOST_BYTES]).text);
 }
 
 static void print_contents(const struct examination *examination)
@@ -85,9 +110,6 @@ static void print_contents(const struct examination *examination)
 		       hweight64(report->copies.damaged), report->damaged_pages);
 	if (examination->repaired)
 		printf("Repaired:  %llu blocks of metadata\n", examination->repaired);
-	if (examination->drained_bytes)
-		printf("Drained:   %s to %s\n", text_size(examination->drained_bytes).text,
-		       examination->origin.path);
 }
 
 void findings_print(const struct examination *examination, enum verdict verdict, bool list)
@@ -100,8 +122,13 @@ void findings_print(const struct examination *examination, enum verdict verdict,
 	print_description(examination);
 	if (examination->cache)
 		print_contents(examination);
+	else if (examination->salvaged)
+		print_salvage(examination);
 	else if (examination->report.refused_at)
 		printf("Damage:    at log page %llu\n", examination->report.refused_at);
+	if (examination->drained_bytes)
+		printf("Drained:   %s to %s\n", text_size(examination->drained_bytes).text,
+		       examination->origin.path);
 	printf("Result:    %s\n", verdict_name(verdict));
 	if (list && examination->dirty.count)
 		printf("\n%20s %12s STATE\n", "START-SECTOR", "SECTORS");
@@ -146,15 +173,15 @@ static void add_description(struct json_object *root, const struct examination *
 	report_flag(root, "optional_ssd", super->flags & GC_SUPER_OPTIONAL_SSD);
 	report_flag(root, "stopped", super->flags & GC_SUPER_STOPPED);
 	report_flag(root, "retired", examination->retired);
+	report_flag(root, "old_copy", examination->old_copy);
 }
 
-static void add_contents(struct json_object *root, const struct examination *examination, bool list)
+static void add_contents(struct json_object *root, const struct examination *examination)
 {
 	static const enum gc_figure figures[] = {
 		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
 		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS,
 	};
-	struct json_object *ranges;
 
 	for (size_t i = 0; i < CLI_COUNT(figures); i++)
 		report_number(root, gc_figure_name[figures[i]],
@@ -164,9 +191,22 @@ static void add_contents(struct json_object *root, const struct examination *exa
 	report_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));
 	report_number(root, "repaired_blocks", examination->repaired);
 	report_number(root, "drained_bytes", examination->drained_bytes);
-	if (!list)
-		return;
-	ranges = json_object_new_array();
+}
+
+static void add_salvage(struct json_object *root, const struct examination *examination)
+{
+	report_number(root, "dirty_bytes", examination->status.figure[GC_DIRTY_BYTES]);
+	report_number(root, "unsure_bytes", examination->unsure_bytes);
+	report_number(root, "lost_bytes", examination->status.figure[GC_LOST_BYTES]);
+	report_number(root, "missing_log_pages", examination->salvage.missing_pages);
+	report_number(root, "max_missing_records", missing_records(examination));
+	report_number(root, "drained_bytes", examination->drained_bytes);
+}
+
+static void add_ranges(struct json_object *root, const struct examination *examination)
+{
+	struct json_object *ranges = json_object_new_array();
+
 	json_object_set_serializer(ranges, write_ranges, (void *)examination, NULL);
 	json_object_object_add(root, "ranges", ranges);
 }
@@ -181,6 +221,10 @@ void findings_print_json(const struct examination *examination, enum verdict ver
 	if (examination->described)
 		add_description(root, examination);
 	if (examination->cache)
-		add_contents(root, examination, list);
+		add_contents(root, examination);
+	if (examination->salvaged)
+		add_salvage(root, examination);
+	if (list && (examination->cache || examination->salvaged))
+		add_ranges(root, examination);
 	report_print(stdout, root, false);
 }

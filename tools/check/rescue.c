@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* --drain: brings dirty data home with no module. */
+#include <unistd.h>
+
 #include "check.h"
 #include "drain.h"
 #include "guard.h"
-#include "records.h"
+#include "rivals.h"
+#include "seen.h"
+#include "survey.h"
 
 #define STEP_MS 50
 
 static u64 dirty_bytes(const struct examination *examination)
 {
 	return examination->status.figure[GC_DIRTY_BYTES];
+}
+
+/* The kernel keeps a loaded cache's devices to itself, but not a second path to them. */
+static int check_not_in_use(const struct examination *examination)
+{
+	return geteuid() ? 0 : rivals_check_loaded(&examination->origin);
 }
 
 static int open_origin(struct examination *examination, struct rescue *rescue)
@@ -22,10 +32,13 @@ static int open_origin(struct examination *examination, struct rescue *rescue)
 	    (identity_is_stable(super->origin_identity) || text_after(super->origin_path, "/dev/")))
 		return cli_fail("%s is an image; name the origin, or an image of it, with --origin",
 				examination->ssd.path);
+	rescue->pairing.log_is_damaged = examination->salvaged;
 	if (pairing_find_origin(&rescue->pairing, &examination->ssd, super, origin))
 		return -1;
 	guard_yield(origin->number);
 	if (device_open(origin, DEVICE_WRITE | DEVICE_EXCLUSIVE))
+		return -1;
+	if (origin->number && check_not_in_use(examination))
 		return -1;
 	if (!origin->number)
 		origin->sector_size = super->origin_sector_size;
@@ -38,6 +51,11 @@ static enum verdict refuse(struct examination *examination, enum gc_refusal refu
 	examination->refusal = refusal;
 	if (refusal == GC_ORIGIN_TOO_SMALL || refusal == GC_ORIGIN_UNREADABLE)
 		cli_error("%s: %s", examination->origin.path, gc_refusal_text(refusal));
+	else if (refusal == GC_ORIGIN_CHANGED && (examination->salvaged || examination->old_copy))
+		cli_error(
+			"%s does not begin as this log last says: it was written to since, by the cache or without it.\n"
+			"If it is the right volume, add --accept-changed-origin.",
+			examination->origin.path);
 	else
 		ssd_explain(&examination->ssd, &examination->report.super, refusal);
 	return VERDICT_FAILED;
@@ -53,21 +71,80 @@ static enum verdict conclude(const struct examination *examination)
 	return VERDICT_DAMAGED;
 }
 
+/* Not so in a trial on copies, from which the host must conclude nothing. */
+static bool is_the_hosts_origin(const struct examination *examination, struct origin_record *record)
+{
+	const u8 *uuid = examination->report.super.uuid;
+	struct volume volume;
+
+	return examination->origin.number && records_find(uuid, record) == 1 &&
+	       records_match(record, examination->origin.number) &&
+	       !records_cache_runs(uuid, &volume);
+}
+
+/* A drain leaves the volume as it is, so the device that an image was taken of stays as good. */
+static void note_state(const struct examination *examination)
+{
+	struct origin_record record;
+
+	if (examination->ssd.number && is_the_hosts_origin(examination, &record))
+		seen_note_ssd(&examination->ssd, record.uuid);
+}
+
+/* The origin is now in a state that no copy of the cache knows, so all of them are retired. */
+static enum verdict conclude_last_resort(struct examination *examination)
+{
+	struct origin_record record;
+
+	if (is_the_hosts_origin(examination, &record) && !(record.flags & ORIGIN_RELEASED)) {
+		bool retired = !records_retire(record.uuid, U64_MAX, NULL);
+
+		examination->retired |= retired;
+		if (retired)
+			cli_note(
+				"the cache is retired: 'gcache_load' starts its SSD empty, and 'gcache_release %s' goes on without it",
+				record.name);
+		else
+			cli_warn(
+				"no copy of this cache must be loaded again; run 'gcache_release --discard-dirty-data %s'",
+				record.name);
+	} else if (examination->ssd.number) {
+		cli_note("no copy of this cache must be loaded with %s again; see gcache_destroy",
+			 examination->origin.path);
+	}
+	cli_warn(
+		"%s\nRun fsck on it before you mount it, and compare recent files with your backups.",
+		examination->salvaged ?
+			"the origin has all that could be saved. It lacks what only the missing records knew of,\n"
+			"and unsure ranges may hold old or foreign data; --salvage --list-dirty shows them." :
+			"the origin may now mix old data with newer.");
+	return conclude(examination);
+}
+
 /* The SSD still calls the data dirty, so only the host's record can keep it from coming back. */
 static enum verdict conclude_copy(struct examination *examination)
 {
 	const struct gc_super *super = &examination->report.super;
 	struct origin_record record;
 
+	if (examination->salvaged || examination->old_copy)
+		return conclude_last_resort(examination);
+	note_state(examination);
 	if (dirty_bytes(examination))
 		return conclude(examination);
-	if (!examination->retired && examination->ssd.number && examination->origin.number &&
-	    records_find(super->uuid, &record) == 1 &&
-	    records_match(&record, examination->origin.number))
+	if (!examination->retired && examination->ssd.number &&
+	    is_the_hosts_origin(examination, &record))
 		examination->retired = !records_retire(super->uuid, super->epoch, NULL);
 	cli_note(
 		"the origin is whole, though the SSD still lists the data as dirty; do not load it again");
 	return VERDICT_SOUND;
+}
+
+static enum verdict copy_as_examined(struct examination *examination)
+{
+	if (copy_dirty_data(examination))
+		return cli_interrupted() ? VERDICT_INTERRUPTED : VERDICT_FAILED;
+	return conclude_copy(examination);
 }
 
 static enum verdict copy(struct examination *examination)
@@ -75,9 +152,7 @@ static enum verdict copy(struct examination *examination)
 	cli_note("%s cannot be written, so the dirty data is only copied", examination->ssd.path);
 	if (examination_open(examination))
 		return refuse(examination, examination->refusal);
-	if (copy_dirty_data(examination))
-		return cli_interrupted() ? VERDICT_INTERRUPTED : VERDICT_FAILED;
-	return conclude_copy(examination);
+	return copy_as_examined(examination);
 }
 
 static int run_core(void *context)
@@ -121,7 +196,9 @@ static enum verdict drain(struct examination *examination, bool accept_changed_o
 		return copy(examination);
 	if (refusal)
 		return refuse(examination, refusal);
+	note_state(examination);
 	outcome = drain_started(examination);
+	note_state(examination);
 	/* What counts is what the SSD says now, not what was in memory. */
 	if (examination_open(examination))
 		return refuse(examination, examination->refusal);
@@ -149,19 +226,36 @@ static enum verdict refuse_retired(void)
 	return VERDICT_FAILED;
 }
 
+static bool has_work(const struct examination *examination, bool writable)
+{
+	if (dirty_bytes(examination) || examination->retired)
+		return dirty_bytes(examination);
+	if (examination->salvaged || examination->old_copy)
+		return true;
+	/* After a crash, even a cache with nothing dirty has to be stopped in order to say so. */
+	return writable && gc_super_may_be_dirty(&examination->report.super);
+}
+
+/* An old copy with nothing dirty must not pass for a drain either. */
+static int check_age(const struct examination *examination, const struct rescue *rescue)
+{
+	const struct gc_super *super = &examination->report.super;
+
+	if (examination->old_copy)
+		return rescue->accept_old_copy ? 0 : seen_refuse(&examination->ssd, super);
+	return examination->retired ? 0 : survey_check_newest(&examination->ssd, super);
+}
+
 enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable)
 {
 	enum gc_refusal refusal;
 
-	/* After a crash, even a cache with nothing dirty has to be stopped in order to say so. */
-	if (!dirty_bytes(examination) && (!writable || examination->retired ||
-					  !gc_super_may_be_dirty(&examination->report.super)))
-		return VERDICT_SOUND;
-	if (open_origin(examination, rescue))
+	if (!has_work(examination, writable))
+		return !examination->retired && check_age(examination, rescue) ? VERDICT_FAILED :
+										 VERDICT_SOUND;
+	if (check_age(examination, rescue) || open_origin(examination, rescue))
 		return VERDICT_FAILED;
-	refusal = gc_fits(examination->cache, examination->origin.sectors) ?
-			  gc_check_origin(examination->cache) :
-			  GC_ORIGIN_TOO_SMALL;
+	refusal = examination_check_origin(examination);
 	if (refusal && refusal != GC_ORIGIN_CHANGED)
 		return refuse(examination, refusal);
 	if ((refusal || examination->retired) && !rescue->accept_changed_origin &&
@@ -176,5 +270,7 @@ enum verdict rescue_drain(struct examination *examination, struct rescue *rescue
 		rescue->accept_changed_origin = true;
 	}
 	cli_catch_interrupts();
+	if (examination->salvaged || examination->old_copy)
+		return copy_as_examined(examination);
 	return writable ? drain(examination, rescue->accept_changed_origin) : copy(examination);
 }

@@ -13,18 +13,16 @@ fail_one_block() {
 test_drain_needs_no_module_and_survives_cuts() {
 	local cut
 	test_disks 16M 32M
+	records_on_disk
 	dirty_cache 3M
-	cut_power_in 0
-	stop_cache
-	power_on
+	power_cycle
 	rmmod dm-gpucache
 	# shellcheck disable=SC2064 # The path is known now.
 	trap "insmod $MODULE" EXIT
-	for cut in 4 12 20; do
+	for cut in 4 12 20 28 36; do
 		cut_power_in $cut
 		gcache_check --drain "$ssd" || true
-		cut_power_in 0
-		power_on
+		power_cycle
 	done
 	gcache_check --drain "$ssd" || expect $? = 1
 	cut_power_in 0

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rules are those of docs/format.md, but a page that breaks one is only left out. */
+#include "remains.h"
+
+#include "io.h"
+#include "log.h"
+
+static bool extent_is_valid(const struct gc_super *super, const struct gc_record *record)
+{
+	u8 flags = record->extent.flags;
+
+	if (flags & ~GC_STORED_FLAGS || (flags & GC_VOID && !(flags & GC_LOST)) ||
+	    (flags & GC_LOST && !(flags & GC_DIRTY)) ||
+	    (flags & GC_DIRTY && super->flags & GC_SUPER_READ_ONLY_ORIGIN))
+		return false;
+	return record->extent.slot && record->extent.slot <= super->layout.extents &&
+	       record->extent.origin < GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS &&
+	       record->extent.origin % GC_REGION_BLOCKS + record->extent.blocks <=
+		       GC_REGION_BLOCKS &&
+	       record->extent.ssd + record->extent.blocks <=
+		       super->layout.area[GC_AREA_DATA].blocks;
+}
+
+static bool record_is_valid(const struct gc_super *super, const struct gc_record *record)
+{
+	switch (record->type) {
+	case GC_RECORD_EXTENT:
+		return extent_is_valid(super, record);
+	case GC_RECORD_HEAD_SECTOR:
+		return record->head.sector < GC_HEAD_SECTORS;
+	case GC_RECORD_DATA_HASH:
+		return record->data.blocks && record->data.blocks <= GC_HASHED_BLOCKS &&
+		       record->data.ssd <=
+			       super->layout.area[GC_AREA_DATA].blocks - record->data.blocks;
+	default:
+		return true;
+	}
+}
+
+static bool header_is_valid(const struct gc_super *super, const struct gc_page_header *header)
+{
+	return header->commit_start <= header->sequence &&
+	       header->sequence - header->commit_start < header->commit_pages &&
+	       header->commit_pages <= gc_layout_max_commit_pages(&super->layout) &&
+	       header->record_bytes <= GC_BLOCK_SIZE - GC_PAGE_HEADER_SIZE &&
+	       header->sweep_start <= header->commit_start &&
+	       header->sweep_cursor <= GC_HEAD_SECTORS + super->layout.extents;
+}
+
+int remains_decode(const struct gc_super *super, const struct gc_log_page *page,
+		   struct gc_record *records)
+{
+	const u8 *at;
+	int count = 0;
+
+	if (!page->data || !header_is_valid(super, &page->header))
+		return -1;
+	at = (const u8 *)page->data + GC_PAGE_HEADER_SIZE;
+	for (u32 left = page->header.record_bytes, length; left; left -= length, at += length) {
+		length = gc_record_decode(at, left, &records[count]);
+		if (!length || !record_is_valid(super, &records[count++]))
+			return -1;
+	}
+	return count;
+}
+
+static u64 end_of(const struct gc_page_header *commit)
+{
+	return commit->commit_start + commit->commit_pages;
+}
+
+static bool same_commit(const struct gc_page_header *a, const struct gc_page_header *b)
+{
+	return a->commit_start == b->commit_start && a->commit_pages == b->commit_pages &&
+	       a->epoch == b->epoch;
+}
+
+static void leave_out(struct remains *remains, u64 from, u64 to)
+{
+	for (u64 at = max_t(u64, from, remains->first); at < to; at++)
+		remains->usable[at - remains->first] = false;
+}
+
+/* The last two commits that have a usable page, each by the header of one. */
+struct ending {
+	struct gc_page_header last, before;
+	u64 vouched; /* the most that a whole page says was durable */
+};
+
+/* Where a write of the log was lost, a page of a torn commit that it replaced can show through. */
+static void take_page(struct remains *remains, struct ending *ending,
+		      const struct gc_page_header *header)
+{
+	struct gc_page_header *last = &ending->last;
+
+	if (header->epoch < last->epoch)
+		return;
+	if (!same_commit(header, last)) {
+		if (header->commit_start < end_of(last))
+			leave_out(remains, last->commit_start, header->sequence);
+		ending->before = *last;
+	}
+	*last = *header;
+	remains->usable[header->sequence - remains->first] = true;
+}
+
+static struct ending scan(struct remains *remains, u64 limit)
+{
+	const struct gc_super *super = remains->reader->super;
+	struct gc_record records[REMAINS_PAGE_RECORDS];
+	struct ending ending = {};
+	struct gc_log_page page;
+
+	for (u64 at = remains->first; at < limit; at++) {
+		gc_log_read(remains->reader, at, &page);
+		if (remains_decode(super, &page, records) >= 0)
+			take_page(remains, &ending, &page.header);
+		/* Even a page that makes no sense shows that the log went on so far. */
+		if (page.data)
+			ending.vouched = max_t(
+				u64, ending.vouched,
+				remains_have(remains, at) ? page.header.commit_start : at + 1);
+	}
+	return ending;
+}
+
+/* False if the data is not what was hashed. */
+static bool verify(struct remains *remains, const struct gc_record *record, void **blocks)
+{
+	const struct gc_super *super = remains->reader->super;
+	u64 start = super->layout.area[GC_AREA_DATA].start + record->data.ssd;
+
+	if (!gc_io_sync(remains->reader->disks,
+			gc_block_transfer(GC_SSD, GC_READ, start, record->data.blocks, blocks)))
+		return gc_hash_data(super->uuid, blocks, record->data.blocks) == record->data.hash;
+	if (remains->unverified_count == GC_HASHED_RUNS)
+		return false;
+	remains->unverified[remains->unverified_count].ssd = record->data.ssd;
+	remains->unverified[remains->unverified_count++].blocks = record->data.blocks;
+	return true;
+}
+
+static bool data_has_arrived(struct remains *remains, const struct gc_page_header *commit,
+			     void **blocks)
+{
+	struct gc_record records[REMAINS_PAGE_RECORDS];
+	struct gc_log_page page;
+	bool arrived = true;
+
+	for (u64 at = commit->commit_start; at < end_of(commit) && arrived; at++) {
+		int count;
+
+		gc_log_read(remains->reader, at, &page);
+		count = remains_decode(remains->reader->super, &page, records);
+		for (int i = 0; i < count && arrived; i++)
+			arrived = records[i].type != GC_RECORD_DATA_HASH ||
+				  verify(remains, &records[i], blocks);
+	}
+	if (!arrived)
+		remains->unverified_count = 0;
+	return arrived;
+}
+
+static bool is_whole(const struct remains *remains, const struct gc_page_header *commit, u64 limit)
+{
+	for (u64 at = commit->commit_start; at < end_of(commit); at++)
+		if (at < remains->first || at >= limit || !remains_have(remains, at))
+			return false;
+	return true;
+}
+
+/* Pages that cannot be read may be of commits that were acknowledged. */
+static u64 pass_unreadable(struct remains *remains, u64 end, u64 limit)
+{
+	struct gc_log_page page;
+
+	for (u64 at = end; at < limit; at++) {
+		gc_log_read(remains->reader, at, &page);
+		if (page.unreadable)
+			end = at + 1;
+		else if (!page.data)
+			break;
+	}
+	return end;
+}
+
+static void find_end(struct remains *remains, const struct ending *ending, u64 limit, void **blocks)
+{
+	const struct gc_super *super = remains->reader->super;
+	const struct gc_page_header *last = &ending->last, *before = &ending->before;
+	u64 end = min_t(u64, limit, max_t(u64, ending->vouched, super->log_durable));
+
+	if (last->commit_pages && last->commit_start == end) {
+		if (is_whole(remains, last, limit) && data_has_arrived(remains, last, blocks)) {
+			end = end_of(last);
+		} else if (end > super->log_durable && before->epoch != super->epoch &&
+			   end_of(before) == end && is_whole(remains, before, limit) &&
+			   !data_has_arrived(remains, before, blocks)) {
+			/* A later epoch's torn commit does not vouch for data. */
+			end = before->commit_start;
+		}
+	}
+	leave_out(remains, end, limit);
+	remains->end = pass_unreadable(remains, end, limit);
+}
+
+bool remains_find(struct remains *remains, struct gc_disks *disks, const struct gc_super *super)
+{
+	u64 ring = gc_log_pages(super), limit = super->log_tail + ring;
+	void *blocks[GC_HASHED_BLOCKS] = {};
+	bool has_memory;
+
+	if (super->flags & GC_SUPER_STOPPED)
+		limit = min_t(u64, limit, super->log_durable);
+	*remains = (struct remains){
+		.reader = gc_log_reader_new(disks, super),
+		.first = super->log_tail > ring ? super->log_tail - ring : 1,
+		.usable = calloc(2 * ring, sizeof(bool)),
+	};
+	has_memory =
+		remains->reader && remains->usable && gc_blocks_alloc(blocks, GC_HASHED_BLOCKS);
+	if (has_memory) {
+		struct ending ending = scan(remains, limit);
+
+		find_end(remains, &ending, limit, blocks);
+	}
+	gc_blocks_free(blocks, GC_HASHED_BLOCKS);
+	return has_memory;
+}
+
+void remains_free(struct remains *remains)
+{
+	if (remains->reader)
+		gc_log_reader_free(remains->reader);
+	free(remains->usable);
+}

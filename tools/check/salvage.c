@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads what is left of the log from its end back to its start. The first record met for a slot is
+ * the slot's last. Each record, even of an extent that has gone since, takes its blocks on both
+ * devices from all earlier ones: their data was written back, replaced or overwritten on the SSD.
+ * What is met beyond a gap is unsure, because a record in the gap may have done the same.
+ */
+#include "salvage.h"
+
+#include <xxhash.h>
+
+#include "cli.h"
+#include "log.h"
+#include "ram.h"
+#include "remains.h"
+
+struct region {
+	u64 key; /* the region's number + 1, or 0 if the place is free */
+	u64 taken; /* a bit for each block */
+};
+
+struct walk {
+	const struct gc_super *super;
+	struct remains remains;
+	struct salvage *salvage;
+	struct mappings *dirty;
+	u64 *slots_met, *ssd_taken; /* bitmaps */
+	struct region *regions;
+	u64 region_count, region_room;
+	bool head_met[GC_HEAD_SECTORS];
+	bool past_gap, contradicted, out_of_memory;
+	struct gc_page_header sweep; /* of a commit in a sweep, with no gap from here to its end */
+	u32 swept_slots; /* up to this one, a slot that has not been met was empty */
+};
+
+static u64 *new_bitmap(u64 bits)
+{
+	return calloc(bits / 64 + 1, sizeof(u64));
+}
+
+/* Returns what the bit was. */
+static bool take_bit(u64 *bitmap, u64 bit)
+{
+	bool was = bitmap[bit / 64] >> bit % 64 & 1;
+
+	bitmap[bit / 64] |= 1ull << bit % 64;
+	return was;
+}
+
+static struct region *place_of(struct region *regions, u64 room, u64 key)
+{
+	u64 at = XXH64(&key, sizeof(key), 0) % room;
+
+	while (regions[at].key && regions[at].key != key)
+		at = (at + 1) % room;
+	return &regions[at];
+}
+
+static bool make_room_for_region(struct walk *walk)
+{
+	u64 room = walk->region_room * 2 ?: 64;
+	struct region *regions = NULL;
+
+	if (walk->region_count < walk->region_room / 4 * 3)
+		return true;
+	if (room * sizeof(*regions) <= ram_available())
+		regions = calloc(room, sizeof(*regions));
+	if (!regions)
+		return false;
+	for (u64 i = 0; i < walk->region_room; i++)
+		if (walk->regions[i].key)
+			*place_of(regions, room, walk->regions[i].key) = walk->regions[i];
+	free(walk->regions);
+	walk->regions = regions;
+	walk->region_room = room;
+	return true;
+}
+
+/* NULL without memory. */
+static u64 *taken_in_region(struct walk *walk, u64 block)
+{
+	u64 key = block / GC_REGION_BLOCKS + 1;
+	struct region *region;
+
+	if (!make_room_for_region(walk))
+		return NULL;
+	region = place_of(walk->regions, walk->region_room, key);
+	walk->region_count += !region->key;
+	region->key = key;
+	return &region->taken;
+}
+
+static bool is_unverified(const struct remains *remains, u64 ssd)
+{
+	for (u32 i = 0; i < remains->unverified_count; i++)
+		if (ssd - remains->unverified[i].ssd < remains->unverified[i].blocks)
+			return true;
+	return false;
+}
+
+static bool continues(const struct gc_mapping *last, const struct gc_mapping *next)
+{
+	return last->origin_block + last->blocks == next->origin_block &&
+	       last->ssd_block + last->blocks == next->ssd_block && last->flags == next->flags &&
+	       next->origin_block % GC_REGION_BLOCKS;
+}
+
+static void keep_block(struct walk *walk, u64 origin, u64 ssd, u32 flags)
+{
+	struct mappings *dirty = walk->dirty;
+	struct gc_mapping block = {
+		.origin_block = origin,
+		.ssd_block = walk->super->layout.area[GC_AREA_DATA].start + ssd,
+		.blocks = 1,
+		.flags = flags | (walk->past_gap ? MAPPING_UNSURE : 0) |
+			 (is_unverified(&walk->remains, ssd) ? GC_LOST | GC_VOID : 0),
+	};
+
+	/* The volume has shrunk since, which it cannot over dirty data. */
+	if (origin * GC_BLOCK_SECTORS >= walk->super->origin_sectors)
+		return;
+	if (dirty->count && continues(&dirty->list[dirty->count - 1], &block)) {
+		dirty->list[dirty->count - 1].blocks++;
+		return;
+	}
+	/* That is when the list doubles. */
+	if (is_power_of_2(dirty->count) && 2 * dirty->count * sizeof(block) > ram_available()) {
+		walk->out_of_memory = true;
+		return;
+	}
+	dirty->list = cli_grow(dirty->list, dirty->count, sizeof(block));
+	dirty->list[dirty->count++] = block;
+}
+
+static void meet_extent(struct walk *walk, const struct gc_record *record)
+{
+	u32 slot = record->extent.slot;
+	bool holds = !take_bit(walk->slots_met, slot) && slot > walk->swept_slots;
+	u64 *region;
+
+	if (!record->extent.blocks)
+		return;
+	region = taken_in_region(walk, record->extent.origin);
+	walk->out_of_memory |= !region;
+	for (u32 i = 0; i < record->extent.blocks && !walk->out_of_memory; i++) {
+		u64 origin = record->extent.origin + i, ssd = record->extent.ssd + i;
+		bool ssd_taken = take_bit(walk->ssd_taken, ssd);
+		bool origin_taken = take_bit(region, origin % GC_REGION_BLOCKS);
+
+		if (ssd_taken || origin_taken)
+			walk->contradicted |= holds && !walk->past_gap;
+		else if (holds && record->extent.flags & GC_DIRTY)
+			keep_block(walk, origin, ssd, record->extent.flags);
+	}
+}
+
+static void meet_head_sector(struct walk *walk, const struct gc_record *record)
+{
+	if (!walk->head_met[record->head.sector])
+		memcpy(walk->salvage->head[record->head.sector], record->head.hash,
+		       sizeof(record->head.hash));
+	walk->head_met[record->head.sector] = true;
+}
+
+/* A sweep logs each slot that is in use, so one that it has passed in silence was empty. */
+static void follow_sweep(struct walk *walk, const struct gc_page_header *header)
+{
+	struct gc_page_header *sweep = &walk->sweep;
+
+	if (!sweep->sweep_start &&
+	    header->sequence + 1 == header->commit_start + header->commit_pages)
+		*sweep = *header;
+	if (header->sequence != sweep->sweep_start)
+		return;
+	if (sweep->sweep_cursor > GC_HEAD_SECTORS + walk->swept_slots)
+		walk->swept_slots = sweep->sweep_cursor - GC_HEAD_SECTORS;
+	sweep->sweep_start = 0;
+}
+
+static void meet_gap(struct walk *walk, u64 sequence)
+{
+	walk->past_gap = true;
+	walk->salvage->missing_pages += sequence >= walk->super->log_tail;
+	walk->sweep.sweep_start = 0;
+}
+
+static void meet_page(struct walk *walk, u64 sequence)
+{
+	struct gc_record records[REMAINS_PAGE_RECORDS];
+	struct gc_log_page page;
+	int count = -1;
+
+	if (remains_have(&walk->remains, sequence)) {
+		gc_log_read(walk->remains.reader, sequence, &page);
+		count = remains_decode(walk->super, &page, records);
+	}
+	if (count < 0) {
+		meet_gap(walk, sequence);
+		return;
+	}
+	while (count--) {
+		if (records[count].type == GC_RECORD_EXTENT)
+			meet_extent(walk, &records[count]);
+		else if (records[count].type == GC_RECORD_HEAD_SECTOR)
+			meet_head_sector(walk, &records[count]);
+	}
+	follow_sweep(walk, &page.header);
+}
+
+/* The reader reads ahead, so it is sent to the start of each stretch that it can hold. */
+static u64 read_behind(struct walk *walk, u64 sequence)
+{
+	struct gc_log_reader *reader = walk->remains.reader;
+	u64 back = min_t(u64, reader->capacity - 1, sequence % gc_log_pages(walk->super));
+	u64 start = sequence - min_t(u64, back, sequence - walk->remains.first);
+	struct gc_log_page page;
+
+	gc_log_read(reader, start, &page);
+	return start;
+}
+
+static void walk_back(struct walk *walk)
+{
+	u64 held_from = U64_MAX;
+
+	for (u64 at = walk->remains.end; at-- > walk->remains.first && !walk->out_of_memory;) {
+		/* Pages before the tail only stand in for those that are missing after it. */
+		if (at < walk->super->log_tail && !walk->salvage->missing_pages)
+			break;
+		if (at < held_from)
+			held_from = read_behind(walk, at);
+		meet_page(walk, at);
+	}
+	/* Of two records that cannot both be true, nothing says that the later is. */
+	for (size_t i = 0; walk->contradicted && i < walk->dirty->count; i++)
+		walk->dirty->list[i].flags |= MAPPING_UNSURE;
+}
+
+enum gc_refusal salvage_log(struct gc_disks *disks, const struct gc_super *super,
+			    struct salvage *salvage, struct mappings *dirty)
+{
+	struct walk walk = {
+		.super = super,
+		.salvage = salvage,
+		.dirty = dirty,
+		.slots_met = new_bitmap(super->layout.extents),
+		.ssd_taken = new_bitmap(super->layout.area[GC_AREA_DATA].blocks),
+	};
+
+	*salvage = (struct salvage){};
+	*dirty = (struct mappings){};
+	walk.out_of_memory =
+		!remains_find(&walk.remains, disks, super) || !walk.slots_met || !walk.ssd_taken;
+	if (!walk.out_of_memory)
+		walk_back(&walk);
+	remains_free(&walk.remains);
+	free(walk.slots_met);
+	free(walk.ssd_taken);
+	free(walk.regions);
+	if (!walk.out_of_memory)
+		return GC_OK;
+	free(dirty->list);
+	*dirty = (struct mappings){};
+	return GC_NO_MEMORY;
+}
