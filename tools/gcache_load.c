@@ -257,6 +257,7 @@ static int finish_killed_run(struct loading *loading, const struct volume *volum
 	loading->listed = records_find(loading->super.uuid, &loading->record) == 1;
 	device_from_number(&loading->origin, volume->origin);
 	device_close(&loading->ssd);
+	activate_finish(loading->name, &loading->super, volume->origin);
 	return finish(loading);
 }
 

@@ -159,7 +159,7 @@ static int release_cache(struct release *release)
 {
 	struct survey *survey = &release->survey;
 	char step[INTENT_DETAIL_SIZE];
-	bool dirty;
+	bool dirty, erased;
 
 	volume_lock_all();
 	if (intent_is_pending("release", release->name, step) && is_done(release))
@@ -169,8 +169,8 @@ static int release_cache(struct release *release)
 	if (release->forget && survey_in_initramfs())
 		return cli_fail("--forget would not outlast the initramfs; run it once booted");
 	/* An SSD that a killed run has erased is not missing. */
-	dirty = survey_may_be_dirty(survey) &&
-		(release->discard || survey->has_ssd || strcmp(step, ERASING));
+	erased = survey_in_initramfs() && !survey->has_ssd && !strcmp(step, ERASING);
+	dirty = survey_may_be_dirty(survey) && (release->discard || !erased);
 	if (dirty && !release->discard)
 		return refuse_dirty(release);
 	guard_yield(survey->origin);
@@ -198,7 +198,6 @@ int main(int argc, char **argv)
 	release.name = argv[optind];
 	result = cli_require_root() ?: release_cache(&release);
 	records_announce();
-	if (!result)
-		intent_end("release", release.name);
+	intent_end("release", release.name);
 	return cli_finish(result);
 }

@@ -109,7 +109,7 @@ static int remove_volume(const char *name, bool drain)
 	struct holder holder;
 	struct volume volume;
 
-	if (finish_killed_run(name))
+	if (volume_clear_half_made(name) || finish_killed_run(name))
 		return 0;
 	if (volume_get(name, &volume))
 		return -1;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: salvage_trial rot|nonsense|hostile SEED
+ * usage: salvage_trial rot|nonsense|overlap|hostile SEED
  * Writes at random through the new cache in the images "ssd" and "origin", damages pages of its log
  * in both mirrors, runs gcache_check --salvage --drain, and judges the origin by what was written.
  * Prints how many blocks were sure, how many unsure, and how many were rightly passed over as stale.
@@ -124,6 +124,14 @@ static void spoil(const char *how, struct gc_log_page *page)
 	} else if (!strcmp(how, "nonsense")) {
 		page->header.record_bytes = GC_RECORD_SIZE;
 		gc_record_encode(&(struct gc_record){ .type = GC_RECORD_EXTENT }, records);
+	} else if (!strcmp(how, "overlap")) {
+		page->header.record_bytes = 2 * GC_RECORD_SIZE;
+		for (u32 slot = 1; slot <= 2; slot++)
+			gc_record_encode(&(struct gc_record){ .type = GC_RECORD_EXTENT,
+							      .extent = { .slot = slot,
+									  .blocks = 1,
+									  .flags = GC_DIRTY } },
+					 records + (slot - 1) * GC_RECORD_SIZE);
 	} else if (pick(3) && page->header.record_bytes) {
 		for (u32 count = 1 + pick(4); count--;)
 			records[pick(page->header.record_bytes)] ^= 1 << pick(8);
@@ -167,6 +175,9 @@ static void damage_log(const char *how, u64 end)
 	gc_log_read(reader, end - 1, &page);
 	for (u32 i = 1 + pick(MAX_DAMAGE); i--;)
 		damaged[i] = super.log_tail + pick(page.header.commit_start - super.log_tail ?: 1);
+	if (!strcmp(how, "overlap"))
+		for (u32 i = 0; i < MAX_DAMAGE; i++)
+			damaged[i] = end - 1;
 	for (u64 at = first; at < end; at++) {
 		gc_log_read(reader, at, &page);
 		if (!page.data)
@@ -229,6 +240,17 @@ static void judge(const struct block *before, const char *states)
 	printf("%u %u %u\n", sure, unsure, stale);
 }
 
+static void expect_nothing_sure(const struct block *before, const char *states)
+{
+	for (u32 i = 0; i < ORIGIN_BLOCKS; i++) {
+		struct block now;
+
+		read_blocks(GC_ORIGIN, &now, i, 1);
+		if ((!i || !same(&now, &before[i])) && states[i] != 'u')
+			errx(1, "block %u is not listed as unsure", i);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static struct block before[ORIGIN_BLOCKS];
@@ -252,7 +274,9 @@ int main(int argc, char **argv)
 	status = salvage(states);
 	if (strcmp(argv[1], "hostile") ? status != 4 : status & ~(4 | 8 | 1))
 		errx(1, "gcache_check ended with %d", status);
-	if (strcmp(argv[1], "hostile"))
+	if (!strcmp(argv[1], "overlap"))
+		expect_nothing_sure(before, states);
+	else if (strcmp(argv[1], "hostile"))
 		judge(before, states);
 	return 0;
 }

@@ -12,6 +12,7 @@
 #include "intent.h"
 #include "pinlist.h"
 #include "replace.h"
+#include "seen.h"
 #include "ssd.h"
 #include "stack.h"
 #include "survey.h"
@@ -199,6 +200,12 @@ static bool is_up_to_date(const struct origin_record *old, const struct origin_r
 	       same_value(old, record, "sectors") && same_value(old, record, "version");
 }
 
+static void drop(struct origins *origins, struct origin_record *record)
+{
+	seen_note_erased(record->uuid);
+	origins_remove(origins, record);
+}
+
 /* Returns the flags that the released records had. No cache loses its record while it runs. */
 static unsigned int release_rivals(struct origins *origins, const struct origin_record *record,
 				   const struct device *origin, const u8 *erased)
@@ -225,7 +232,7 @@ static unsigned int release_rivals(struct origins *origins, const struct origin_
 			gone = false;
 		}
 		if (gone)
-			origins_remove(origins, rival);
+			drop(origins, rival);
 	}
 	return flags;
 }
@@ -326,7 +333,7 @@ int records_forget(const u8 *uuid)
 		return result;
 	result = origins_edit(&origins);
 	if (origins_by_uuid(&origins, uuid))
-		origins_remove(&origins, origins_by_uuid(&origins, uuid));
+		drop(&origins, origins_by_uuid(&origins, uuid));
 	return save(&origins, result);
 }
 

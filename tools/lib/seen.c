@@ -7,18 +7,19 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "backend.h"
 #include "log_reader.h"
 #include "records.h"
 #include "replace.h"
+#include "ssd.h"
 
-#define NOTE_FORMAT "epoch=%llu log_sequence=%llu page=%llx time=%llu"
+#define NOTE_FORMAT "epoch=%llu log_sequence=%llu page=%llx time=%llu erased=%u"
 #define PAGES_PAST_DAMAGE 1024u
 
 struct note {
 	u64 epoch, sequence;
 	u64 page; /* the hash of the log's page before @sequence, or 0 if it could not be read */
 	u64 time;
+	unsigned int erased;
 };
 
 struct note_path {
@@ -45,7 +46,8 @@ static struct note read_note(const u8 *uuid)
 	if (access(path.text, F_OK))
 		return note;
 	if (sysfs_read_file(path.text, line, sizeof(line)) &&
-	    sscanf(line, NOTE_FORMAT, &note.epoch, &note.sequence, &note.page, &note.time) == 4)
+	    sscanf(line, NOTE_FORMAT, &note.epoch, &note.sequence, &note.page, &note.time,
+		   &note.erased) == 5)
 		return note;
 	if (!warned)
 		cli_warn("%s is damaged, so an old copy of that cache would not be noticed now",
@@ -80,6 +82,31 @@ static bool log_has_reached(struct gc_log_reader *reader, const struct note *not
 	return page.data;
 }
 
+/* A copy in the very state in which its cache was erased is good until the origin gets another. */
+static bool has_successor(const struct gc_super *super)
+{
+	struct identity identity = ssd_origin_label(super).identity;
+	struct origins origins;
+	bool found = false;
+
+	origins_read(&origins);
+	for (size_t i = 0; i < origins.count; i++) {
+		const struct origin_record *record = &origins.records[i];
+		char path[ORIGIN_TEXT_SIZE];
+
+		if (!memcmp(record->uuid, super->uuid, GC_UUID_SIZE) ||
+		    record->flags & ORIGIN_RELEASED)
+			continue;
+		if (identity_is_stable(identity.text))
+			found |= !strcmp(record->identity, identity.text);
+		else
+			found |= origins_get(record, "path", path) &&
+				 !strcmp(path, super->origin_path);
+	}
+	origins_close(&origins);
+	return found;
+}
+
 /* No copy of the cache of a read-only origin has anything that the origin lacks or has changed. */
 bool seen_is_old_copy(const struct device *ssd, const struct gc_super *super)
 {
@@ -90,7 +117,7 @@ bool seen_is_old_copy(const struct device *ssd, const struct gc_super *super)
 
 	if (!note.sequence || super->flags & GC_SUPER_READ_ONLY_ORIGIN)
 		return false;
-	if (super->epoch < note.epoch)
+	if (super->epoch < note.epoch || (note.erased && has_successor(super)))
 		return true;
 	reader = cli_allocated(gc_log_reader_new(backend_init(&backend, ssd, NULL), super));
 	reached = log_has_reached(reader, &note);
@@ -141,12 +168,16 @@ static int advance(const u8 *uuid, struct note note)
 	struct note old = read_note(uuid);
 	struct replacement file;
 
-	if (note.epoch <= old.epoch && note.sequence <= old.sequence)
+	if (note.erased) {
+		note = old;
+		note.erased = true;
+	} else if (note.epoch <= old.epoch && note.sequence <= old.sequence) {
 		return 0;
+	}
 	if (replace_begin(&file, path_of(uuid).text))
 		return -1;
 	fprintf(file.stream, NOTE_FORMAT "\n", note.epoch ?: old.epoch, note.sequence, note.page,
-		(u64)time(NULL));
+		(u64)time(NULL), note.erased);
 	return replace_commit(&file);
 }
 
@@ -206,6 +237,12 @@ int seen_note_ssd(const struct device *ssd, const u8 *uuid)
 
 	examine(ssd, uuid, &note);
 	return note.sequence ? write_note(uuid, note) : 0;
+}
+
+void seen_note_erased(const u8 *uuid)
+{
+	if (seen_has_note(uuid))
+		write_note(uuid, (struct note){ .erased = true });
 }
 
 /* A suspended cache may be amid a recovery, which has yet to make durable what it has read. */

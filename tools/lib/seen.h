@@ -22,5 +22,7 @@ bool seen_has_note(const u8 *uuid);
 int seen_note_ssd(const struct device *ssd, const u8 *uuid);
 /* The state in the volume's status. The note may itself be a write to the volume. */
 int seen_note_volume(const struct volume *volume);
+/* The cache is losing its record, which kept other caches from its origin. */
+void seen_note_erased(const u8 *uuid);
 
 #endif

@@ -289,6 +289,8 @@ static int replace_super(const struct device *ssd, struct gc_super *super)
 /* The old log's pages carry the old uuid, so the new superblock alone makes the cache empty. */
 int ssd_renew(const struct device *ssd, struct gc_super *super)
 {
+	if (super->layout.ssd_blocks > ssd->sectors / GC_BLOCK_SECTORS)
+		return ssd_explain(ssd, super, GC_SSD_TOO_SMALL);
 	if (make_new(super))
 		return -1;
 	super->flags |= GC_SUPER_STOPPED;

@@ -121,6 +121,19 @@ test_the_way_out_of_an_old_copy_keeps_all_copies_out() {
 	exits 1 'out of date' gcache_load "$ssd"
 }
 
+test_an_exact_copy_is_good_until_the_origin_gets_another_cache() {
+	test_disks 4M 4M
+	dirty_cache 64K
+	gcache_remove --drain vol
+	dd if="$ssd" of=image bs=1M iflag=direct status=none
+	gcache_destroy "$ssd"
+	test_disk copy 4M
+	dd if=image of=$copy bs=1M oflag=direct status=none
+	expect_json "$(gcache_check --json $copy)" '.old_copy == false'
+	create_cache thru --no-load
+	refuses_the_copy
+}
+
 cuts_in_a_load_and_a_removal() {
 	local cut
 	test_disks 4M 4M

@@ -19,6 +19,7 @@ expect_all_outcomes() { awk '{ a += $1; b += $2; c += $3 } END { print a, b, c; 
 
 test_random_rot() { trials rot "${TRIALS:-25}" | expect_all_outcomes; }
 test_random_pages_that_make_no_sense() { trials nonsense "${TRIALS:-10}" | expect_all_outcomes; }
+test_records_that_contradict_each_other() { trials overlap 3; }
 test_hostile_pages() { trials hostile "${TRIALS:-15}"; }
 
 # spoil_page SEQUENCE: in both mirrors, of a log that has not wrapped.
@@ -93,10 +94,34 @@ test_a_sound_cache_is_drained_as_ever() {
 	cmp origin expected
 }
 
+# killed_drains CALL STATUS OPTION...: kills a drain before each such call in turn, and repeats it.
+killed_drains() {
+	local count status=137 drain=(gcache_check --drain --origin origin "${@:3}" ssd)
+	cp ssd ssd.before
+	cp origin origin.before
+	for ((count = 1; status == 137; count++)); do
+		cp ssd.before ssd
+		cp origin.before origin
+		status=0
+		strace -o /dev/null -e "inject=$1:signal=KILL:when=$count" "${drain[@]}" || status=$?
+		"${drain[@]}" || expect $? -le "$2"
+		cmp origin expected
+	done
+	expect $count -gt 3
+}
+
+test_a_killed_drain_is_finished_by_the_next() {
+	dirty_images crash
+	killed_drains pwritev 1
+	dirty_images stop
+	spoil_page 1
+	killed_drains pwrite64 4 --salvage
+}
+
 # seen EPOCH SEQUENCE PAGE-HASH: what the host has noted of the cache in "ssd".
 seen() {
 	mkdir -p origins.seen
-	echo "epoch=$1 log_sequence=$2 page=$3 time=0" >"origins.seen/$(gcache_check --json ssd | jq -r .uuid)"
+	echo "epoch=$1 log_sequence=$2 page=$3 time=0 erased=0" >"origins.seen/$(gcache_check --json ssd | jq -r .uuid)"
 }
 
 is_old() { expect_json "$(gcache_check --json ssd)" ".old_copy == $1"; }
