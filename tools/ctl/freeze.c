@@ -85,6 +85,22 @@ static const struct filesystem *release(const struct freeze *freeze)
 	return failed;
 }
 
+/* The command line is shown from the arguments' own memory, which this process no longer needs. */
+static void rename_process(const char *name)
+{
+	FILE *stream = fopen("/proc/self/cmdline", "re");
+	size_t length = 0;
+
+	prctl(PR_SET_NAME, name);
+	if (!stream)
+		return;
+	while (fgetc(stream) != EOF)
+		length++;
+	fclose(stream);
+	memset(program_invocation_name, 0, length);
+	snprintf(program_invocation_name, length, "%s", name);
+}
+
 /* What ends gcache_ctl must miss this process: a signal to its group or name, or the OOM killer. */
 static void hide(void)
 {
@@ -94,7 +110,7 @@ static void hide(void)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid();
-	prctl(PR_SET_NAME, "gpucache-thaw");
+	rename_process("gpucache-thaw");
 	if (fd >= 0) {
 		dprintf(fd, "-1000");
 		close(fd);
