@@ -4,8 +4,9 @@
 #include "activate.h"
 #include "create/summary.h"
 #include "guard.h"
+#include "intent.h"
+#include "lvm.h"
 #include "module.h"
-#include "pairing.h"
 #include "ram.h"
 #include "records.h"
 #include "rivals.h"
@@ -58,6 +59,7 @@ struct creation {
 	const char *mode, *dataset_version;
 	bool dry_run, no_load, no_watch;
 	struct signature origin_content;
+	char intent[INTENT_DETAIL_SIZE];
 };
 
 static void take_option(struct creation *creation, int option)
@@ -128,7 +130,22 @@ static void settle_mode(struct creation *creation)
 		cli_warn("-w with -p around caches nothing by itself");
 }
 
-static int open_devices(struct creation *creation)
+/* Only the same request takes over from one that was killed. */
+static void recall_intent(struct creation *creation)
+{
+	struct setup *setup = &creation->setup;
+	const u32 *value = setup->super.settings.value;
+	char earlier[INTENT_DETAIL_SIZE];
+
+	snprintf(creation->intent, sizeof(creation->intent), "%jx %jx %ju %ju %x %u %u %s",
+		 (uintmax_t)setup->ssd.number, (uintmax_t)setup->origin.number,
+		 (uintmax_t)setup->size_bytes, (uintmax_t)setup->block_bytes, setup->super.flags,
+		 value[GC_SET_MODE], value[GC_SET_WRITE_ONLY], creation->dataset_version);
+	setup->resumed = intent_is_pending("create", setup->super.name, earlier) &&
+			 !strcmp(earlier, creation->intent);
+}
+
+static int take_turn(struct creation *creation)
 {
 	struct setup *setup = &creation->setup;
 	bool loads = !creation->dry_run && !creation->no_load;
@@ -136,10 +153,18 @@ static int open_devices(struct creation *creation)
 	if (loads && (cli_require_root() || device_require_block(&setup->ssd) ||
 		      device_require_block(&setup->origin)))
 		return -1;
-	if (pairing_check_apart(&setup->ssd, &setup->origin))
-		return -1;
 	if (setup->ssd.number && !creation->dry_run)
 		volume_lock_all();
+	recall_intent(creation);
+	return 0;
+}
+
+static int open_devices(struct creation *creation)
+{
+	struct setup *setup = &creation->setup;
+
+	if (setup_check_devices(setup))
+		return -1;
 	guard_yield(setup->origin.number);
 	return device_open(&setup->ssd, DEVICE_EXCLUSIVE | (creation->dry_run ? 0 : DEVICE_WRITE)) ?:
 		       device_open(&setup->origin, DEVICE_EXCLUSIVE);
@@ -178,7 +203,33 @@ static int check_rivals(const struct setup *setup)
 	if (volume_check_name_free(name) || rivals_check_loaded(&setup->ssd) ||
 	    rivals_check_loaded(&setup->origin))
 		return -1;
-	return rivals_check_recorded(name, &setup->ssd, &setup->origin);
+	return rivals_check_recorded(name, &setup->ssd, &setup->origin) ?:
+		       records_check_replaceable(&setup->super, name, &setup->origin);
+}
+
+/* A plan for image files, or one made without root, is not for this kernel. */
+static int check_module(const struct creation *creation)
+{
+	const struct setup *setup = &creation->setup;
+
+	if (creation->no_load || !setup->ssd.number || !setup->origin.number || geteuid())
+		return 0;
+	return module_require();
+}
+
+static void warn(const struct creation *creation)
+{
+	const struct setup *setup = &creation->setup;
+	const char *origin = setup->origin.path;
+
+	setup_warn(setup);
+	if (setup->origin.number && !strcmp(creation->origin_content.type, "LVM2_member") &&
+	    !lvm_is_told())
+		cli_warn(
+			"%s is a physical volume, and nothing here hides it from LVM, which may use it\n"
+			"beneath the cache. Reject it in LVM's global_filter or, with a devices file, run\n"
+			"'lvm lvmdevices --deldev %s' and 'lvm lvmdevices --adddev /dev/mapper/%s'.",
+			origin, origin, setup->super.name);
 }
 
 static int rehearse(const struct setup *setup)
@@ -189,40 +240,78 @@ static int rehearse(const struct setup *setup)
 	return ram_check(&setup->super.layout);
 }
 
-static int load(struct creation *creation)
+static int write_and_load(struct creation *creation)
 {
 	struct setup *setup = &creation->setup;
 
-	if (activate_cache(setup->super.name, &setup->super, &setup->ssd, &setup->origin, false)) {
-		setup_undo(setup);
-		records_announce();
+	if (setup_write(setup))
 		return -1;
-	}
-	if (!creation->no_watch)
+	setup_close(setup);
+	records_announce();
+	if (creation->no_load ||
+	    !activate_cache(setup->super.name, &setup->super, &setup->ssd, &setup->origin, false))
+		return 0;
+	setup_undo(setup);
+	records_announce();
+	return -1;
+}
+
+static int conclude(const struct creation *creation)
+{
+	const struct setup *setup = &creation->setup;
+
+	if (!creation->no_load && !creation->no_watch)
 		activate_watcher(setup->super.name);
+	summary_print_layout(setup);
+	summary_print_fstab(setup, &creation->origin_content);
+	fflush(stdout);
+	intent_end("create", setup->super.name);
 	return 0;
+}
+
+static bool was_killed_after_loading(const struct creation *creation)
+{
+	const struct setup *setup = &creation->setup;
+	struct volume volume;
+
+	return setup->resumed && !creation->dry_run && !volume_query(setup->super.name, &volume) &&
+	       !volume.info.suspended && volume.ssd == setup->ssd.number &&
+	       volume.origin == setup->origin.number;
+}
+
+static int take_over_loaded(struct creation *creation)
+{
+	struct setup *setup = &creation->setup;
+
+	if (setup_read_back(setup))
+		return -1;
+	signature_probe(&setup->origin, &creation->origin_content);
+	setup_close(setup);
+	activate_finish(setup->super.name, &setup->super, setup->origin.number);
+	return conclude(creation);
 }
 
 static int create(struct creation *creation)
 {
 	struct setup *setup = &creation->setup;
 
-	if (open_devices(creation) || check_origin(creation) || check_rivals(setup) ||
-	    setup_plan(setup, creation->dataset_version))
+	if (take_turn(creation))
 		return -1;
+	if (was_killed_after_loading(creation))
+		return take_over_loaded(creation);
+	if (open_devices(creation) || check_origin(creation) || check_rivals(setup) ||
+	    setup_plan(setup, creation->dataset_version) || check_module(creation))
+		return -1;
+	warn(creation);
 	if (creation->dry_run)
 		return rehearse(setup);
-	if (!creation->no_load && (ram_check(&setup->super.layout) || module_require()))
+	if (!creation->no_load && ram_check(&setup->super.layout))
 		return -1;
-	if (setup_write(setup))
-		return -1;
-	setup_close(setup);
-	records_announce();
-	if (!creation->no_load && load(creation))
-		return -1;
-	summary_print_layout(setup);
-	summary_print_fstab(setup, &creation->origin_content);
-	return 0;
+	intent_begin("create", setup->super.name, creation->intent);
+	if (!write_and_load(creation))
+		return conclude(creation);
+	intent_end("create", setup->super.name);
+	return -1;
 }
 
 int main(int argc, char **argv)

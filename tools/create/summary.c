@@ -3,8 +3,10 @@
 
 #include <mntent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "stack.h"
+#include "volume.h"
 
 static struct short_text blocks_text(u64 blocks)
 {
@@ -38,6 +40,23 @@ void summary_print_table(const struct setup *setup)
 	       setup->origin.path);
 }
 
+static bool is_btrfs(const struct signature *content)
+{
+	return !strcmp(content->type, "btrfs");
+}
+
+static bool holds_same_btrfs(dev_t number, const struct signature *content)
+{
+	struct signature other = {};
+	struct device device;
+
+	device_from_number(&device, number);
+	if (is_btrfs(content) && !device_open(&device, DEVICE_QUIET))
+		signature_probe(&device, &other);
+	device_close(&device);
+	return is_btrfs(&other) && !strcmp(other.uuid, content->uuid);
+}
+
 static bool names_origin(const char *source, dev_t origin, const struct signature *content)
 {
 	const char *uuid = text_after(source, "UUID="), *label = text_after(source, "LABEL=");
@@ -45,61 +64,115 @@ static bool names_origin(const char *source, dev_t origin, const struct signatur
 
 	if (uuid || label)
 		return uuid ? !strcasecmp(uuid, content->uuid) : !strcmp(label, content->label);
-	return text_after(source, "/dev/") && !stat(source, &status) && status.st_rdev == origin;
+	return text_after(source, "/dev/") && !stat(source, &status) && S_ISBLK(status.st_mode) &&
+	       (status.st_rdev == origin || holds_same_btrfs(status.st_rdev, content));
 }
 
-/* Prints the line that replaces the origin's own, if it has one. */
-static bool print_replacement(struct mntent line, dev_t origin, const struct signature *content)
+/* At each mount, these put the caches in btrfs's list, in case a scan has put their origins there. */
+static void print_btrfs_devices(FILE *stream, const struct setup *setup,
+				const struct signature *content)
 {
-	FILE *fstab = setmntent("/etc/fstab", "re");
-	const struct mntent *old;
+	struct volume_list list = {};
+
+	if (setup->origin.number && !geteuid())
+		volume_list(&list);
+	for (size_t i = 0; i < list.count; i++)
+		if (strcmp(list.volumes[i].info.name, setup->super.name) &&
+		    holds_same_btrfs(list.volumes[i].info.number, content))
+			fprintf(stream, ",device=/dev/mapper/%s", list.volumes[i].info.name);
+	fprintf(stream, ",device=/dev/mapper/%s", setup->super.name);
+	free(list.volumes);
+}
+
+/* An old device= may name an origin. Returns the options for free(). */
+static char *mount_options(const char *given, const struct setup *setup,
+			   const struct signature *content)
+{
+	char *copy = cli_allocated(strdup(given)), *rest = copy, *option, *text;
+	size_t size;
+	FILE *stream;
+
+	if (!is_btrfs(content))
+		return copy;
+	stream = cli_allocated(open_memstream(&text, &size));
+	while ((option = strsep(&rest, ",")))
+		if (!text_after(option, "device="))
+			fprintf(stream, "%s%s", ftell(stream) ? "," : "", option);
+	if (!ftell(stream))
+		fputs("defaults", stream);
+	print_btrfs_devices(stream, setup, content);
+	fclose(stream);
+	free(copy);
+	return text;
+}
+
+static void print_line(struct mntent line, const struct setup *setup,
+		       const struct signature *content)
+{
 	char *text;
 	size_t size;
+	/* addmntent() escapes blanks, but wants a stream that it can seek in. */
+	FILE *memory = cli_allocated(open_memstream(&text, &size));
+
+	line.mnt_opts = mount_options(line.mnt_opts, setup, content);
+	addmntent(memory, &line);
+	fclose(memory);
+	fputs(text, stdout);
+	free(line.mnt_opts);
+	free(text);
+}
+
+/* Prints a line in place of each one that mounts the origin. False if there is none. */
+static bool print_replacements(struct mntent line, const struct setup *setup,
+			       const struct signature *content)
+{
+	FILE *fstab = setmntent("/etc/fstab", "re");
+	bool read_only = hasmntopt(&line, "ro"), found = false;
+	const struct mntent *old;
 
 	if (!fstab)
 		return false;
-	while ((old = getmntent(fstab)) && !names_origin(old->mnt_fsname, origin, content))
-		;
-	if (old) {
-		/* addmntent() escapes blanks, but wants a stream that it can seek in. */
-		FILE *memory = cli_allocated(open_memstream(&text, &size));
-
+	while ((old = getmntent(fstab))) {
+		if (!names_origin(old->mnt_fsname, setup->origin.number, content))
+			continue;
 		line.mnt_dir = old->mnt_dir;
 		line.mnt_type = old->mnt_type;
 		line.mnt_passno = old->mnt_passno;
-		if (!hasmntopt(&line, "ro"))
+		if (!read_only)
 			line.mnt_opts = old->mnt_opts;
-		addmntent(memory, &line);
-		fclose(memory);
-		printf("In /etc/fstab, replace the line for %s with:\n%s", old->mnt_dir, text);
-		free(text);
+		printf("In /etc/fstab, replace the line for %s with:\n", old->mnt_dir);
+		print_line(line, setup, content);
+		found = true;
 	}
 	endmntent(fstab);
-	return old;
+	return found;
 }
 
 void summary_print_fstab(const struct setup *setup, const struct signature *content)
 {
 	bool read_only = setup->super.flags & GC_SUPER_READ_ONLY_ORIGIN;
 	const char *name = setup->super.name;
-	const char *type = content->filesystem ? content->type : "auto";
-	char device[160], directory[160] = "/home", options[32];
-	struct mntent line = { .mnt_fsname = device, .mnt_opts = options };
+	char device[160], directory[160] = "/home", type[32], options[32];
+	struct mntent line = { device, directory, type, options, 0, 0 };
 
 	snprintf(device, sizeof(device), "/dev/mapper/%s", name);
-	snprintf(options, sizeof(options), "%s%s", read_only ? "ro" : "defaults",
-		 stack_networked(setup->origin.number) ? ",_netdev" : "");
 	if (!text_after(name, "home"))
 		snprintf(directory, sizeof(directory), "/mnt/%s", name);
+	TEXT_COPY(type, content->filesystem ? content->type : "auto");
+	snprintf(options, sizeof(options), "%s%s", read_only ? "ro" : "defaults",
+		 stack_networked(setup->origin.number) ? ",_netdev" : "");
+	line.mnt_passno = read_only || !strcmp(type, "xfs") || is_btrfs(content) ? 0 : 2;
 	printf("\nFrom now on use %s, and never %s itself.\n", device, setup->origin.path);
 	if (*content->description && !content->filesystem) {
 		printf("It holds %s, so it needs no fstab line of its own.\n",
 		       content->description);
 		return;
 	}
-	if (print_replacement(line, setup->origin.number, content))
+	if (is_btrfs(content))
+		puts("'btrfs device scan' finds bare origins, so the line needs a device= for each cached member.");
+	if (print_replacements(line, setup, content))
 		return;
-	printf("%s this line to /etc/fstab, with your mount point:\n%s %s %s %s 0 %d\n",
-	       content->filesystem ? "Add" : "Make a filesystem on it, and add", device, directory,
-	       type, options, read_only || !strcmp(type, "xfs") || !strcmp(type, "btrfs") ? 0 : 2);
+	printf("%s this line to /etc/fstab, with your mount point:\n",
+	       content->filesystem ? "Add" : "Make a filesystem on it, and add");
+	print_line(line, setup, content);
 }

@@ -7,14 +7,13 @@
  *	3. Map through it.	A cache like any other.
  */
 #include "activate.h"
-#include "array.h"
-#include "ctl.h"
+#include "intent.h"
 #include "module.h"
-#include "pairing.h"
 #include "ram.h"
 #include "records.h"
 #include "rivals.h"
 #include "stack.h"
+#include "swap.h"
 
 static void recall_settings(struct setup *setup, const struct origin_record *record)
 {
@@ -31,7 +30,7 @@ static void recall_settings(struct setup *setup, const struct origin_record *rec
 }
 
 /* The volume's own stale cache is nobody's data, and knows the settings. */
-static void recall_own_cache(struct setup *setup, const struct origin_record *record)
+static void recall_own_cache(struct setup *setup, struct origin_record *record)
 {
 	struct gc_super old;
 
@@ -42,15 +41,16 @@ static void recall_own_cache(struct setup *setup, const struct origin_record *re
 		return;
 	setup->super.settings = old.settings;
 	setup->block_bytes = setup->block_bytes ?: old.layout.extent_blocks * GC_BLOCK_SIZE;
+	ctl_note_settings(record, &old.settings, setup->block_bytes);
 }
 
-static int describe_cache(struct control *control, const struct origin_record *record)
+static int describe_cache(struct control *control, struct origin_record *record)
 {
 	const struct mapper_info *info = &control->volume.info;
 	struct setup *setup = &control->setup;
 	u32 *mode = &setup->super.settings.value[GC_SET_MODE];
 
-	TEXT_COPY(setup->super.name, info->name);
+	TEXT_COPY(setup->super.name, *record->name ? record->name : info->name);
 	setup->super.flags = (info->read_only ? GC_SUPER_READ_ONLY_ORIGIN : 0) |
 			     (record->flags & ORIGIN_OPTIONAL_SSD ? GC_SUPER_OPTIONAL_SSD : 0);
 	recall_settings(setup, record);
@@ -60,23 +60,54 @@ static int describe_cache(struct control *control, const struct origin_record *r
 	return ctl_allow_mode(setup->super.flags, *mode);
 }
 
-static int prepare(struct control *control, const struct origin_record *record)
+static int plan(struct control *control, struct origin_record *record)
 {
 	const struct volume *volume = &control->volume;
 	struct setup *setup = &control->setup;
 	char version[ORIGIN_TEXT_SIZE];
 
 	device_from_number(&setup->origin, volume->origin);
-	if (pairing_check_apart(&setup->ssd, &setup->origin) ||
+	if (setup_check_devices(setup) ||
 	    device_open(&setup->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ||
-	    device_open(&setup->origin, 0) || rivals_check_loaded(&setup->ssd) ||
-	    rivals_check_recorded(volume->info.name, &setup->ssd, &setup->origin))
+	    device_open(&setup->origin, 0) || rivals_check_loaded(&setup->ssd))
 		return -1;
+	if (setup->origin.sectors < volume->sectors)
+		return cli_fail("the origin %s has shrunk to %s; restore its size",
+				setup->origin.path,
+				text_size(setup->origin.sectors * GC_SECTOR_SIZE).text);
 	setup->origin.sectors = volume->sectors;
 	origins_get(record, "version", version);
-	if (describe_cache(control, record) || setup_plan(setup, version))
+	return describe_cache(control, record) ?: setup_plan(setup, version);
+}
+
+static int prepare(struct control *control, struct origin_record *record)
+{
+	struct setup *setup = &control->setup;
+	const char *name = control->volume.info.name;
+
+	if (plan(control, record) || rivals_check_recorded(name, &setup->ssd, &setup->origin) ||
+	    records_check_replaceable(&setup->super, setup->super.name, &setup->origin) ||
+	    ram_check(&setup->super.layout) || module_require())
 		return -1;
-	return ram_check(&setup->super.layout) ?: module_require();
+	setup_warn(setup);
+	return 0;
+}
+
+/* A new SSD that would be refused must not cost the failed one its place. */
+static int detach_failed_ssd(struct control *control)
+{
+	struct control trial = *control;
+	struct origin_record record;
+	struct device failed;
+	int result = 0;
+
+	device_from_number(&failed, control->volume.ssd);
+	if (!stack_overlap(&trial.setup.ssd, &failed)) {
+		records_find_origin(trial.volume.origin, &record);
+		result = plan(&trial, &record);
+		setup_close(&trial.setup);
+	}
+	return result ?: ctl_detach(control);
 }
 
 static int map_through_cache(struct volume *volume, struct setup *setup)
@@ -98,42 +129,82 @@ static int find_ssd(struct device *ssd, const char *path, const struct volume *v
 	return 0;
 }
 
+static int write_and_map(struct volume *volume, struct setup *setup,
+			 const struct origin_record *record)
+{
+	bool listed = *record->name;
+
+	/* The format erases the settings that were taken from the volume's own cache. */
+	if (listed && setup->old.has_super && !(record->flags & ORIGIN_DETACHED) &&
+	    records_put(record))
+		cli_warn("if this is interrupted, the cache's settings go back to their defaults");
+	if (setup_write(setup))
+		return -1;
+	setup_close(setup);
+	records_announce();
+	if (!map_through_cache(volume, setup))
+		return 0;
+	if (listed)
+		records_put(record);
+	setup_undo(setup);
+	records_announce();
+	return -1;
+}
+
+static int conclude(const struct volume *volume, const struct setup *setup)
+{
+	const char *name = volume->info.name;
+
+	activate_finish(name, &setup->super, volume->origin);
+	activate_watcher(name);
+	printf("%s now has %s of cache on %s, in mode %s.\n", name,
+	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,
+	       gc_mode_name(setup->super.settings.value[GC_SET_MODE]));
+	fflush(stdout);
+	intent_end("attach", name);
+	return 0;
+}
+
+static int take_over_attached(struct volume *volume, struct setup *setup)
+{
+	const char *name = volume->info.name;
+
+	if (!setup->resumed || volume->ssd != setup->ssd.number)
+		return cli_fail("%s has the SSD %s; run 'gcache_ctl %s detach' first", name,
+				sysfs_path(volume->ssd).text, name);
+	device_from_number(&setup->origin, volume->origin);
+	if (setup_read_back(setup))
+		return -1;
+	setup_close(setup);
+	return conclude(volume, setup);
+}
+
 int ctl_attach(struct control *control)
 {
 	struct volume *volume = &control->volume;
 	struct setup *setup = &control->setup;
 	const char *name = volume->info.name;
+	char intent[INTENT_DETAIL_SIZE], earlier[INTENT_DETAIL_SIZE];
 	struct origin_record record;
-	bool listed;
 
-	if (!volume->detached && volume->status.state == GC_STATE_OK)
-		return cli_fail("%s has the SSD %s; run 'gcache_ctl %s detach' first", name,
-				sysfs_path(volume->ssd).text, name);
-	if (find_ssd(&setup->ssd, *control->operands, volume) ||
-	    (!volume->detached && ctl_detach(control)) || ctl_take_turn(volume, *volume))
+	if (ctl_recover(volume) || find_ssd(&setup->ssd, *control->operands, volume))
 		return -1;
-	listed = records_find_origin(volume->origin, &record);
+	snprintf(intent, sizeof(intent), "%jx %ju %ju %s", (uintmax_t)setup->ssd.number,
+		 (uintmax_t)setup->size_bytes, (uintmax_t)setup->block_bytes, control->mode ?: "");
+	setup->resumed = intent_is_pending("attach", name, earlier) && !strcmp(earlier, intent);
+	if (!volume->detached && volume->status.state == GC_STATE_OK)
+		return take_over_attached(volume, setup);
+	if ((!volume->detached && detach_failed_ssd(control)) || ctl_take_turn(volume, *volume))
+		return -1;
+	records_find_origin(volume->origin, &record);
 	if (prepare(control, &record))
 		return -1;
-	if (listed)
-		TEXT_COPY(setup->super.name, record.name);
 	/* To stop half-way would leave the next boot waiting for an SSD that seems unused. */
 	cli_catch_interrupts();
-	if (setup_write(setup))
-		return -1;
-	setup_close(setup);
-	records_announce();
-	if (map_through_cache(volume, setup)) {
-		if (listed)
-			records_put(&record);
-		setup_undo(setup);
-		records_announce();
-		return -1;
-	}
-	array_prepare(volume->origin, &setup->super);
-	activate_watcher(name);
-	printf("%s now has %s of cache on %s, in mode %s.\n", name,
-	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,
-	       gc_mode_name(setup->super.settings.value[GC_SET_MODE]));
-	return 0;
+	intent_end("detach", name);
+	intent_begin("attach", name, intent);
+	if (!write_and_map(volume, setup, &record))
+		return conclude(volume, setup);
+	intent_end("attach", name);
+	return -1;
 }

@@ -2,9 +2,10 @@
 /* Changing the table under a mounted volume. */
 #include <signal.h>
 
-#include "ctl.h"
+#include "array.h"
 #include "ram.h"
 #include "records.h"
+#include "swap.h"
 
 static struct volume_table table_of(const struct volume *volume, u64 sectors)
 {
@@ -13,19 +14,25 @@ static struct volume_table table_of(const struct volume *volume, u64 sectors)
 	return volume_cache_table(volume->ssd, volume->origin, sectors, volume->status.uuid, false);
 }
 
-/* A resume that fails has destroyed the old table already. */
-static void restore(const struct volume *volume)
+/*
+ * A suspended volume gets its table anew: a resume that failed has destroyed the old one. And so it
+ * is never suspended with no table waiting, which ctl_recover() would take for another's doing.
+ */
+static void abandon_swap(const struct volume *volume)
 {
 	struct volume_table old = table_of(volume, volume->sectors);
 	const char *name = volume->info.name;
+	struct mapper_info now;
 
-	if (volume_load_table(volume, &old) || mapper_resume(name))
+	if (!mapper_status(name, &now, NULL, NULL) && !now.suspended)
+		mapper_clear(name);
+	else if (volume_load_table(volume, &old) || mapper_resume(name))
 		cli_error(
 			"%s is left suspended; load the table '0 %llu %s %s' with dmsetup, and resume it",
 			name, old.sectors, old.type, old.parameters);
 }
 
-int ctl_take_turn(struct volume *volume, struct volume seen)
+static int take_turn(struct volume *volume, struct volume seen)
 {
 	volume_lock_all();
 	if (volume_refresh(volume))
@@ -35,7 +42,25 @@ int ctl_take_turn(struct volume *volume, struct volume seen)
 		return cli_fail(
 			"another command has changed the SSD of %s meanwhile; see gcache_stat",
 			volume->info.name);
-	return volume_require_running(volume);
+	return 0;
+}
+
+int ctl_take_turn(struct volume *volume, struct volume seen)
+{
+	return take_turn(volume, seen) ?: volume_require_running(volume);
+}
+
+int ctl_recover(struct volume *volume)
+{
+	if (!volume->info.inactive_table)
+		return volume_require_running(volume);
+	if (take_turn(volume, *volume))
+		return -1;
+	if (volume->info.inactive_table) {
+		ram_lock();
+		abandon_swap(volume);
+	}
+	return volume_refresh(volume) ?: volume_require_running(volume);
 }
 
 static int swap(struct volume *volume, const struct volume_table *table,
@@ -46,17 +71,14 @@ static int swap(struct volume *volume, const struct volume_table *table,
 
 	if (error)
 		return error;
-	error = mapper_suspend(name) ?: volume_query(name, volume);
+	if (still_safe)
+		error = mapper_suspend(name) ?: volume_query(name, volume);
 	if (!error && still_safe && !still_safe(volume))
 		error = -ECANCELED;
-	if (error) {
-		mapper_clear(name);
-		mapper_resume(name);
-		return error;
-	}
-	error = mapper_resume(name);
+	if (!error)
+		error = mapper_resume(name);
 	if (error)
-		restore(volume);
+		abandon_swap(volume);
 	else
 		volume_query(name, volume);
 	return error;
@@ -94,7 +116,8 @@ static void record_size(const struct volume *volume)
 	if (record)
 		copy = *record;
 	origins_close(&origins);
-	if (!origins_get(&copy, "sectors", sectors))
+	if (!origins_get(&copy, "sectors", sectors) ||
+	    !strcmp(sectors, text_number(volume->sectors).text))
 		return;
 	origins_set(&copy, "sectors", text_number(volume->sectors).text);
 	if (records_match(&copy, volume->origin) && !records_put(&copy))
@@ -113,6 +136,7 @@ static int grow(struct volume *volume)
 		return cli_fail("the origin %s has shrunk to %s; restore its size",
 				sysfs_path(volume->origin).text, size.text);
 	if (sectors == old) {
+		record_size(volume);
 		printf("%s already has the size of its origin, %s.\n", name, size.text);
 		return 0;
 	}
@@ -128,5 +152,10 @@ static int grow(struct volume *volume)
 
 int ctl_grow(struct control *control)
 {
-	return ctl_take_turn(&control->volume, control->volume) ?: grow(&control->volume);
+	struct volume *volume = &control->volume;
+
+	if (ctl_recover(volume) || ctl_take_turn(volume, *volume) || grow(volume))
+		return -1;
+	array_tell_start(volume);
+	return 0;
 }

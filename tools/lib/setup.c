@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "setup.h"
 
+#include <unistd.h>
+
+#include "lvm.h"
+#include "pairing.h"
 #include "records.h"
 #include "stack.h"
 #include "survey.h"
+#include "volume.h"
 
 bool setup_valid_block_size(uint64_t bytes)
 {
@@ -35,6 +40,106 @@ void setup_option(struct setup *setup, int option)
 			optarg, text_size(setup->block_bytes).text);
 }
 
+/* dm passes zones up. A host-aware disk takes any write, and so does dm-zoned. */
+static int refuse_zoned(const struct device *device, const char *role)
+{
+	char model[32];
+
+	sysfs_read(sysfs_whole_disk(device->number) ?: device->number, "queue/zoned", model,
+		   sizeof(model));
+	if (strcmp(model, "host-managed"))
+		return 0;
+	return cli_fail("the %s %s is a zoned device, which takes writes only in order.\n"
+			"Use another device, or put dm-zoned on top of this one.",
+			role, device->path);
+}
+
+/*
+ * A volume's identity changes with its SSD, udev does not hide it as an origin, and at shutdown
+ * the lower cache may stop making room before the upper one has finished.
+ */
+static int refuse_stacked(const struct device *device, const char *role)
+{
+	struct volume_list list;
+	int result = volume_list(&list);
+
+	for (size_t i = 0; i < list.count && !result; i++) {
+		const struct mapper_info *info = &list.volumes[i].info;
+		struct device volume;
+
+		device_from_number(&volume, info->number);
+		if (stack_contains(device->number, info->number) && stack_overlap(device, &volume))
+			result = cli_fail(
+				"the %s %s is, or lies on, the cache %s, and caches cannot be stacked.\n"
+				"Choose another device, or give %s a better SSD with gcache_ctl.",
+				role, device->path, info->name, info->name);
+	}
+	free(list.volumes);
+	return result;
+}
+
+static int check_device(const struct device *device, const char *role, bool written)
+{
+	if (!device->number)
+		return 0;
+	if (written && sysfs_number(device->number, "ro"))
+		return cli_fail("%s is read-only, and has to be written", device->path);
+	return refuse_zoned(device, role) ?: geteuid() ? 0 : refuse_stacked(device, role);
+}
+
+static int refuse_partial_sector(const struct device *origin)
+{
+	dev_t disk = sysfs_whole_disk(origin->number) ?: origin->number;
+	unsigned int bytes = sysfs_number(disk, "queue/logical_block_size") ?: GC_SECTOR_SIZE;
+
+	if (!(sysfs_number(origin->number, "size") * GC_SECTOR_SIZE % bytes))
+		return 0;
+	return cli_fail(
+		"the origin %s ends within a sector, which device-mapper cannot map; make its size a multiple of %u bytes",
+		origin->path, bytes);
+}
+
+int setup_check_devices(const struct setup *setup)
+{
+	if (pairing_check_apart(&setup->ssd, &setup->origin) ||
+	    refuse_partial_sector(&setup->origin))
+		return -1;
+	return check_device(&setup->ssd, "SSD", true) ?:
+							check_device(&setup->origin, "origin", false);
+}
+
+/* What the module does with the origin as a cache starts. */
+static int try_origin(const struct device *origin, bool written)
+{
+	size_t bytes = min_t(u64, GC_HEAD_SECTORS, origin->sectors) * GC_SECTOR_SIZE;
+	void *head = device_buffer(bytes);
+	int error = device_read(origin, head, bytes, 0) ?: written ? device_flush(origin) : 0;
+
+	free(head);
+	return error ? cli_fail("%s: %s", origin->path, gc_refusal_text(GC_ORIGIN_UNREADABLE)) : 0;
+}
+
+static int check_origin(const struct setup *setup)
+{
+	const struct device *origin = &setup->origin;
+	bool written = !(setup->super.flags & GC_SUPER_READ_ONLY_ORIGIN);
+
+	if (!origin->number)
+		return 0;
+	if (written && sysfs_number(origin->number, "ro"))
+		return cli_fail("the origin %s is read-only, and has to be written", origin->path);
+	return try_origin(origin, written);
+}
+
+/* It has never run, so it holds nothing. */
+static bool is_own_leftover(const struct setup *setup)
+{
+	const struct ssd_content *old = &setup->old;
+
+	return setup->resumed && old->has_super && !old->super.epoch &&
+	       !strcmp(old->super.name, setup->super.name);
+}
+
 static int check_old_content(struct setup *setup)
 {
 	const struct signature *found = &setup->old.signature;
@@ -44,7 +149,7 @@ static int check_old_content(struct setup *setup)
 		return -1;
 	if (!setup->discard_dirty_data && ssd_refuse_dirty(&setup->ssd, &setup->old))
 		return -1;
-	if (!*found->description || setup->wipe)
+	if (!*found->description || setup->wipe || is_own_leftover(setup))
 		return 0;
 	if (found->cache)
 		hint = setup->old.ours ? "gcache_load starts that cache again." :
@@ -71,7 +176,22 @@ static int plan_layout(struct setup *setup)
 	return 0;
 }
 
-static void warn_of_weaknesses(const struct setup *setup)
+void setup_warn_of_ram(dev_t ssd)
+{
+	dev_t ram = stack_ram_disk(ssd);
+	char beneath[300] = "";
+
+	if (!ram)
+		return;
+	if (ram != ssd)
+		snprintf(beneath, sizeof(beneath), " (on %s)", sysfs_path(ram).text);
+	cli_warn(
+		"the SSD %s keeps its data in RAM%s. In write-back, each reboot or power cut\n"
+		"loses what was not written back, even after fsync. The modes thru and around lose nothing.",
+		sysfs_path(ssd).text, beneath);
+}
+
+void setup_warn(const struct setup *setup)
 {
 	const struct device *ssd = &setup->ssd, *origin = &setup->origin;
 
@@ -88,6 +208,10 @@ static void warn_of_weaknesses(const struct setup *setup)
 	if (setup->super.layout.area[GC_AREA_DATA].blocks * GC_BLOCK_SECTORS > origin->sectors)
 		cli_warn("the SSD %s is larger than the origin %s; are they the right way round?",
 			 ssd->path, origin->path);
+	if (setup->super.settings.value[GC_SET_MODE] == GC_MODE_BACK)
+		setup_warn_of_ram(ssd->number);
+	if (!(setup->super.flags & GC_SUPER_READ_ONLY_ORIGIN))
+		lvm_warn_of_snapshots(setup->super.name, origin);
 }
 
 int setup_plan(struct setup *setup, const char *dataset_version)
@@ -97,16 +221,15 @@ int setup_plan(struct setup *setup, const char *dataset_version)
 
 	if (coarser->sector_size > GC_BLOCK_SIZE)
 		return cli_fail("%s: %s", coarser->path, gc_refusal_text(GC_BAD_SECTOR_SIZE));
-	if (check_old_content(setup) || plan_layout(setup))
+	if (check_origin(setup) || check_old_content(setup) || plan_layout(setup))
 		return -1;
 	ssd_set_origin(&setup->super, &setup->origin, dataset_version);
-	warn_of_weaknesses(setup);
 	return 0;
 }
 
 int setup_write(struct setup *setup)
 {
-	const u8 *old = setup->old.has_super ? setup->old.super.uuid : NULL;
+	const u8 *old = setup->old.has_super && !setup->old.older ? setup->old.super.uuid : NULL;
 
 	if (*setup->old.signature.description)
 		cli_note("overwriting %s on %s", setup->old.signature.description, setup->ssd.path);
@@ -119,6 +242,16 @@ int setup_write(struct setup *setup)
 		return 0;
 	ssd_erase(&setup->ssd);
 	return -1;
+}
+
+int setup_read_back(struct setup *setup)
+{
+	enum gc_refusal refusal;
+
+	if (device_open(&setup->ssd, 0) || device_open(&setup->origin, 0))
+		return -1;
+	refusal = ssd_read_super(&setup->ssd, &setup->super);
+	return refusal ? ssd_explain(&setup->ssd, &setup->super, refusal) : 0;
 }
 
 void setup_close(struct setup *setup)

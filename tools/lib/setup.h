@@ -30,6 +30,7 @@ enum {
 struct setup {
 	uint64_t block_bytes, size_bytes; /* 0 for the default */
 	bool wipe, discard_dirty_data;
+	bool resumed; /* this command was killed before, and may have formatted the SSD */
 	struct device ssd, origin;
 	struct gc_super super; /* the caller sets name, flags and settings */
 	struct ssd_content old;
@@ -38,10 +39,18 @@ struct setup {
 /* Takes one of SETUP_OPTIONS, with its argument in optarg. */
 void setup_option(struct setup *setup, int option);
 bool setup_valid_block_size(uint64_t bytes);
-/* With both devices open: checks what the SSD holds, and completes the superblock. */
+/* Before the devices are opened: refuses those that no cache can use. */
+int setup_check_devices(const struct setup *setup);
+/* With both devices open: checks them and what the SSD holds, and completes the superblock. */
 int setup_plan(struct setup *setup, const char *dataset_version);
+/* Of all that makes the planned cache weaker than it looks. */
+void setup_warn(const struct setup *setup);
+/* For a cache that enters write-back: warns if @ssd is in RAM. */
+void setup_warn_of_ram(dev_t ssd);
 /* Formats the SSD and records the cache. */
 int setup_write(struct setup *setup);
+/* Opens both devices of a cache that is loaded, and reads its superblock. */
+int setup_read_back(struct setup *setup);
 void setup_close(struct setup *setup);
 /* Erases a cache that could not be started, so that it does not stand in the way of a retry. */
 void setup_undo(struct setup *setup);

@@ -104,18 +104,88 @@ test_privilege_and_module() {
 	# shellcheck disable=SC2064 # The path is known now.
 	trap "test -d /sys/module/dm_gpucache || insmod $MODULE" EXIT
 	unwritten ssd exits 1 'module dm-gpucache cannot be loaded.*not installed' create_cache back
+	exits 1 'module dm-gpucache cannot be loaded' create_cache back --dry-run
 	mkdir -p /run/modprobe.d
 	echo "install dm_gpucache $(command -v insmod) $MODULE" >/run/modprobe.d/test.conf
 	create_cache back
 }
 
+# refused_early REGEX SSD ORIGIN: a dry run and a real one both refuse, and the SSD stays as it is.
+refused_early() {
+	local before
+	before=$(cksum <"$2")
+	exits 1 "$1" plan "$2" "$3"
+	exits 1 "$1" gcache_create --wipe -p back new "$2" "$3"
+	expect "$(cksum <"$2")" = "$before"
+}
+
+test_refusals_come_before_the_first_write() {
+	local odd
+	test_disks 8M 32M
+	mkfs.ext2 -q "$ssd"
+	tell origin fail flush
+	refused_early 'origin cannot be read or flushed' "$ssd" "$origin"
+	tell origin heal
+	blockdev --setro "$ssd"
+	refused_early 'ssd is read-only' "$ssd" "$origin"
+	blockdev --setrw "$ssd"
+	odd=$(loop_disk $(((16 << 20) + 512)) 4096)
+	[ $(($(blockdev --getsz "$odd") % 8)) = 0 ] || refused_early 'ends within a sector' "$ssd" "$odd"
+
+	test_disk lower 8M
+	gcache_create --no-watch --optional-ssd -p thru vol /dev/mapper/lower "$origin"
+	refused_early 'origin .*vol is, or lies on, the cache vol.*cannot be stacked' "$ssd" "$vol"
+	linear slice "$vol" 4 16
+	refused_early 'origin .*slice .*cannot be stacked' "$ssd" /dev/mapper/slice
+	exits 1 'SSD .*slice .*cannot be stacked' plan /dev/mapper/slice "$ssd"
+	dmsetup remove --retry slice
+	gcache_remove vol
+	mount --bind -o ro /etc/gpucache /etc/gpucache
+	refused_early 'cannot be changed durably' "$ssd" "$origin"
+}
+
+test_zoned_devices() {
+	test_disks 8M 32M
+	mkfs.ext2 -q "$ssd"
+	modprobe null_blk zoned=1 zone_size=8 zone_nr_conv=1 gb=1
+	trap 'dmsetup remove zones; rmmod null_blk' EXIT
+	refused_early 'origin /dev/nullb0 is a zoned device' "$ssd" /dev/nullb0
+	exits 1 'SSD /dev/nullb0 is a zoned device' plan /dev/nullb0 "$origin"
+	linear zones /dev/nullb0 0 64
+	refused_early 'origin .*zones is a zoned device' "$ssd" /dev/mapper/zones
+}
+
+test_write_back_to_ram() {
+	local disk
+	test_disks 8M 2G
+	modprobe brd rd_nr=1 rd_size=8192
+	modprobe null_blk gb=1
+	modprobe zram
+	trap 'dmsetup remove vol part; rmmod brd null_blk zram' EXIT
+	echo 8M >/sys/block/zram0/disksize
+	for disk in /dev/{ram0,zram0,nullb0} "$(loop_disk 8M)"; do
+		exits 0 "SSD $disk keeps its data in RAM\\." plan "$disk" "$origin"
+	done
+	disk=$(losetup -f --show "$ssd")
+	expect -z "$(plan "$disk" "$origin" 2>&1 >/dev/null)"
+	linear part /dev/ram0 0 6
+	expect -z "$(gcache_create --no-watch -p thru vol /dev/mapper/part "$origin" 2>&1 >/dev/null)"
+	gcache_ctl vol detach
+	exits 0 'part keeps its data in RAM \(on /dev/ram0\)' gcache_ctl vol attach -p back /dev/mapper/part
+}
+
+# The origin begins to fail between the format and the load.
 test_a_failure_leaves_nothing_behind() {
 	test_disks 16M 32M
-	tell origin fail flush
+	mkdir -p /usr/lib/gpucache
+	mount -t tmpfs tmpfs /usr/lib/gpucache
+	printf '#!/bin/sh\ndmsetup message origin 0 fail flush\n' >/usr/lib/gpucache/origins-changed
+	chmod +x /usr/lib/gpucache/origins-changed
 	exits 1 'origin cannot be read or flushed' create_cache back
 	expect ! -e "$vol"
 	refused 'not exist' dmsetup info vol
 	expect "$(grep -c '^vol' /etc/gpucache/origins)" = 0
+	umount /usr/lib/gpucache
 	tell origin heal
 	create_cache back
 }

@@ -108,6 +108,10 @@ test_a_failed_ssd_is_replaced() {
 	exits 1 'because its SSD has failed' gcache_ctl vol set read_around=0
 	exits 1 '1.0 MiB of dirty data.*--discard-dirty-data' gcache_ctl vol attach /dev/mapper/new
 	exits 0 'run fsck' gcache_ctl vol retire --discard-dirty-data
+	make_fs ext4 /dev/mapper/new
+	exits 1 'holds a filesystem' gcache_ctl vol attach /dev/mapper/new
+	expect_status state = retired
+	wipefs -qa /dev/mapper/new
 	dmsetup create upper --table "0 8 linear $vol 0"
 	exits 1 'older data while it is in use' gcache_ctl vol attach /dev/mapper/new
 	dmsetup remove --retry upper
@@ -172,6 +176,13 @@ test_detach_and_attach_refuse_before_they_write() {
 	mv /etc/gpucache/origins{.whole,}
 	gcache_ctl vol detach
 	exits 1 'lies on vol itself' gcache_ctl vol attach "$(losetup -f --show mnt/image)"
+
+	tell origin fail flush
+	unwritten new exits 1 'origin cannot be read or flushed' gcache_ctl vol attach /dev/mapper/new
+	tell origin heal
+	blockdev --setro "$origin"
+	unwritten new exits 1 'origin is read-only' gcache_ctl vol attach /dev/mapper/new
+	blockdev --setrw "$origin"
 
 	flock --no-fork /run/gpucache/lock sleep infinity &
 	holder=$!

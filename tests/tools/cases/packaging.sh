@@ -10,8 +10,6 @@ mock() {
 	PATH=$PWD/bin:$PATH
 }
 
-test_stack() { stack_test; }
-
 test_headers_follow_the_installed_kernels() {
 	local script=$TOP/packaging/ansible/roles/gpucache/files/missing-headers
 	mock dpkg-query 'printf "installed linux-%s\n" image-amd64 headers-amd64 image-6.12-amd64 \
