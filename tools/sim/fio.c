@@ -98,18 +98,33 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
+static bool was_added(const struct parser *parser, const char *name)
+{
+	return tfind(name, &parser->added, compare_names);
+}
+
+static void add_name(struct parser *parser, const char *name)
+{
+	if (!was_added(parser, name))
+		cli_allocated(tsearch(cli_allocated(strdup(name)), &parser->added, compare_names));
+}
+
 /* Blanks around a name are part of it only if it was added so. Otherwise they are an editor's. */
 static const char *take_name(struct parser *parser, struct log_entry entry)
 {
+	bool adds = !strcmp(entry.action->name, "add");
+
 	*entry.name_end = '\0';
-	if (tfind(entry.name, &parser->added, compare_names))
+	if (was_added(parser, entry.name))
 		return entry.name;
-	if (!strcmp(entry.action->name, "add"))
-		cli_allocated(
-			tsearch(cli_allocated(strdup(entry.name)), &parser->added, compare_names));
+	if (adds)
+		add_name(parser, entry.name);
 	while (strchr(PARSER_BLANKS, entry.name_end[-1]))
 		*--entry.name_end = '\0';
-	return skip_blanks(entry.name);
+	entry.name = skip_blanks(entry.name);
+	if (adds)
+		add_name(parser, entry.name);
+	return entry.name;
 }
 
 static int take_transfer(struct parser *parser, const char *name, enum gc_op op, uint64_t offset,
@@ -129,6 +144,12 @@ static int take_entry(struct parser *parser, struct log_entry entry)
 	enum effect effect = entry.action->effect;
 	uint64_t number[ARRAY_SIZE(labels)];
 
+	/* Two lines that ran into one would pass for a name with blanks. */
+	if (parser->added && strpbrk(name, PARSER_BLANKS) && !was_added(parser, name))
+		return parser_fail(
+			parser,
+			"no line adds the file '%.80s'; if several jobs wrote this log, give each its own",
+			name);
 	for (size_t i = 0; i < ARRAY_SIZE(labels) && effect != NONE; i++) {
 		word = strtok_r(NULL, PARSER_BLANKS, &entry.arguments) ?: "";
 		if ((*word || effect == TRANSFER) &&

@@ -157,6 +157,8 @@ test_names_the_line_that_it_cannot_read() {
 		printf '%s\n' "$event R 0 + 8 [a]" "$line" >trace
 		exits 1 'trace, line 2: ' gcache_sim -s 4m trace
 	done
+	printf '%s\n' 'fio version 3 iolog' '1 a add' '2 a read 403 a read 0 4096' >trace
+	exits 1 'line 3: no line adds.*several jobs' gcache_sim -s 4m trace
 	exits 1 'standard input, line 1: .*neither' gcache_sim -s 4m - <<<'a read 0 4096'
 	passes 1 1 | gzip >packed
 	exits 1 'line 1: .*not plain text' gcache_sim -s 4m packed
