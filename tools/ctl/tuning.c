@@ -50,6 +50,7 @@ static int enter_write_back(struct volume *volume)
 		return cli_fail(
 			"%s lets the next boot go on without this SSD; finish with detach, then attach it",
 			origins_path());
+	setup_warn_of_ram(volume->ssd);
 	return volume_send(volume, "mode back");
 }
 

@@ -115,6 +115,16 @@ test_extents_used_up() {
 	all_well
 }
 
+test_entering_write_back_on_a_ram_disk_warns() {
+	modprobe brd rd_nr=1 rd_size=16384
+	test_disk origin 64M
+	ssd=/dev/ram0 origin=/dev/mapper/origin
+	create_cache thru --no-watch
+	exits 0 'warning: .*/dev/ram0' gcache_ctl vol mode back
+	gcache_remove vol
+	rmmod brd
+}
+
 pinned_set() {
 	test_disks 32M 64M
 	create_cache back --no-watch
