@@ -53,6 +53,8 @@ void activate_finish(const char *name, const struct gc_super *super, dev_t origi
 {
 	struct mapper_info info;
 
+	/* The caller's report must be out before it drops its mark of an unfinished command. */
+	setlinebuf(stdout);
 	mapper_make_node(name);
 	array_prepare(origin, super);
 	btrfs_forget(origin);
