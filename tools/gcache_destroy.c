@@ -89,6 +89,11 @@ static void finish(struct device *ssd, const char *cache)
 	if (text_parse_uuid(cache, uuid))
 		update_record(uuid);
 	records_announce();
+}
+
+static void end(const struct device *ssd)
+{
+	fflush(stdout);
 	if (ssd->number)
 		intent_end("destroy", subject_of(ssd).text);
 }
@@ -104,6 +109,7 @@ static bool finish_killed_run(struct device *ssd)
 		return false;
 	finish(ssd, cache);
 	printf("Destroyed the gpucache on %s.\n", ssd->path);
+	end(ssd);
 	return true;
 }
 
@@ -139,6 +145,7 @@ static int destroy(const char *path, bool discard_dirty_data)
 		explain_old_copy(&content.super);
 	else if (content.signature.may_be_dirty)
 		cli_warn("the origin lacks the dirty data; run fsck on it before you mount it");
+	end(&ssd);
 	return 0;
 }
 

@@ -247,6 +247,7 @@ static int finish(struct loading *loading)
 	       text_size(volume.status.figure[GC_DIRTY_BYTES]).text);
 	if (volume.status.figure[GC_LOST_BYTES])
 		cli_warn("some dirty data is lost; gcache_stat says more");
+	fflush(stdout);
 	intent_end("load", text_uuid(loading->super.uuid).text);
 	return 0;
 }

@@ -79,12 +79,14 @@ static int stop(const char *operand, const struct volume *volume)
 	volume_lock_all();
 	intent_begin("remove", operand, detail);
 	error = mapper_remove(volume->info.name);
-	if (!error)
+	if (!error) {
 		note_last_state(&removal);
+		return 0;
+	}
 	intent_end("remove", operand);
 	if (error == -EBUSY)
 		return refuse_busy(volume);
-	return error ? cli_fail("cannot remove %s: %s", volume->info.name, strerror(-error)) : 0;
+	return cli_fail("cannot remove %s: %s", volume->info.name, strerror(-error));
 }
 
 static bool finish_killed_run(const char *operand)
@@ -121,6 +123,7 @@ static int remove_volume(const char *name, bool drain)
 		cli_note("%s of dirty data stays on %s; do not use %s without it",
 			 text_size(volume.status.figure[GC_DIRTY_BYTES]).text,
 			 sysfs_path(volume.ssd).text, sysfs_path(volume.origin).text);
+	intent_end("remove", name);
 	return 0;
 }
 

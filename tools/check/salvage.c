@@ -198,11 +198,11 @@ static void meet_page(struct walk *walk, u64 sequence)
 		meet_gap(walk, sequence);
 		return;
 	}
-	while (count--) {
-		if (records[count].type == GC_RECORD_EXTENT)
-			meet_extent(walk, &records[count]);
-		else if (records[count].type == GC_RECORD_HEAD_SECTOR)
-			meet_head_sector(walk, &records[count]);
+	for (int i = count - 1; i >= 0; i--) {
+		if (records[i].type == GC_RECORD_EXTENT)
+			meet_extent(walk, &records[i]);
+		else if (records[i].type == GC_RECORD_HEAD_SECTOR)
+			meet_head_sector(walk, &records[i]);
 	}
 	follow_sweep(walk, &page.header);
 }

@@ -376,4 +376,4 @@ killed_endings() {
 test_killed_loads() { killed_loads rename; }
 test_killed_endings() { killed_endings rename unlink; }
 soak_killed_loads() { killed_loads 'pwritev fdatasync rename unlink ioctl'; }
-soak_killed_endings() { killed_endings 'pwritev fdatasync rename unlink' 'rename unlink ioctl'; }
+soak_killed_endings() { killed_endings 'pwritev fdatasync rename unlink write' 'unlink ioctl'; }
