@@ -99,10 +99,17 @@ static void touch(const struct gc_record *record)
 		model.touched[record->extent.origin + i] = true;
 }
 
+static bool repeats(const struct gc_record *a, const struct gc_record *b)
+{
+	return a->extent.blocks == b->extent.blocks && a->extent.flags == b->extent.flags &&
+	       a->extent.origin == b->extent.origin && a->extent.ssd == b->extent.ssd;
+}
+
 static void replay_record(const struct gc_record *record, bool is_damaged)
 {
 	model.records++;
-	if (is_damaged) {
+	/* What a sweep only repeats is still known from before, even from before the tail. */
+	if (is_damaged && !repeats(record, &model.slots[record->extent.slot])) {
 		touch(&model.slots[record->extent.slot]);
 		touch(record);
 	}
