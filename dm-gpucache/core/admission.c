@@ -125,7 +125,7 @@ static struct gc_extent *victim_for_miss(struct gc_cache *cache, struct miss *mi
 	return victim && candidates.failed ? candidates.failed : victim;
 }
 
-/* Once a miss has had one victim it is admitted, and the committer finds any that it lacks. */
+/* Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. */
 static bool make_room(struct gc_cache *cache, struct miss *miss)
 {
 	for (u32 evicted = 0; evicted < VICTIMS_PER_MISS && gc_spare_blocks(cache) < miss->blocks;

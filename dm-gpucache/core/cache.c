@@ -14,11 +14,11 @@ u64 gc_memory_needed(const struct gc_layout *layout)
 static void init_state(struct gc_cache *cache)
 {
 	spin_lock_init(&cache->lock);
-	spin_lock_init(&cache->worker.lock);
-	gc_task_init(&cache->worker.task, "work", gc_worker_run, cache);
+	gc_worker_init(&cache->worker, "work", 1, cache);
+	gc_worker_init(&cache->fill_worker, "fill", gc_env_processors(), cache);
+	gc_task_init(&cache->reclaimer, "reclaim", gc_reclaimer_run, cache);
 	gc_task_init(&cache->committer.task, "commit", gc_committer_run, cache);
 	gc_task_init(&cache->cleaner.task, "clean", gc_cleaner_run, cache);
-	INIT_LIST_HEAD(&cache->worker.steps);
 	INIT_LIST_HEAD(&cache->room_waiters);
 	INIT_LIST_HEAD(&cache->fill_waiters);
 	INIT_LIST_HEAD(&cache->scratch_waiters);
@@ -50,7 +50,9 @@ void gc_close(struct gc_cache *cache)
 {
 	gc_task_destroy(&cache->cleaner.task);
 	gc_task_destroy(&cache->committer.task);
-	gc_task_destroy(&cache->worker.task);
+	gc_task_destroy(&cache->reclaimer);
+	gc_worker_destroy(&cache->fill_worker);
+	gc_worker_destroy(&cache->worker);
 	gc_last_commit_free(cache->log.last_commit);
 	gc_blocks_free(cache->committer.blocks, GC_HASHED_BLOCKS);
 	gc_blocks_free(cache->scratch, GC_SCRATCH_BLOCKS);

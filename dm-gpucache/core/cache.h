@@ -3,10 +3,12 @@
  * A cache's state, and the header that the core's own files include.
  *
  * One spinlock, the cache's lock, covers all that changes: extents, free space, claims, the open
- * batch and the totals. Remapped hits do not take it. Three threads do what must wait:
+ * batch and the totals. Remapped hits do not take it. Threads do what must wait:
  *
- *	worker		runs the steps of requests and fills that left the fast path
- *	committer	evicts, commits, and frees space; alone in writing metadata
+ *	worker		runs the steps of requests that left the fast path
+ *	fill workers	run the steps of fills, which allocate and copy
+ *	committer	commits, and ends flushes; alone in writing metadata
+ *	reclaimer	evicts, and frees space
  *	cleaner		writes dirty data back; alone in writing the origin's fingerprinted head
  *
  * Lock order: the cache's lock, then one lane's lock or the worker's.
@@ -28,6 +30,7 @@
 #include "pattern.h"
 #include "policy.h"
 #include "reader.h"
+#include "reclaim.h"
 #include "room.h"
 
 #define GC_SCRATCH_BLOCKS 8u
@@ -54,6 +57,7 @@ struct gc_cache {
 	bool read_only;
 	bool dirty_announced; /* the superblock says that there may be dirty data */
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
+	bool victims_scarce; /* the last search for them was broken off */
 	bool origin_unflushed; /* a request from above has tried to change it */
 	bool origin_owes_flush; /* and has been told that it succeeded */
 	bool writeback_unflushed; /* the last batch failed, and may have reached the origin in part */
@@ -75,7 +79,8 @@ struct gc_cache {
 	struct gc_journal journal;
 	struct gc_fingerprint fingerprint;
 
-	struct gc_worker worker;
+	struct gc_worker worker, fill_worker;
+	struct gc_task reclaimer;
 	struct gc_committer committer;
 	struct gc_cleaner cleaner;
 
@@ -104,13 +109,18 @@ static inline void gc_wake_committer(struct gc_cache *cache)
 	gc_event_signal(&cache->committer.task.wake);
 }
 
-/* With the cache's lock. The committer passes it on, so that many changes cost one retry. */
+static inline void gc_wake_reclaimer(struct gc_cache *cache)
+{
+	gc_event_signal(&cache->reclaimer.wake);
+}
+
+/* With the cache's lock. The reclaimer passes it on, so that many changes cost one retry. */
 static inline void gc_room_changed(struct gc_cache *cache)
 {
 	if (likely(list_empty(&cache->room_waiters)))
 		return;
 	cache->room_changed = true;
-	gc_wake_committer(cache);
+	gc_wake_reclaimer(cache);
 }
 
 static inline void gc_wake_cleaner(struct gc_cache *cache)

@@ -39,7 +39,7 @@ static noinline void cancel_fills(struct gc_cache *cache, u64 start, u64 end)
 
 	while ((fill = gc_claim_find(&cache->claims, start, end, GC_CLAIM_FILL))) {
 		fill->cancelled = true;
-		gc_claim_release(cache, fill);
+		gc_claim_release(fill);
 	}
 }
 
@@ -56,8 +56,8 @@ void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u6
 	hlist_add_head(&claim->link, list_of(&cache->claims, start, end));
 }
 
-void gc_claim_release(struct gc_cache *cache, struct gc_claim *claim)
+void gc_claim_release(struct gc_claim *claim)
 {
 	hlist_del(&claim->link);
-	gc_wake_steps(cache, &claim->waiters, 0);
+	gc_wake_steps(&claim->waiters, 0);
 }

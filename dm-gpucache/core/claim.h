@@ -33,6 +33,6 @@ struct gc_claims {
 struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds);
 void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u64 end,
 		   enum gc_claim_kind kind);
-void gc_claim_release(struct gc_cache *cache, struct gc_claim *claim);
+void gc_claim_release(struct gc_claim *claim);
 
 #endif

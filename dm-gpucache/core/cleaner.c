@@ -169,11 +169,11 @@ static void note_outcome(struct gc_cache *cache, u64 now)
 	if (batch->cleaned_blocks) {
 		cleaner->slot_wanted = false;
 		cache->only_hot_left = false;
-		gc_wake_committer(cache);
+		gc_wake_reclaimer(cache);
 	}
 	/* With nothing new they would only wake us again, and both would spin. */
 	if (batch->cleaned_blocks || !gc_cleaner_can_help(cache))
-		gc_wake_steps(cache, &cleaner->waiters, 0);
+		gc_wake_steps(&cleaner->waiters, 0);
 }
 
 static u32 next_batch_blocks(const struct gc_cache *cache)
@@ -228,7 +228,7 @@ static void note_nothing_to_do(struct gc_cache *cache)
 		cache->cleaner.stalled = false;
 		set_origin_failing(cache, false);
 	}
-	gc_wake_steps(cache, &cache->cleaner.waiters, 0);
+	gc_wake_steps(&cache->cleaner.waiters, 0);
 }
 
 void gc_cleaner_run(void *arg)

@@ -102,16 +102,17 @@ static bool hash_new_data(struct gc_cache *cache, struct gc_batch *batch)
 }
 
 /* New data is durable before the record that maps it counts. */
-static int write_batch(struct gc_cache *cache, struct gc_batch *batch, bool *hashed)
+static int write_batch(struct gc_cache *cache, struct gc_batch *batch, struct gc_commit *commit)
 {
 	int error = 0;
 
-	*hashed = batch->new_blocks && worth_hashing(cache, batch) && hash_new_data(cache, batch);
-	if (batch->new_blocks && !*hashed)
+	commit->hashed =
+		batch->new_blocks && worth_hashing(cache, batch) && hash_new_data(cache, batch);
+	if (batch->new_blocks && !commit->hashed)
 		error = gc_io_flush(cache->disks, GC_SSD);
 	if (!error)
-		error = gc_log_write(cache, batch, !*hashed);
-	if (!error && *hashed)
+		error = gc_log_write(cache, batch, !commit->hashed);
+	if (!error && commit->hashed)
 		error = gc_io_flush(cache->disks, GC_SSD);
 	return error;
 }
@@ -140,28 +141,31 @@ static int update_super(struct gc_cache *cache, const struct gc_commit *commit)
 static int write_metadata(struct gc_cache *cache, struct gc_batch *batch)
 {
 	struct gc_committer *committer = &cache->committer;
-	const struct gc_commit *commit = &committer->commit;
-	bool hashed;
+	struct gc_commit *commit = &committer->commit;
 
 	if (commit->logged) {
-		int error = write_batch(cache, batch, &hashed);
+		int error = write_batch(cache, batch, commit);
 
 		if (error)
 			return error;
 		WRITE_ONCE(cache->log.proven, cache->log.head);
 		committer->unsealed = batch->records > batch->swept;
-		/* Recovery reads hashed blocks, so they must stay even if the batch unmaps them. */
-		cache->limbo.committed = hashed ? commit->limbo_start : commit->limbo_end;
 	}
 	return update_super(cache, commit);
+}
+
+static void fail_batch(struct gc_batch *batch, int error)
+{
+	gc_wake_steps(&batch->flushes, error);
+	gc_wake_steps(&batch->waiters, error);
 }
 
 void gc_fail_waiters(struct gc_cache *cache, int error)
 {
 	if (cache->journal.closed)
-		gc_wake_steps(cache, &cache->journal.closed->waiters, error);
-	gc_wake_steps(cache, &cache->journal.open->waiters, error);
-	gc_wake_steps(cache, &cache->room_waiters, error);
+		fail_batch(cache->journal.closed, error);
+	fail_batch(cache->journal.open, error);
+	gc_wake_steps(&cache->room_waiters, error);
 }
 
 static int flush_origin(struct gc_cache *cache, const struct gc_commit *commit)
@@ -181,6 +185,16 @@ static int flush_origin(struct gc_cache *cache, const struct gc_commit *commit)
 	return error;
 }
 
+static void release_unmapped(struct gc_cache *cache, const struct gc_commit *commit)
+{
+	/* Recovery reads hashed blocks, so they must stay even if the batch unmaps them. */
+	if (cache->state == GC_STATE_OK)
+		cache->limbo.committed = commit->hashed ? commit->limbo_start : commit->limbo_end;
+	if (cache->limbo.tail < cache->limbo.committed || gc_must_evict(cache))
+		gc_wake_reclaimer(cache);
+	gc_wake_steps(&cache->room_waiters, 0);
+}
+
 static void end_batch(struct gc_cache *cache, struct gc_batch *batch, int origin_error)
 {
 	struct gc_committer *committer = &cache->committer;
@@ -194,9 +208,9 @@ static void end_batch(struct gc_cache *cache, struct gc_batch *batch, int origin
 	cache->counters[GC_COMMITS] += commit->logged;
 	cache->journal.durable = batch->number;
 	cache->journal.closed = NULL;
-	gc_wake_steps(cache, &batch->waiters, origin_error);
+	gc_wake_steps(&batch->waiters, origin_error);
 	if (commit->logged)
-		gc_wake_steps(cache, &cache->room_waiters, 0);
+		release_unmapped(cache, commit);
 }
 
 void gc_commit(struct gc_cache *cache, bool seal)
@@ -205,6 +219,7 @@ void gc_commit(struct gc_cache *cache, bool seal)
 	int origin_error = 0, error = 0;
 	struct gc_batch *batch;
 	bool recorded, stalled;
+	LIST_HEAD(flushes);
 
 	if (!cache->journal.closed)
 		close_batch(cache, seal);
@@ -218,12 +233,16 @@ void gc_commit(struct gc_cache *cache, bool seal)
 		error = write_metadata(cache, batch);
 
 	spin_lock_irq(&cache->lock);
-	if (stalled)
+	if (stalled) {
 		gc_fail_waiters(cache, origin_error);
-	else if (error)
+	} else if (error) {
 		gc_ssd_failed(cache, error);
-	else
+	} else {
 		/* After nothing but failed writes, a dead origin is no reason to fail a flush. */
-		end_batch(cache, batch, commit->origin_owed ? origin_error : 0);
+		error = commit->origin_owed ? origin_error : 0;
+		list_splice_tail_init(&batch->flushes, &flushes);
+		end_batch(cache, batch, error);
+	}
 	spin_unlock_irq(&cache->lock);
+	gc_run_steps(cache, &flushes, error);
 }

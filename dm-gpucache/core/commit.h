@@ -12,7 +12,7 @@ struct gc_commit {
 	bool origin_owed; /* a flush of the origin, to writes from above */
 	bool saves_super;
 	bool may_be_dirty;
-	bool may_hash;
+	bool may_hash, hashed;
 	u64 limbo_start, limbo_end; /* what it unmaps */
 };
 

@@ -31,24 +31,14 @@ void gc_ssd_failed(struct gc_cache *cache, int error)
 		    cache->totals.dirty ?
 			    "writes fail from now on, so that its dirty data stays valid" :
 			    "nothing is dirty, and writes go on once the cache is retired");
-	gc_wake_steps(cache, &cache->room_waiters, 0);
-	gc_wake_steps(cache, &cache->cleaner.waiters, 0);
+	gc_wake_steps(&cache->room_waiters, 0);
+	gc_wake_steps(&cache->cleaner.waiters, 0);
 	gc_env_state_changed(cache->disks);
 }
 
-static bool anyone_waits(const struct gc_journal *journal)
+static bool is_awaited(const struct gc_batch *batch)
 {
-	return !list_empty(&journal->open->waiters) ||
-	       (journal->closed && !list_empty(&journal->closed->waiters));
-}
-
-/* Whether blocks are held back that only a commit can release, and are wanted. */
-static bool limbo_presses(const struct gc_cache *cache)
-{
-	const struct gc_limbo *limbo = &cache->limbo;
-
-	return limbo->committed < limbo->head &&
-	       (gc_space_is_low(cache) || gc_limbo_room(limbo) < limbo->capacity / 2);
+	return batch && !(list_empty(&batch->waiters) && list_empty(&batch->flushes));
 }
 
 static bool batch_is_filling(const struct gc_cache *cache)
@@ -78,13 +68,13 @@ static enum due what_is_due(struct gc_cache *cache, u64 now, bool stop)
 			gc_fail_waiters(cache, -EIO);
 		return NOTHING;
 	}
-	if (anyone_waits(&cache->journal))
+	if (is_awaited(cache->journal.open) || is_awaited(cache->journal.closed))
 		return COMMIT;
 	if (cache->state == GC_STATE_RETIRED)
 		return NOTHING;
 	if (cache->journal.closed)
 		return quiet >= TICK_MS ? COMMIT : NOTHING;
-	if (committer->probe || limbo_presses(cache) ||
+	if (committer->probe || gc_limbo_presses(cache) ||
 	    (committer->unsealed && quiet >= SEAL_AFTER_MS))
 		return SEAL;
 	if (batch_is_filling(cache) || gc_super_is_stale(cache) ||
@@ -95,33 +85,19 @@ static enum due what_is_due(struct gc_cache *cache, u64 now, bool stop)
 	return NOTHING;
 }
 
-/* Conditions that nobody signals, such as a fill that has made data evictable, are seen here. */
-static void tick(struct gc_cache *cache)
-{
-	cache->only_hot_left = false;
-	gc_wake_steps(cache, &cache->room_waiters, 0);
-}
-
 void gc_committer_run(void *arg)
 {
 	struct gc_cache *cache = arg;
 	struct gc_committer *committer = &cache->committer;
-	u64 last_tick = gc_env_now_ms();
 
-	committer->quiet_since = last_tick;
+	committer->quiet_since = gc_env_now_ms();
 	for (;;) {
 		bool stop = READ_ONCE(committer->task.stop);
 		u64 now = gc_env_now_ms();
 		enum due due;
 
-		gc_limbo_advance(cache);
-		gc_reclaim(cache);
 		spin_lock_irq(&cache->lock);
 		due = what_is_due(cache, now, stop);
-		if (now - last_tick >= TICK_MS) {
-			last_tick = now;
-			tick(cache);
-		}
 		spin_unlock_irq(&cache->lock);
 		if (stop)
 			return;

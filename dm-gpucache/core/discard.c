@@ -8,7 +8,7 @@ static void end_piece(struct gc_cache *cache, struct gc_step *step)
 
 	spin_lock_irq(&cache->lock);
 	cache->origin_unflushed |= request->dev == GC_ORIGIN;
-	gc_claim_release(cache, &request->claim);
+	gc_claim_release(&request->claim);
 	spin_unlock_irq(&cache->lock);
 	gc_piece_done(cache, request, step->error == -EOPNOTSUPP ? 0 : step->error);
 }
@@ -47,7 +47,7 @@ static void all_dropped(struct gc_cache *cache, struct gc_request *request)
 		return;
 	}
 	request->step.run = passes ? pass_to_origin : end_piece;
-	gc_queue_step(cache, &request->step, 0);
+	gc_queue_step(&request->step, 0);
 }
 
 /* With the cache's lock: drops a zone, or less. False if there is no room for that. */
@@ -79,7 +79,7 @@ static void drop_mappings(struct gc_cache *cache, struct gc_step *step)
 	if (!drop_some(cache, request))
 		gc_park(step, drop_mappings, gc_room_waiters(cache));
 	else if (request->dev_sector < gc_sectors(request->claim.end))
-		gc_queue_step(cache, step, 0);
+		gc_queue_step(step, 0);
 	else
 		all_dropped(cache, request);
 	spin_unlock_irq(&cache->lock);
@@ -99,7 +99,7 @@ static void claim_range(struct gc_cache *cache, struct gc_request *request, u64 
 	request->dev = GC_SSD;
 	request->dev_sector = gc_sectors(start);
 	request->step.run = drop_mappings;
-	gc_queue_step(cache, &request->step, 0);
+	gc_queue_step(&request->step, 0);
 }
 
 void gc_discard_piece(struct gc_cache *cache, struct gc_step *step)

@@ -134,6 +134,8 @@ struct gc_thread;
 
 struct gc_thread *gc_env_thread_start(const char *name, void (*run)(void *arg), void *arg);
 void gc_env_thread_join(struct gc_thread *thread);
+/* How many threads can run at once. */
+u32 gc_env_processors(void);
 /* Lets others run during a long loop. */
 void gc_env_yield(void);
 /* A monotonic clock. */

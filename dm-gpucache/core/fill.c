@@ -16,6 +16,7 @@ static struct gc_fill *fill_new(struct gc_cache *cache, u64 start, u64 end, stru
 	fill = gc_env_alloc_nowait(sizeof(*fill) + (end - start) * sizeof(void *));
 	if (!fill)
 		return NULL;
+	fill->step.worker = &cache->fill_worker;
 	fill->start = start;
 	fill->count = end - start;
 	fill->as = as;
@@ -29,10 +30,10 @@ void gc_fill_free(struct gc_cache *cache, struct gc_fill *fill)
 	gc_blocks_free(fill->blocks, fill->count);
 	spin_lock_irq(&cache->lock);
 	if (!fill->claim.cancelled)
-		gc_claim_release(cache, &fill->claim);
+		gc_claim_release(&fill->claim);
 	cache->filling_blocks -= fill->count;
 	cache->fills_ended += fill->count;
-	gc_wake_steps(cache, &cache->fill_waiters, 0);
+	gc_wake_steps(&cache->fill_waiters, 0);
 	spin_unlock_irq(&cache->lock);
 	gc_env_free(fill);
 }
@@ -154,14 +155,14 @@ static void load(struct gc_cache *cache, struct gc_step *step)
 	if (gc_blocks_alloc(fill->blocks, fill->count))
 		gc_io_then(cache, &fill->io, read, step);
 	else
-		gc_queue_step(cache, step, -ENOMEM);
+		gc_queue_step(step, -ENOMEM);
 }
 
 static void begin(struct gc_cache *cache, struct gc_fill *fill, gc_step_fn *first)
 {
 	gc_claim_take(cache, &fill->claim, fill->start, fill->start + fill->count, GC_CLAIM_FILL);
 	fill->step.run = first;
-	gc_queue_step(cache, &fill->step, 0);
+	gc_queue_step(&fill->step, 0);
 }
 
 static struct gc_claim *in_the_way(struct gc_cache *cache, u64 start, u64 end)
@@ -287,5 +288,5 @@ void gc_block_for_fills(struct gc_cache *cache)
 	u64 enough = cache->fills_ended + 2ull * cache->filling_blocks;
 
 	while (cache->filling_blocks && cache->fills_ended < enough)
-		gc_block_on(cache, &cache->fill_waiters);
+		gc_block_on(&cache->lock, &cache->fill_waiters);
 }

@@ -191,6 +191,6 @@ void gc_head_writes_run(struct gc_cache *cache, void **head)
 		struct gc_step *step = list_first_entry(&writes, struct gc_step, link);
 
 		list_del(&step->link);
-		gc_queue_step(cache, step, write_head(cache, gc_request_of(step), head));
+		gc_queue_step(step, write_head(cache, gc_request_of(step), head));
 	}
 }

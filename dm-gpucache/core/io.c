@@ -7,7 +7,7 @@ static void put_completion(struct gc_completion *io)
 	if (!atomic_dec_and_test(&io->pending))
 		return;
 	if (io->step)
-		gc_queue_step(io->cache, io->step, READ_ONCE(io->error));
+		gc_queue_step(io->step, READ_ONCE(io->error));
 	else
 		gc_event_signal(io->event);
 }
@@ -33,7 +33,7 @@ static void start(struct gc_completion *io, const struct gc_transfer *transfer)
 void gc_io_then(struct gc_cache *cache, struct gc_completion *io, struct gc_transfer transfer,
 		struct gc_step *step)
 {
-	*io = (struct gc_completion){ .disks = cache->disks, .cache = cache, .step = step };
+	*io = (struct gc_completion){ .disks = cache->disks, .step = step };
 	atomic_set(&io->pending, 1);
 	start(io, &transfer);
 }

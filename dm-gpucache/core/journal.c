@@ -9,15 +9,21 @@ u64 gc_journal_bytes(const struct gc_layout *layout)
 	return ((u64)gc_layout_max_commit_pages(layout) + layout->change_pages) * GC_BLOCK_SIZE;
 }
 
+static void begin_batch(struct gc_journal *journal, struct gc_batch *batch, u64 number)
+{
+	memset(batch, 0, offsetof(struct gc_batch, new_runs));
+	INIT_LIST_HEAD(&batch->waiters);
+	INIT_LIST_HEAD(&batch->flushes);
+	batch->number = number;
+	journal->open = batch;
+}
+
 bool gc_journal_init(struct gc_journal *journal, const struct gc_layout *layout)
 {
 	struct gc_batch *first = &journal->batches[0], *second = &journal->batches[1];
 	u32 own = layout->change_pages, all = gc_layout_max_commit_pages(layout);
 
-	INIT_LIST_HEAD(&first->waiters);
-	INIT_LIST_HEAD(&second->waiters);
-	journal->open = first;
-	first->number = 1;
+	begin_batch(journal, first, 1);
 	journal->change_records = own * GC_PAGE_RECORDS - GC_HASHED_RUNS;
 	if (!gc_blocks_alloc(first->pages, all) || !gc_blocks_alloc(second->pages, own))
 		return false;
@@ -79,11 +85,8 @@ void gc_journal_rotate(struct gc_journal *journal)
 {
 	struct gc_batch *next = &journal->batches[journal->open == &journal->batches[0]];
 
-	memset(next, 0, offsetof(struct gc_batch, new_runs));
-	INIT_LIST_HEAD(&next->waiters);
-	next->number = journal->open->number + 1;
 	journal->closed = journal->open;
-	journal->open = next;
+	begin_batch(journal, next, journal->closed->number + 1);
 }
 
 bool gc_has_room(const struct gc_cache *cache, u32 blocks)
@@ -98,6 +101,7 @@ bool gc_has_room(const struct gc_cache *cache, u32 blocks)
 
 struct list_head *gc_room_waiters(struct gc_cache *cache)
 {
+	gc_wake_reclaimer(cache);
 	gc_wake_committer(cache);
 	return &cache->room_waiters;
 }
@@ -107,7 +111,7 @@ int gc_block_for_room(struct gc_cache *cache, u32 blocks)
 	int error = 0;
 
 	while (!error && !gc_has_room(cache, blocks))
-		error = gc_block_on(cache, gc_room_waiters(cache));
+		error = gc_block_on(&cache->lock, gc_room_waiters(cache));
 	return error;
 }
 
@@ -146,10 +150,17 @@ struct list_head *gc_commit_waiters(struct gc_cache *cache, u64 batch)
 	return &journal->open->waiters;
 }
 
+struct list_head *gc_flush_waiters(struct gc_cache *cache)
+{
+	cache->journal.open->flush_waits = true;
+	gc_wake_committer(cache);
+	return &cache->journal.open->flushes;
+}
+
 int gc_block_for_commit(struct gc_cache *cache, u64 batch)
 {
 	/* A failed SSD records nothing, so the batch's number proves nothing. */
 	if (batch <= cache->journal.durable && cache->state != GC_STATE_SSD_FAILED)
 		return 0;
-	return gc_block_on(cache, gc_commit_waiters(cache, batch));
+	return gc_block_on(&cache->lock, gc_commit_waiters(cache, batch));
 }

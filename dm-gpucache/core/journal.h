@@ -23,7 +23,8 @@ struct gc_batch {
 	u32 records;
 	u32 swept; /* the records that repeat an unchanged extent */
 	struct list_head waiters;
-	bool flush_waits; /* a flush or FUA write from above is among them */
+	struct list_head flushes; /* waiters that the committer runs itself, behind nothing else */
+	bool flush_waits; /* a flush or FUA write from above, or the like, is among them */
 	bool relies_on_origin; /* a record says that the origin has data that it was sent */
 	u32 new_blocks, new_run_count; /* data written since the last commit */
 	struct gc_run new_runs[GC_HASHED_RUNS];
@@ -66,6 +67,8 @@ u64 gc_journal_drops_in(struct gc_journal *journal, u64 start, u64 end);
 u64 gc_journal_latest(const struct gc_journal *journal);
 /* Where to wait for a batch that is not durable yet. Wakes the committer. */
 struct list_head *gc_commit_waiters(struct gc_cache *cache, u64 batch);
+/* Where a flush waits until all so far is durable on both devices. Wakes the committer. */
+struct list_head *gc_flush_waiters(struct gc_cache *cache);
 /* For threads: may drop the lock. Returns 0 or -errno. */
 int gc_block_for_commit(struct gc_cache *cache, u64 batch);
 

@@ -44,7 +44,7 @@ static void free_awaited(struct gc_cache *cache)
 			gc_space_free(&cache->space, run);
 		}
 		if (limbo->tail == limbo->awaited)
-			gc_wake_steps(cache, &cache->room_waiters, 0);
+			gc_wake_steps(&cache->room_waiters, 0);
 		spin_unlock_irq(&cache->lock);
 	}
 }
@@ -52,10 +52,15 @@ static void free_awaited(struct gc_cache *cache)
 void gc_limbo_advance(struct gc_cache *cache)
 {
 	struct gc_limbo *limbo = &cache->limbo;
+	u64 committed;
 
-	while (limbo->tail < limbo->committed) {
+	/* The lock also orders the unmapping before the change of phase. */
+	spin_lock_irq(&cache->lock);
+	committed = limbo->committed;
+	spin_unlock_irq(&cache->lock);
+	while (limbo->tail < committed) {
 		if (limbo->awaited == limbo->tail) {
-			limbo->awaited = limbo->committed;
+			limbo->awaited = committed;
 			gc_readers_change_phase(&cache->readers);
 		}
 		if (!gc_old_readers_gone(&cache->readers))

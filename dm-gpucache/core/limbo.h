@@ -34,7 +34,7 @@ static inline struct gc_run *gc_limbo_at(const struct gc_limbo *limbo, u64 posit
 }
 
 void gc_limbo_add(struct gc_cache *cache, struct gc_run run);
-/* The committer's: frees what can be freed. Takes the cache's lock. */
+/* The reclaimer's: frees what can be freed. Takes the cache's lock. */
 void gc_limbo_advance(struct gc_cache *cache);
 
 #endif

@@ -64,7 +64,8 @@ static int apply_settings(struct gc_message *message, const struct gc_settings *
 	cache->committer.settings_changed = true;
 	gc_limits_update(cache);
 	gc_wake_cleaner(cache);
-	gc_wake_steps(cache, &cache->cleaner.waiters, 0);
+	gc_wake_reclaimer(cache);
+	gc_wake_steps(&cache->cleaner.waiters, 0);
 	error = gc_block_for_commit(cache, cache->journal.open->number);
 	spin_unlock_irq(&cache->lock);
 	return error;
@@ -141,8 +142,7 @@ static int commit(struct gc_message *message)
 
 	spin_lock_irq(&cache->lock);
 	gc_block_for_fills(cache);
-	cache->journal.open->flush_waits = true;
-	error = gc_block_for_commit(cache, cache->journal.open->number);
+	error = gc_block_on(&cache->lock, gc_flush_waiters(cache));
 	spin_unlock_irq(&cache->lock);
 	return error;
 }

@@ -8,10 +8,7 @@ static void finish(struct gc_cache *cache __maybe_unused, struct gc_step *step)
 
 void gc_finish_when_durable(struct gc_cache *cache, struct gc_request *request)
 {
-	struct gc_batch *open = cache->journal.open;
-
-	open->flush_waits = true;
-	gc_park(&request->step, finish, gc_commit_waiters(cache, open->number));
+	gc_park(&request->step, finish, gc_flush_waiters(cache));
 }
 
 static noinline void flush(struct gc_cache *cache, struct gc_request *request)
@@ -49,7 +46,7 @@ static void offer_scratch(struct gc_cache *cache)
 		return;
 	first = list_first_entry(&cache->scratch_waiters, struct gc_step, link);
 	list_del(&first->link);
-	gc_queue_step(cache, first, 0);
+	gc_queue_step(first, 0);
 }
 
 /* The request may no longer need a block, or may have to wait for something else. */
@@ -120,7 +117,7 @@ void gc_piece_done(struct gc_cache *cache, struct gc_request *request, int error
 	request->avoid_cache = false;
 	request->step.run = gc_request_resume;
 	if (!error && request->sectors)
-		gc_queue_step(cache, &request->step, 0);
+		gc_queue_step(&request->step, 0);
 	else if (!error && request->fua)
 		flush(cache, request);
 	else
@@ -139,6 +136,7 @@ enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request)
 {
 	enum gc_verdict verdict = GC_TAKEN;
 
+	request->step.worker = &cache->worker;
 	request->submitting = true;
 	request->avoid_cache = false;
 	request->offset = 0;
@@ -157,7 +155,7 @@ enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request)
 		verdict = gc_write_piece(cache, request);
 	} else {
 		request->step.run = gc_request_resume;
-		gc_queue_step(cache, &request->step, 0);
+		gc_queue_step(&request->step, 0);
 	}
 	/* Remaps to the SSD are counted under locks that they take anyway. */
 	if (verdict == GC_REMAP && request->dev == GC_ORIGIN)
@@ -171,7 +169,7 @@ static bool remapped_read_done(struct gc_cache *cache, struct gc_request *reques
 		return true;
 	if (error && !request->speculative) {
 		request->step.run = gc_read_sent;
-		gc_queue_step(cache, &request->step, error);
+		gc_queue_step(&request->step, error);
 		return false;
 	}
 	gc_reader_leave(cache, request->reader);
@@ -190,7 +188,7 @@ static bool remapped_write_done(struct gc_cache *cache, struct gc_request *reque
 	spin_unlock_irqrestore(&cache->lock, flags);
 	if (!landed) {
 		request->step.run = gc_write_sent;
-		gc_queue_step(cache, &request->step, error);
+		gc_queue_step(&request->step, error);
 	}
 	return landed && !fua;
 }

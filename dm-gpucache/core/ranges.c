@@ -89,7 +89,7 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 			return 0;
 		if (!cache->filling_blocks)
 			return -ENOMEM;
-		gc_block_on(cache, &cache->fill_waiters);
+		gc_block_on(&cache->lock, &cache->fill_waiters);
 	}
 	return -EIO;
 }

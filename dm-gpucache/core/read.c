@@ -108,7 +108,7 @@ static noinline void read_by_copy(struct gc_cache *cache, struct gc_request *req
 		if (request->offset >= request->counted)
 			gc_count_hit(&cache->readers, request->piece);
 		request->step.run = load_block;
-		gc_queue_step(cache, &request->step, 0);
+		gc_queue_step(&request->step, 0);
 	}
 	spin_unlock_irqrestore(&cache->lock, flags);
 }
@@ -144,7 +144,7 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	if (end == start) {
 		/* It was mapped just now, or its chain was changing. */
 		request->step.run = gc_request_resume;
-		gc_queue_step(cache, &request->step, 0);
+		gc_queue_step(&request->step, 0);
 		return GC_TAKEN;
 	}
 	if (cache->filling_blocks && !request->avoid_cache)

@@ -37,7 +37,7 @@ void gc_reader_leave(struct gc_cache *cache, u16 reader)
 
 	if (atomic_dec_and_test(&cache->readers.lanes[reader / 2].readers[phase]) &&
 	    phase != READ_ONCE(cache->readers.phase))
-		gc_wake_committer(cache);
+		gc_wake_reclaimer(cache);
 }
 
 void gc_readers_change_phase(struct gc_readers *readers)
@@ -55,7 +55,8 @@ bool gc_old_readers_gone(struct gc_readers *readers)
 		int left;
 
 		spin_lock_irq(&lane->lock);
-		left = atomic_read(&lane->readers[!readers->phase]);
+		/* What they have read comes before whatever reuses it. */
+		left = atomic_read_acquire(&lane->readers[!readers->phase]);
 		spin_unlock_irq(&lane->lock);
 		if (left)
 			return false;

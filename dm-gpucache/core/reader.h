@@ -3,7 +3,7 @@
  * The reads in flight on the SSD, and the counts of hits. Each CPU has a lane, so that hits on
  * different CPUs write to no common memory.
  *
- * A reader counts itself under one of two phases before it looks a block up. The committer changes
+ * A reader counts itself under one of two phases before it looks a block up. The reclaimer changes
  * the phase, and when the old one's counts are zero, all who could have seen the old mappings are
  * done.
  */
@@ -44,7 +44,7 @@ u16 gc_reader_enter(struct gc_readers *readers);
 u16 gc_reader_enter_lane(struct gc_readers *readers, struct gc_lane *lane);
 void gc_reader_leave(struct gc_cache *cache, u16 reader);
 
-/* The committer's. */
+/* The reclaimer's. */
 void gc_readers_change_phase(struct gc_readers *readers);
 bool gc_old_readers_gone(struct gc_readers *readers);
 

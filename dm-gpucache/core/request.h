@@ -3,24 +3,15 @@
 #ifndef GC_REQUEST_H
 #define GC_REQUEST_H
 
-#include "env.h"
+#include "worker.h"
 
-struct gc_cache;
 struct gc_fill;
-
-/* Work that waits on a list, and then runs on the worker thread without blocking. */
-struct gc_step {
-	struct list_head link;
-	void (*run)(struct gc_cache *cache, struct gc_step *step);
-	int error; /* how the wait ended */
-};
 
 /* Counts a group of transfers. The last one queues a step, or else signals an event. */
 struct gc_completion {
 	atomic_t pending;
 	int error;
 	struct gc_disks *disks;
-	struct gc_cache *cache;
 	struct gc_step *step;
 	struct gc_event *event;
 };

@@ -5,16 +5,11 @@
 #define MAX_HEADROOM 65536u
 /* What an SSD writes during a few commits, each of which queues behind those writes. */
 #define MIN_COPY_HEADROOM 8192u
-#define MIN_HEADROOM_SLOTS 8u
 #define MAX_HEADROOM_SLOTS 8192u
 #define MAX_FILLING 16384u
 /* Large writes stop a 64th short of the dirty limit, so that a copy does not stall small ones. */
 #define LARGE_MARGIN_SHIFT 6u
 #define NO_MARGIN_SHIFT 31u
-/* This many samples of nothing but hot data show that there is little else. */
-#define HOT_SAMPLES 8u
-/* Where victims are rare, commits get their turn after this many searches that found none. */
-#define EMPTY_SAMPLES 32u
 
 static u32 percent_of(u32 whole, u32 percent)
 {
@@ -36,7 +31,8 @@ void gc_limits_update(struct gc_cache *cache)
 		.headroom = gc_headroom(blocks),
 		.copy_headroom =
 			max_t(u32, gc_headroom(blocks), min_t(u32, blocks / 16, MIN_COPY_HEADROOM)),
-		.headroom_slots = clamp_t(u32, slots / 128, MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
+		.headroom_slots =
+			clamp_t(u32, slots / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
 		.dirty = max_t(u32, percent_of(blocks - cache->totals.pinned, dirty_percent), 1),
 		.dirty_slots = max_t(
@@ -130,64 +126,34 @@ struct gc_run gc_room_take(struct gc_cache *cache, u64 start, u32 blocks, u8 *sl
 	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
 	cache->index.reserved += *slots;
 	if (unlikely(gc_space_is_low(cache) || available < cache->limits.headroom_slots / 2))
-		gc_wake_committer(cache);
+		gc_wake_reclaimer(cache);
 	return run;
-}
-
-void gc_evict(struct gc_cache *cache, struct gc_extent *victim)
-{
-	gc_trace(cache->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
-		 gc_sectors(victim->blocks));
-	cache->counters[GC_REPLACEMENTS]++;
-	gc_policy_evicting(&cache->policy, victim);
-	gc_map_remove(cache, victim);
 }
 
 /*
  * Hot data gives way to writes only until writeback is due. From then on a large copy goes to the
  * array, and the last of the headroom serves small writes.
  */
-static bool spares_hot_data(const struct gc_cache *cache)
+bool gc_spares_hot_data(const struct gc_cache *cache)
 {
 	return gc_much_is_dirty(cache) && free_or_soon(cache) >= cache->limits.headroom / 8 + 1 &&
-	       gc_index_available(&cache->index) >= MIN_HEADROOM_SLOTS;
+	       gc_index_available(&cache->index) >= GC_MIN_HEADROOM_SLOTS;
 }
 
-static bool must_evict(const struct gc_cache *cache)
+bool gc_must_evict(const struct gc_cache *cache)
 {
 	return (free_or_soon(cache) < headroom_now(cache) ||
 		gc_index_available(&cache->index) < cache->limits.headroom_slots) &&
-	       cache->totals.evictable && cache->state == GC_STATE_OK && gc_has_room(cache, 1);
+	       cache->totals.evictable && cache->state == GC_STATE_OK && gc_has_room(cache, 1) &&
+	       !(cache->only_hot_left && gc_spares_hot_data(cache));
 }
 
-void gc_reclaim(struct gc_cache *cache)
+bool gc_limbo_presses(const struct gc_cache *cache)
 {
-	u32 hot_samples = 0, empty_samples = 0;
-	bool news = false;
+	const struct gc_limbo *limbo = &cache->limbo;
+	/* One commit at the end of a round of evictions frees as much as many during it. */
+	bool round_is_over = cache->victims_scarce || !gc_must_evict(cache);
 
-	spin_lock_irq(&cache->lock);
-	gc_limits_update(cache);
-	while (must_evict(cache) && !(cache->only_hot_left && spares_hot_data(cache))) {
-		struct gc_extent *victim = gc_policy_victim_for_write(cache);
-
-		if (!victim && ++empty_samples == EMPTY_SAMPLES) {
-			gc_wake_committer(cache);
-			break;
-		}
-		if (victim && gc_policy_is_hot(&cache->policy, victim) && spares_hot_data(cache)) {
-			cache->only_hot_left = ++hot_samples >= HOT_SAMPLES;
-			news |= cache->only_hot_left;
-		} else if (victim) {
-			news |= gc_index_available(&cache->index) < MIN_HEADROOM_SLOTS;
-			gc_evict(cache, victim);
-			hot_samples = 0;
-		}
-		spin_unlock_irq(&cache->lock);
-		gc_env_yield();
-		spin_lock_irq(&cache->lock);
-	}
-	if (news || cache->room_changed)
-		gc_wake_steps(cache, &cache->room_waiters, 0);
-	cache->room_changed = false;
-	spin_unlock_irq(&cache->lock);
+	return limbo->committed < limbo->head && ((gc_space_is_low(cache) && round_is_over) ||
+						  gc_limbo_room(limbo) < limbo->capacity / 2);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How the SSD is shared out. Freed blocks are usable only after a commit, so the committer evicts
- * ahead of need and keeps a headroom free. Under the cache's lock, but for gc_reclaim().
+ * How the SSD is shared out. Freed blocks are usable only after a commit, so the reclaimer evicts
+ * ahead of need and keeps a headroom free. Under the cache's lock.
  */
 #ifndef GC_ROOM_H
 #define GC_ROOM_H
@@ -9,6 +9,8 @@
 #include "index.h"
 #include "request.h"
 #include "space.h"
+
+#define GC_MIN_HEADROOM_SLOTS 8u
 
 /* In blocks, or in slots where the name says so. */
 struct gc_limits {
@@ -37,14 +39,16 @@ bool gc_may_pin(const struct gc_cache *cache, const struct gc_extent *extent);
 /* Blocks that new data can have without evicting anything. */
 u32 gc_spare_blocks(const struct gc_cache *cache);
 bool gc_space_is_low(const struct gc_cache *cache);
-/* Whether waiting for the committer will bring blocks and slots. */
+/* Whether waiting for the reclaimer will bring blocks and slots. */
 bool gc_reclaim_can_help(const struct gc_cache *cache, u32 slots);
 
 /* Takes up to @blocks blocks and reserves *@slots for mapping them; none if either is short. */
 struct gc_run gc_room_take(struct gc_cache *cache, u64 start, u32 blocks, u8 *slots);
 
-void gc_evict(struct gc_cache *cache, struct gc_extent *victim);
-/* The committer's: evicts until the headroom is there, or on its way. */
-void gc_reclaim(struct gc_cache *cache);
+/* Whether the headroom is neither there nor on its way, and an eviction is possible. */
+bool gc_must_evict(const struct gc_cache *cache);
+bool gc_spares_hot_data(const struct gc_cache *cache);
+/* Whether blocks are held back that only a commit can release, and are wanted. */
+bool gc_limbo_presses(const struct gc_cache *cache);
 
 #endif

@@ -116,7 +116,7 @@ static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *reque
 		return wait_on(request, &cache->room_waiters);
 	gc_env_warn(cache->disks, "no extent is free and none can be written back; a write fails");
 	request->step.run = gc_request_resume;
-	gc_queue_step(cache, &request->step, -EIO);
+	gc_queue_step(&request->step, -EIO);
 	return WAITING;
 }
 

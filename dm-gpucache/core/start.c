@@ -69,14 +69,17 @@ static int begin_epoch(struct gc_cache *cache)
 static void stop_threads(struct gc_cache *cache)
 {
 	gc_task_stop(&cache->cleaner.task);
+	gc_task_stop(&cache->reclaimer);
 	gc_task_stop(&cache->committer.task);
-	gc_task_stop(&cache->worker.task);
+	gc_worker_stop(&cache->fill_worker);
+	gc_worker_stop(&cache->worker);
 }
 
 static enum gc_refusal start_committing(struct gc_cache *cache)
 {
 	cache->whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
-	if (gc_task_start(&cache->worker.task) && gc_task_start(&cache->committer.task))
+	if (gc_worker_start(&cache->worker) && gc_worker_start(&cache->fill_worker) &&
+	    gc_task_start(&cache->committer.task) && gc_task_start(&cache->reclaimer))
 		return GC_OK;
 	return GC_NO_MEMORY;
 }
@@ -207,14 +210,13 @@ void gc_stop(struct gc_cache *cache)
 
 	spin_lock_irq(&cache->lock);
 	cache->stopping = true;
-	gc_wake_steps(cache, gc_room_waiters(cache), 0);
+	gc_wake_steps(gc_room_waiters(cache), 0);
 	spin_unlock_irq(&cache->lock);
 	gc_task_stop(&cache->cleaner.task);
 
 	spin_lock_irq(&cache->lock);
 	gc_block_for_fills(cache);
-	cache->journal.open->flush_waits = true;
-	error = gc_block_on(cache, gc_commit_waiters(cache, cache->journal.open->number));
+	error = gc_block_on(&cache->lock, gc_flush_waiters(cache));
 	spin_unlock_irq(&cache->lock);
 	stop_threads(cache);
 	/* Otherwise the SSD is left as a crash would leave it. */

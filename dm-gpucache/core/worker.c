@@ -1,117 +1,114 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "worker.h"
 
 #define IDLE_MS 60000
 
-void gc_task_init(struct gc_task *task, const char *name, void (*run)(void *arg), void *arg)
+static struct gc_step *take_first(struct list_head *steps)
 {
-	task->name = name;
-	task->run = run;
-	task->arg = arg;
-	gc_event_init(&task->wake);
-	gc_event_init(&task->called);
-	gc_event_init(&task->stopped);
-}
-
-static void task_main(void *arg)
-{
-	struct gc_task *task = arg;
-
-	while (!READ_ONCE(task->quit)) {
-		gc_event_wait_ms(&task->called, IDLE_MS);
-		if (atomic_read(&task->wanted)) {
-			smp_mb();
-			task->run(task->arg);
-			atomic_set(&task->wanted, false);
-			gc_event_signal(&task->stopped);
-		}
-	}
-}
-
-bool gc_task_start(struct gc_task *task)
-{
-	if (!task->thread)
-		task->thread = gc_env_thread_start(task->name, task_main, task);
-	if (!task->thread)
-		return false;
-	task->started = true;
-	task->stop = false;
-	/* With the one in task_main(): the thread may wake before it is called. */
-	smp_mb();
-	atomic_set(&task->wanted, true);
-	gc_event_signal(&task->called);
-	return true;
-}
-
-void gc_task_stop(struct gc_task *task)
-{
-	if (!task->started)
-		return;
-	WRITE_ONCE(task->stop, true);
-	gc_event_signal(&task->wake);
-	gc_event_wait(&task->stopped);
-	task->started = false;
-}
-
-void gc_task_destroy(struct gc_task *task)
-{
-	if (!task->thread)
-		return;
-	WRITE_ONCE(task->quit, true);
-	gc_event_signal(&task->called);
-	gc_env_thread_join(task->thread);
-}
-
-noinline void gc_queue_steps(struct gc_cache *cache, struct list_head *steps, int error)
-{
-	struct gc_worker *worker = &cache->worker;
 	struct gc_step *step;
+
+	if (list_empty(steps))
+		return NULL;
+	step = list_first_entry(steps, struct gc_step, link);
+	list_del(&step->link);
+	return step;
+}
+
+void gc_queue_step(struct gc_step *step, int error)
+{
+	struct gc_worker *worker = step->worker;
 	unsigned long flags;
 
-	list_for_each_entry(step, steps, link)
-		step->error = error;
+	step->error = error;
+	if (!worker) {
+		step->run(NULL, step);
+		return;
+	}
 	spin_lock_irqsave(&worker->lock, flags);
-	list_splice_tail_init(steps, &worker->steps);
-	/* Under the lock: once the steps have run, the cache may be stopped and freed. */
-	gc_event_signal(&worker->task.wake);
+	list_add_tail(&step->link, &worker->steps);
+	/* Under the lock: once the step has run, the cache may be stopped and freed. */
+	if (worker->idle)
+		gc_event_signal(&worker->threads[__ffs64(worker->idle)].task.wake);
+	worker->idle &= worker->idle - 1;
 	spin_unlock_irqrestore(&worker->lock, flags);
 }
 
-noinline void gc_queue_step(struct gc_cache *cache, struct gc_step *step, int error)
+void gc_queue_steps(struct list_head *steps, int error)
 {
-	LIST_HEAD(one);
+	struct gc_step *step;
 
-	list_add_tail(&step->link, &one);
-	gc_queue_steps(cache, &one, error);
+	while ((step = take_first(steps)))
+		gc_queue_step(step, error);
 }
 
-static struct gc_step *next_step(struct gc_worker *worker)
+void gc_run_steps(struct gc_cache *cache, struct list_head *steps, int error)
 {
-	struct gc_step *step = NULL;
+	struct gc_step *step;
+
+	while ((step = take_first(steps))) {
+		step->error = error;
+		step->run(cache, step);
+	}
+}
+
+static struct gc_step *next_step(struct gc_worker *worker, u32 own_bit)
+{
+	struct gc_step *step;
 
 	spin_lock_irq(&worker->lock);
-	if (!list_empty(&worker->steps)) {
-		step = list_first_entry(&worker->steps, struct gc_step, link);
-		list_del(&step->link);
-	}
+	step = take_first(&worker->steps);
+	worker->idle = step ? worker->idle & ~own_bit : worker->idle | own_bit;
 	spin_unlock_irq(&worker->lock);
 	return step;
 }
 
-void gc_worker_run(void *arg)
+static void run_steps(void *arg)
 {
-	struct gc_cache *cache = arg;
+	struct gc_worker_thread *thread = arg;
+	struct gc_worker *worker = thread->worker;
 
-	while (!READ_ONCE(cache->worker.task.stop)) {
-		struct gc_step *step = next_step(&cache->worker);
+	while (!READ_ONCE(thread->task.stop)) {
+		struct gc_step *step = next_step(worker, 1u << (thread - worker->threads));
 
 		if (step) {
-			step->run(cache, step);
+			step->run(worker->cache, step);
 			gc_env_yield();
 		} else {
-			gc_event_wait_ms(&cache->worker.task.wake, IDLE_MS);
+			gc_event_wait_ms(&thread->task.wake, IDLE_MS);
 		}
 	}
+}
+
+void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads, struct gc_cache *cache)
+{
+	spin_lock_init(&worker->lock);
+	INIT_LIST_HEAD(&worker->steps);
+	worker->cache = cache;
+	worker->thread_count = clamp_t(u32, threads, 1, GC_MAX_WORKERS);
+	for (u32 i = 0; i < worker->thread_count; i++) {
+		worker->threads[i].worker = worker;
+		gc_task_init(&worker->threads[i].task, name, run_steps, &worker->threads[i]);
+	}
+}
+
+bool gc_worker_start(struct gc_worker *worker)
+{
+	for (u32 i = 0; i < worker->thread_count; i++)
+		if (!gc_task_start(&worker->threads[i].task))
+			return false;
+	return true;
+}
+
+void gc_worker_stop(struct gc_worker *worker)
+{
+	for (u32 i = 0; i < worker->thread_count; i++)
+		gc_task_stop(&worker->threads[i].task);
+}
+
+void gc_worker_destroy(struct gc_worker *worker)
+{
+	for (u32 i = 0; i < worker->thread_count; i++)
+		gc_task_destroy(&worker->threads[i].task);
 }
 
 struct sleeper {
@@ -124,14 +121,15 @@ static void wake_sleeper(struct gc_cache *cache __maybe_unused, struct gc_step *
 	gc_event_signal(&container_of(step, struct sleeper, step)->woken);
 }
 
-int gc_block_on(struct gc_cache *cache, struct list_head *list)
+int gc_block_on(spinlock_t *lock, struct list_head *list)
 {
-	struct sleeper sleeper;
+	struct sleeper sleeper = { .step.worker = NULL };
 
+	lockdep_assert_held(lock);
 	gc_event_init(&sleeper.woken);
 	gc_park(&sleeper.step, wake_sleeper, list);
-	spin_unlock_irq(&cache->lock);
+	spin_unlock_irq(lock);
 	gc_event_wait(&sleeper.woken);
-	spin_lock_irq(&cache->lock);
+	spin_lock_irq(lock);
 	return sleeper.step.error;
 }

@@ -1,50 +1,60 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The thread that runs steps, in order: all that cannot be done in a submitter or an interrupt. */
+/* Threads that run steps: all that cannot be done in a submitter or an interrupt. */
 #ifndef GC_WORKER_H
 #define GC_WORKER_H
 
-#include "request.h"
+#include "task.h"
+
+#define GC_MAX_WORKERS 4u
+
+struct gc_cache;
+struct gc_step;
+struct gc_worker;
 
 typedef void gc_step_fn(struct gc_cache *cache, struct gc_step *step);
 
 /*
- * A function that runs until it is told to stop. Its thread stays from the first start on, because
- * making one takes memory, and reclaim may be waiting for the very volume that is to resume.
+ * Work that waits on a list, and then runs. It may sleep for memory or for a device to take a
+ * transfer, but never waits for I/O or for other work.
  */
-struct gc_task {
-	struct gc_event wake; /* what the function sleeps on */
-	bool stop;
-	const char *name;
-	void (*run)(void *arg);
-	void *arg;
-	struct gc_thread *thread;
-	struct gc_event called, stopped;
-	atomic_t wanted;
-	bool started, quit;
+struct gc_step {
+	struct list_head link;
+	gc_step_fn *run;
+	struct gc_worker *worker; /* NULL to run at once, under the locks of whoever wakes it */
+	int error; /* how the wait ended */
 };
 
-void gc_task_init(struct gc_task *task, const char *name, void (*run)(void *arg), void *arg);
-bool gc_task_start(struct gc_task *task);
-/* Takes a task that is not started too. */
-void gc_task_stop(struct gc_task *task);
-void gc_task_destroy(struct gc_task *task);
-
-struct gc_worker {
+struct gc_worker_thread {
 	struct gc_task task;
+	struct gc_worker *worker;
+};
+
+/* Steps begin in the order in which they came. */
+struct gc_worker {
 	spinlock_t lock; /* inside the cache's */
 	struct list_head steps;
+	u32 idle; /* a bit for each thread that has to be woken */
+	u32 thread_count;
+	struct gc_cache *cache;
+	struct gc_worker_thread threads[GC_MAX_WORKERS];
 };
 
-void gc_worker_run(void *cache);
+void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads,
+		    struct gc_cache *cache);
+bool gc_worker_start(struct gc_worker *worker);
+void gc_worker_stop(struct gc_worker *worker);
+void gc_worker_destroy(struct gc_worker *worker);
 
 /* From any context, with or without the cache's lock. */
-void gc_queue_step(struct gc_cache *cache, struct gc_step *step, int error);
-void gc_queue_steps(struct gc_cache *cache, struct list_head *steps, int error);
+void gc_queue_step(struct gc_step *step, int error);
+void gc_queue_steps(struct list_head *steps, int error);
+/* Here and now, with no lock held. */
+void gc_run_steps(struct gc_cache *cache, struct list_head *steps, int error);
 
-static inline void gc_wake_steps(struct gc_cache *cache, struct list_head *steps, int error)
+static inline void gc_wake_steps(struct list_head *steps, int error)
 {
 	if (unlikely(!list_empty(steps)))
-		gc_queue_steps(cache, steps, error);
+		gc_queue_steps(steps, error);
 }
 
 static inline void gc_park(struct gc_step *step, gc_step_fn *run, struct list_head *list)
@@ -53,7 +63,7 @@ static inline void gc_park(struct gc_step *step, gc_step_fn *run, struct list_he
 	list_add_tail(&step->link, list);
 }
 
-/* Called with the cache's lock, which it drops while the thread waits on @list as a step. */
-int gc_block_on(struct gc_cache *cache, struct list_head *list);
+/* Drops @lock while the calling thread waits on @list as a step. Returns how the wait ended. */
+int gc_block_on(spinlock_t *lock, struct list_head *list);
 
 #endif

@@ -17,7 +17,7 @@ static struct gc_run ssd_run(const struct gc_request *request)
 static void release_piece(struct gc_cache *cache, struct gc_request *request)
 {
 	gc_scratch_return(cache, request);
-	gc_claim_release(cache, &request->claim);
+	gc_claim_release(&request->claim);
 }
 
 static void abandon(struct gc_cache *cache, struct gc_request *request)
@@ -225,7 +225,7 @@ static bool deferred(struct gc_cache *cache, struct gc_request *request)
 	    (request->dev == GC_SSD || (!request->wants_copy && !writes_head(request))))
 		return false;
 	request->step.run = prepare;
-	gc_queue_step(cache, &request->step, 0);
+	gc_queue_step(&request->step, 0);
 	return true;
 }
 

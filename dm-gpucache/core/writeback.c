@@ -321,7 +321,7 @@ static void finish_job(struct gc_cache *cache, struct gc_writeback *batch, struc
 		else
 			gc_map_set_flags(cache, extent, extent->flags & ~GC_WRITING_BACK);
 	}
-	gc_claim_release(cache, &job->claim);
+	gc_claim_release(&job->claim);
 	spin_unlock_irq(&cache->lock);
 }
 

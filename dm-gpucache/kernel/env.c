@@ -98,6 +98,11 @@ void gc_event_wait_ms(struct gc_event *event, u32 timeout_ms)
 		consume_signal(event);
 }
 
+u32 gc_env_processors(void)
+{
+	return num_online_cpus();
+}
+
 void gc_env_yield(void)
 {
 	unplug();

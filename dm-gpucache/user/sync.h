@@ -11,9 +11,11 @@ typedef struct {
 	s64 value;
 } atomic64_t;
 
-#define atomic_read(a) __atomic_load_n(&(a)->value, __ATOMIC_SEQ_CST)
+/* As in the kernel, only those that say so, or that return a result, are ordered. */
+#define atomic_read(a) __atomic_load_n(&(a)->value, __ATOMIC_RELAXED)
+#define atomic_read_acquire(a) __atomic_load_n(&(a)->value, __ATOMIC_ACQUIRE)
 #define atomic_set(a, n) __atomic_store_n(&(a)->value, n, __ATOMIC_RELAXED)
-#define atomic_add(n, a) ((void)__atomic_add_fetch(&(a)->value, n, __ATOMIC_SEQ_CST))
+#define atomic_add(n, a) ((void)__atomic_add_fetch(&(a)->value, n, __ATOMIC_RELAXED))
 #define atomic_inc(a) atomic_add(1, a)
 #define atomic_dec_and_test(a) (!__atomic_sub_fetch(&(a)->value, 1, __ATOMIC_SEQ_CST))
 #define atomic64_read atomic_read
@@ -33,6 +35,7 @@ typedef struct {
 
 extern _Thread_local unsigned int gc_locks_held;
 void gc_preemption_point(void);
+__attribute__((noreturn)) void gc_misuse(const char *where, const char *what);
 
 static inline void spin_lock_init(spinlock_t *lock)
 {
@@ -53,7 +56,14 @@ static inline void spin_unlock(spinlock_t *lock)
 		gc_preemption_point();
 }
 
-#define spin_lock_irq spin_lock
+/* A coroutine is never switched away from under a lock, so whoever asks is the holder. */
+#define lockdep_assert_held(lock)                                                                  \
+	(likely(READ_ONCE((lock)->held)) ? (void)0 : gc_misuse(__func__, "its lock is not held"))
+
+/* Its unlock would turn interrupts on under the outer lock. */
+#define spin_lock_irq(lock)                                                                        \
+	(likely(!gc_locks_held) ? spin_lock(lock) :                                                \
+				  gc_misuse(__func__, "interrupts are off already"))
 #define spin_unlock_irq spin_unlock
 #define spin_lock_irqsave(lock, flags) ((flags) = 0, spin_lock(lock))
 #define spin_unlock_irqrestore(lock, flags) ((void)(flags), spin_unlock(lock))

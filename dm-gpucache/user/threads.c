@@ -44,7 +44,7 @@ static struct gc_thread program;
 static struct gc_thread *running = &program;
 static u64 virtual_now = 1;
 
-static __attribute__((noreturn)) void misuse(const char *where, const char *what)
+void gc_misuse(const char *where, const char *what)
 {
 	fprintf(stderr, "gpucache runtime: %s: %s\n", where, what);
 	abort();
@@ -53,7 +53,7 @@ static __attribute__((noreturn)) void misuse(const char *where, const char *what
 void gc_might_sleep(const char *caller)
 {
 	if (gc_locks_held)
-		misuse(caller, "called with a spinlock held");
+		gc_misuse(caller, "called with a spinlock held");
 }
 
 u64 gc_env_now_ms(void)
@@ -145,7 +145,7 @@ bool gc_runtime_step(void)
 	unsigned int count = 0;
 
 	if (running != &program)
-		misuse(__func__, "called from a thread");
+		gc_misuse(__func__, "called from a thread");
 	for (unsigned int i = 0; i < slots_used; i++)
 		if (threads[i].in_use && !threads[i].ended && wait_is_over(&threads[i], now))
 			ready[count++] = &threads[i];
@@ -165,7 +165,7 @@ static void sleep_until_a_deadline(void)
 		if (threads[i].in_use && !threads[i].ended)
 			first = min_t(u64, first, threads[i].deadline);
 	if (first == NEVER)
-		misuse(__func__, "all threads wait for ever");
+		gc_misuse(__func__, "all threads wait for ever");
 	if (first <= now)
 		return;
 	if (gc_runtime_hooks.virtual_time)
@@ -200,7 +200,7 @@ void gc_event_init(struct gc_event *event)
 
 void gc_event_signal(struct gc_event *event)
 {
-	event->signalled = true;
+	WRITE_ONCE(event->signalled, true);
 }
 
 void gc_event_wait(struct gc_event *event)
@@ -218,6 +218,12 @@ void gc_runtime_run_for(u32 ms)
 	struct gc_event never = { false };
 
 	gc_event_wait_ms(&never, ms);
+}
+
+/* They take turns, but at any point, which is what the simulator needs. */
+u32 gc_env_processors(void)
+{
+	return 2;
 }
 
 void gc_env_yield(void)

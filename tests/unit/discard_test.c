@@ -35,6 +35,7 @@ TEST(discard_does_no_work_where_nothing_is_cached_any_more)
 		discard_gib(gib);
 	assert_blocks(GC_USED_BYTES, 0);
 	assert_ok(fixture_message("commit"));
+	gc_runtime_run_for(10);
 	for (u64 gib = 90; gib < 120; gib++)
 		assert_in_range(discard_gib(gib), 1, 16);
 }

@@ -162,6 +162,7 @@ TEST(eviction_gives_up_on_hot_data_a_second_time)
 	turns = 0;
 	gc_runtime_hooks.preempt = doubt_that_only_hot_is_left;
 	write_durably(SPOT, BLOCKS(DATA_BLOCKS - hot - gc_headroom(DATA_BLOCKS) / 2), 1);
+	gc_runtime_run_for(10);
 	assert_in_range(turns, 1, ENDLESS_TURNS - 1);
 }
 
