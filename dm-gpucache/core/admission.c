@@ -2,11 +2,13 @@
 /* Whether a read miss is worth more than what it would replace. */
 #include "cache.h"
 
-#define VICTIMS_PER_MISS 32u
+/* Each is a miss of the processor's cache, under the lock. It is enough for 32 victims, as a rule. */
+#define LOOKS_PER_MISS 1024u
 
 struct miss {
 	u64 middle; /* its ends may share a unit with other reads */
 	u32 blocks;
+	u32 looks;
 	u8 hits; /* to admit it with: 2 if an earlier pass is remembered */
 	bool on_trial;
 	bool same_pass; /* a small read that goes on within a unit that was just kept out */
@@ -118,6 +120,7 @@ static struct gc_extent *victim_for_miss(struct gc_cache *cache, struct miss *mi
 	struct gc_candidates candidates = gc_sample(cache);
 	struct gc_extent *victim;
 
+	miss->looks += candidates.looks;
 	if (!candidates.rivals)
 		return candidates.failed;
 	spare_the_young(&cache->policy, miss, &candidates);
@@ -128,7 +131,7 @@ static struct gc_extent *victim_for_miss(struct gc_cache *cache, struct miss *mi
 /* Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. */
 static bool make_room(struct gc_cache *cache, struct miss *miss)
 {
-	for (u32 evicted = 0; evicted < VICTIMS_PER_MISS && gc_spare_blocks(cache) < miss->blocks;
+	for (u32 evicted = 0; miss->looks < LOOKS_PER_MISS && gc_spare_blocks(cache) < miss->blocks;
 	     evicted++) {
 		struct gc_extent *victim =
 			gc_has_room(cache, 1) ? victim_for_miss(cache, miss) : NULL;

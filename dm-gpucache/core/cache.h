@@ -58,6 +58,7 @@ struct gc_cache {
 	bool dirty_announced; /* the superblock says that there may be dirty data */
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
 	bool victims_scarce; /* the last search for them was broken off */
+	bool copy_waits; /* a large write has run out of room since the last round of evictions */
 	bool origin_unflushed; /* a request from above has tried to change it */
 	bool origin_owes_flush; /* and has been told that it succeeded */
 	bool writeback_unflushed; /* the last batch failed, and may have reached the origin in part */

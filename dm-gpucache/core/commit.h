@@ -40,6 +40,13 @@ int gc_commit_changes(struct gc_cache *cache);
 void gc_probe_ssd(struct gc_cache *cache);
 void gc_ssd_failed(struct gc_cache *cache, int error);
 
+/*
+ * With the cache's lock: true if @condition holds, as it does but for a bug. Otherwise warns and stops
+ * commits, so that the SSD keeps its last good state. The caller then leaves out what it meant to do.
+ */
+#define gc_invariant(cache, condition) (!WARN_ON_ONCE(!(condition)) || gc_stop_on_bug(cache))
+bool gc_stop_on_bug(struct gc_cache *cache);
+
 /* commit.c, for committer.c */
 bool gc_super_is_stale(const struct gc_cache *cache);
 /* Commits the closed batch if there is one, or else the open one. @seal logs even an empty one. */

@@ -23,17 +23,31 @@ void gc_probe_ssd(struct gc_cache *cache)
 	gc_wake_committer(cache);
 }
 
-void gc_ssd_failed(struct gc_cache *cache, int error)
+static void stop_commits(struct gc_cache *cache, const char *cause, int error)
 {
+	if (cache->state != GC_STATE_OK)
+		return;
 	WRITE_ONCE(cache->state, GC_STATE_SSD_FAILED);
 	cache->committer.failed_at = gc_env_now_ms();
-	gc_env_warn(cache->disks, "the SSD failed (error %d); %s", error,
+	gc_env_warn(cache->disks, "%s (error %d); %s", cause, error,
 		    cache->totals.dirty ?
 			    "writes fail from now on, so that its dirty data stays valid" :
 			    "nothing is dirty, and writes go on once the cache is retired");
 	gc_wake_steps(&cache->room_waiters, 0);
 	gc_wake_steps(&cache->cleaner.waiters, 0);
 	gc_env_state_changed(cache->disks);
+}
+
+void gc_ssd_failed(struct gc_cache *cache, int error)
+{
+	stop_commits(cache, "the SSD failed", error);
+}
+
+bool gc_stop_on_bug(struct gc_cache *cache)
+{
+	stop_commits(cache, "a bug has stopped commits, as a failed SSD would", -EUCLEAN);
+	gc_wake_committer(cache);
+	return false;
 }
 
 static bool is_awaited(const struct gc_batch *batch)

@@ -51,7 +51,8 @@ static void map_run(struct gc_cache *cache, struct gc_fill *fill)
 
 	/* The origin may hold this data only in its write cache. */
 	cache->journal.open->relies_on_origin = true;
-	gc_map_insert(cache, start, fill->run, fill->as.flags, fill->as.hits);
+	if (!gc_map_insert(cache, start, fill->run, fill->as.flags, fill->as.hits))
+		return;
 	gc_trace(cache->disks, GC_TRACE_FILL, gc_sectors(start), gc_sectors(fill->run.blocks));
 	fill->stored += fill->run.blocks;
 	cache->counters[GC_FILLS] += fill->stored == fill->count;

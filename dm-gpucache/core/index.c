@@ -77,7 +77,7 @@ struct gc_extent *gc_index_take_slot(struct gc_index *index, u64 block)
 
 static void push_free(struct gc_index *index, struct gc_extent *extent)
 {
-	*extent = (struct gc_extent){ .next = index->free_list };
+	gc_extent_store(extent, (struct gc_extent){ .next = index->free_list });
 	index->free_list = gc_slot_of(index, extent);
 }
 

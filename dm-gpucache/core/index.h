@@ -56,6 +56,33 @@ void gc_index_destroy(struct gc_index *index);
 /* Chains the slots that replay has filled. False if two extents overlap. */
 bool gc_index_build(struct gc_index *index);
 
+/* Field by field, since hits read them all, and write the policy's, with no lock. */
+static inline struct gc_extent gc_extent_load(const struct gc_extent *slot)
+{
+	return (struct gc_extent){
+		.origin = READ_ONCE(slot->origin),
+		.ssd = READ_ONCE(slot->ssd),
+		.next = READ_ONCE(slot->next),
+		.stamp = READ_ONCE(slot->stamp),
+		.blocks = READ_ONCE(slot->blocks),
+		.flags = READ_ONCE(slot->flags),
+		.hits = READ_ONCE(slot->hits),
+		.last_read = READ_ONCE(slot->last_read),
+	};
+}
+
+static inline void gc_extent_store(struct gc_extent *slot, struct gc_extent extent)
+{
+	WRITE_ONCE(slot->origin, extent.origin);
+	WRITE_ONCE(slot->ssd, extent.ssd);
+	WRITE_ONCE(slot->next, extent.next);
+	WRITE_ONCE(slot->stamp, extent.stamp);
+	WRITE_ONCE(slot->blocks, extent.blocks);
+	WRITE_ONCE(slot->flags, extent.flags);
+	WRITE_ONCE(slot->hits, extent.hits);
+	WRITE_ONCE(slot->last_read, extent.last_read);
+}
+
 static inline u64 gc_extent_end(const struct gc_extent *extent)
 {
 	return extent->origin + extent->blocks;
@@ -172,11 +199,20 @@ static inline void gc_peek_begin(struct gc_index *index, struct gc_peek *peek, u
 	peek->extent.next = READ_ONCE(*bucket);
 }
 
+/* With the cache's lock: a look that stands on @extent. */
+static inline void gc_peek_at(struct gc_index *index, struct gc_peek *peek,
+			      const struct gc_extent *extent)
+{
+	gc_peek_begin(index, peek, extent->origin);
+	peek->slot = gc_slot_of(index, extent);
+	peek->extent = gc_extent_load(extent);
+}
+
 /* Goes on to the extent that holds @block. False proves nothing: the chain may be changing. */
 static inline bool gc_peek_to(const struct gc_index *index, struct gc_peek *peek, u64 block)
 {
 	while ((peek->slot = peek->extent.next)) {
-		peek->extent = index->slots[peek->slot];
+		peek->extent = gc_extent_load(&index->slots[peek->slot]);
 		if (read_seqcount_retry(peek->version, peek->seen))
 			return false;
 		if (gc_extent_end(&peek->extent) > block)

@@ -25,6 +25,7 @@ bool gc_journal_init(struct gc_journal *journal, const struct gc_layout *layout)
 
 	begin_batch(journal, first, 1);
 	journal->change_records = own * GC_PAGE_RECORDS - GC_HASHED_RUNS;
+	journal->most_records = all * GC_PAGE_RECORDS - GC_HASHED_RUNS;
 	if (!gc_blocks_alloc(first->pages, all) || !gc_blocks_alloc(second->pages, own))
 		return false;
 	memcpy(second->pages + own, first->pages + own, (all - own) * sizeof(void *));
@@ -51,6 +52,11 @@ void gc_journal_append(struct gc_cache *cache, const struct gc_record *record)
 	struct gc_journal *journal = &cache->journal;
 
 	if (unlikely(cache->state != GC_STATE_OK))
+		return;
+	/* The pages beyond the changes' are shared, and may be the closed batch's. */
+	if (!gc_invariant(cache,
+			  journal->open->records < (journal->closed ? journal->change_records :
+								      journal->most_records)))
 		return;
 	gc_batch_append(journal->open, record);
 	if (journal->open->records == journal->change_records / 2)

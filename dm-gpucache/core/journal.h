@@ -36,6 +36,7 @@ struct gc_journal {
 	struct gc_batch *open;
 	struct gc_batch *closed; /* being committed, or NULL */
 	u32 change_records; /* the open batch's limit */
+	u32 most_records; /* with the sweep's */
 	u64 durable; /* the number of the last batch that is */
 	/* By a hash of the region: the last batch that removed a clean mapping. */
 	u64 clean_dropped_in[1 << GC_DROP_BUCKET_BITS];

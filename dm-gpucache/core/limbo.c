@@ -25,7 +25,7 @@ void gc_limbo_add(struct gc_cache *cache, struct gc_run run)
 	struct gc_limbo *limbo = &cache->limbo;
 
 	/* Without commits, the blocks are never free again. */
-	if (cache->state != GC_STATE_OK)
+	if (cache->state != GC_STATE_OK || !gc_invariant(cache, gc_limbo_room(limbo)))
 		return;
 	*gc_limbo_at(limbo, limbo->head++) = run;
 	limbo->blocks += run.blocks;

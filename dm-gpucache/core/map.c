@@ -56,9 +56,9 @@ static void unlink_extent(struct gc_cache *cache, u32 *link)
 
 static void narrow(struct gc_extent *extent, u64 start, u64 end)
 {
-	extent->ssd += start - extent->origin;
-	extent->origin = start;
-	extent->blocks = end - start;
+	WRITE_ONCE(extent->ssd, extent->ssd + (start - extent->origin));
+	WRITE_ONCE(extent->origin, start);
+	WRITE_ONCE(extent->blocks, end - start);
 }
 
 static void trim(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64 end)
@@ -73,10 +73,10 @@ static struct gc_extent *split(struct gc_cache *cache, struct gc_extent *extent,
 {
 	struct gc_extent *rest = gc_index_take_slot(&cache->index, extent->origin);
 
-	*rest = *extent;
+	gc_extent_store(rest, gc_extent_load(extent));
 	narrow(rest, end, gc_extent_end(extent));
 	end_change(cache, rest);
-	extent->next = gc_slot_of(&cache->index, rest);
+	WRITE_ONCE(extent->next, gc_slot_of(&cache->index, rest));
 	trim(cache, extent, extent->origin, start);
 	return rest;
 }
@@ -156,21 +156,24 @@ static void link_new(struct gc_cache *cache, const struct gc_extent *new, u32 *l
 
 	if (extent && continues(extent, new) && gc_policy_may_merge(&cache->policy, extent, new)) {
 		begin_change(cache, extent);
-		extent->blocks += new->blocks;
+		WRITE_ONCE(extent->blocks, extent->blocks + new->blocks);
 		WRITE_ONCE(extent->stamp, new->stamp);
 	} else {
 		extent = gc_index_take_slot(index, new->origin);
-		*extent = *new;
-		extent->next = *link;
+		gc_extent_store(extent, *new);
+		WRITE_ONCE(extent->next, *link);
 		WRITE_ONCE(*link, gc_slot_of(index, extent));
 	}
 	end_change(cache, extent);
 }
 
-void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flags, u8 hits)
+bool gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flags, u8 hits)
 {
 	u64 end = start + run.blocks;
 
+	if (!gc_invariant(cache, cache->index.count - cache->index.used >=
+					 gc_slots_needed(start, run.blocks)))
+		return false;
 	gc_journal_new_data(&cache->journal, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
 		seqcount_t *version = gc_version_of(&cache->index, at);
@@ -192,6 +195,7 @@ void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flag
 		link_new(cache, &new, link, link == bucket);
 		raw_write_seqcount_end(version);
 	}
+	return true;
 }
 
 void gc_map_remove(struct gc_cache *cache, struct gc_extent *extent)
@@ -206,10 +210,10 @@ void gc_map_set_flags(struct gc_cache *cache, struct gc_extent *extent, u8 flags
 	raw_write_seqcount_begin(version);
 	if ((extent->flags ^ flags) & GC_STORED_FLAGS) {
 		begin_change(cache, extent);
-		extent->flags = flags;
+		WRITE_ONCE(extent->flags, flags);
 		end_change(cache, extent);
 	} else {
-		extent->flags = flags;
+		WRITE_ONCE(extent->flags, flags);
 	}
 	raw_write_seqcount_end(version);
 }

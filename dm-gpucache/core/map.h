@@ -33,8 +33,8 @@ static inline u32 gc_slots_needed(u64 start, u32 blocks)
 	return (start + blocks - 1) / GC_REGION_BLOCKS - start / GC_REGION_BLOCKS + 2;
 }
 
-/* Maps data that has reached the SSD, in place of whatever was there. */
-void gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flags, u8 hits);
+/* Maps data that has reached the SSD, in place of whatever was there. False if a bug stops it. */
+bool gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flags, u8 hits);
 /*
  * Cutting into the middle of an extent takes an available slot. If there is none, a clean extent
  * loses its end too, and a dirty one stays whole.

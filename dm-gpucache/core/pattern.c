@@ -5,6 +5,7 @@
 #define DENSITY_WEIGHT 16u
 #define DENSITY_ONE (NEIGHBOURS * DENSITY_WEIGHT * DENSITY_WEIGHT)
 #define MIN_MISSED_WINDOWS 8u
+#define CLEARED_PER_MISS 512u /* words */
 /* So that unrelated windows that share a bit never look like a cluster that fits. */
 #define BITS_PER_CACHE_WINDOW 32u
 
@@ -72,15 +73,26 @@ static bool was_missed(const struct gc_pattern *pattern, u64 window)
 	return pattern->missed[bit / 64] >> bit % 64 & 1;
 }
 
+/* Begins anew once the bitmap is crowded. False while that takes more calls. */
+static bool forget_if_crowded(struct gc_pattern *pattern)
+{
+	u32 words;
+
+	if (pattern->missed_count >= 2 * pattern->missed_bits / BITS_PER_CACHE_WINDOW) {
+		pattern->stale_words = pattern->missed_bits / 64;
+		pattern->missed_count = 0;
+		pattern->density = 0;
+	}
+	words = min_t(u32, pattern->stale_words, CLEARED_PER_MISS);
+	pattern->stale_words -= words;
+	memset(pattern->missed + pattern->stale_words, 0, words * sizeof(u64));
+	return !pattern->stale_words;
+}
+
 static void note_missed(struct gc_pattern *pattern, u64 window)
 {
 	u32 bit = window % pattern->missed_bits, near = 0;
 
-	if (pattern->missed_count >= 2 * pattern->missed_bits / BITS_PER_CACHE_WINDOW) {
-		memset(pattern->missed, 0, pattern->missed_bits / 8);
-		pattern->missed_count = 0;
-		pattern->density = 0;
-	}
 	for (u32 distance = 1; distance <= NEIGHBOURS / 2; distance++)
 		near += was_missed(pattern, window - distance) +
 			was_missed(pattern, window + distance);
@@ -102,7 +114,7 @@ bool gc_worth_reading_around(struct gc_cache *cache, u64 block)
 	if (!spare || !gc_setting(cache, GC_SET_READ_AROUND) ||
 	    gc_setting(cache, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return false;
-	if (!was_missed(pattern, window))
+	if ((pattern->stale_words || !was_missed(pattern, window)) && forget_if_crowded(pattern))
 		note_missed(pattern, window);
 	return pattern->missed_count >= MIN_MISSED_WINDOWS &&
 	       (u64)pattern->missed_count * DENSITY_ONE <=

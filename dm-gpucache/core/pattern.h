@@ -22,6 +22,7 @@ struct gc_pattern {
 	u64 *missed; /* a bit for each window, by its number modulo the size */
 	u32 missed_bits;
 	u32 missed_count;
+	u32 stale_words; /* at its start, and yet to be cleared */
 	u32 density; /* a moving average of how many of a miss's neighbours were missed too */
 };
 

@@ -106,11 +106,13 @@ struct gc_candidates gc_sample(struct gc_cache *cache)
 
 	if (!cache->totals.evictable)
 		return candidates;
-	for (u32 draws = 0; draws < MAX_DRAWS && found < CANDIDATES; draws++)
+	for (; candidates.looks < MAX_DRAWS && found < CANDIDATES; candidates.looks++)
 		found += consider(policy, &candidates,
 				  &index->slots[1 + gc_policy_random(policy, index->high_water)]);
-	if (!found)
+	if (!found) {
+		candidates.looks += SCANNED_SLOTS;
 		consider(policy, &candidates, scan_for_victim(policy, index));
+	}
 	return candidates;
 }
 

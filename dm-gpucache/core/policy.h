@@ -85,6 +85,7 @@ struct gc_candidates {
 	struct gc_extent *of[GC_MAX_HITS + 1];
 	bool rivals; /* any of those */
 	struct gc_extent *failed; /* on trial, and not read again in time */
+	u32 looks; /* at slots, to find them */
 };
 
 u32 gc_policy_random(struct gc_policy *policy, u32 limit);

@@ -40,15 +40,24 @@ static bool ssd_can_take(const struct gc_cache *cache, const struct gc_request *
 	return !request->blockwise && !((request->sector | request->sectors) & misalignment);
 }
 
-/* With HIT, sets the request's source and piece. */
-static enum lookup look_up(struct gc_cache *cache, struct gc_request *request)
+/*
+ * With HIT, sets the request's source and piece. @first is the extent at its start, from a caller
+ * that has the cache's lock, or else NULL.
+ */
+static enum lookup look_up(struct gc_cache *cache, struct gc_request *request,
+			   const struct gc_extent *first)
 {
 	u64 start = gc_first_block(request), end;
 	struct gc_peek peek;
 
-	gc_peek_begin(&cache->index, &peek, start);
-	if (!gc_peek_to(&cache->index, &peek, start) || !gc_served_by_ssd(cache, &peek.extent))
-		return MISS;
+	if (first) {
+		gc_peek_at(&cache->index, &peek, first);
+	} else {
+		gc_peek_begin(&cache->index, &peek, start);
+		if (!gc_peek_to(&cache->index, &peek, start) ||
+		    !gc_served_by_ssd(cache, &peek.extent))
+			return MISS;
+	}
 	request->source = peek.extent.ssd + (start - peek.extent.origin);
 	end = ssd_can_take(cache, request) ? follow(cache, request, &peek) : start;
 	if (end == start)
@@ -58,7 +67,8 @@ static enum lookup look_up(struct gc_cache *cache, struct gc_request *request)
 }
 
 /* With HIT, the request stays a reader. */
-static enum lookup look_up_as_reader(struct gc_cache *cache, struct gc_request *request)
+static enum lookup look_up_as_reader(struct gc_cache *cache, struct gc_request *request,
+				     const struct gc_extent *first)
 {
 	struct gc_lane *lane = gc_own_lane(&cache->readers);
 	enum lookup result;
@@ -66,7 +76,7 @@ static enum lookup look_up_as_reader(struct gc_cache *cache, struct gc_request *
 
 	spin_lock_irqsave(&lane->lock, flags);
 	request->reader = gc_reader_enter_lane(&cache->readers, lane);
-	result = look_up(cache, request);
+	result = look_up(cache, request, first);
 	if (result == HIT) {
 		lane->hits.reads++;
 		lane->hits.sectors += request->piece;
@@ -141,12 +151,6 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	u64 end = miss_end(cache, start, gc_end_block(request, request->sectors));
 	struct gc_claim *fill = NULL;
 
-	if (end == start) {
-		/* It was mapped just now, or its chain was changing. */
-		request->step.run = gc_request_resume;
-		gc_queue_step(&request->step, 0);
-		return GC_TAKEN;
-	}
 	if (cache->filling_blocks && !request->avoid_cache)
 		fill = gc_claim_find(&cache->claims, start, end, GC_CLAIM_FILL);
 	if (fill) {
@@ -164,27 +168,36 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 	return GC_REMAP;
 }
 
-static noinline enum gc_verdict read_miss(struct gc_cache *cache, struct gc_request *request)
+/* The block may have been mapped just now, or its chain was changing. With MISS, sets @verdict. */
+static noinline enum lookup look_again(struct gc_cache *cache, struct gc_request *request,
+				       enum gc_verdict *verdict)
 {
-	enum gc_verdict verdict;
+	u64 start = gc_first_block(request);
+	const struct gc_extent *extent;
+	enum lookup result = MISS;
 	unsigned long flags;
 
 	spin_lock_irqsave(&cache->lock, flags);
-	verdict = route_miss(cache, request);
+	extent = gc_index_first(&cache->index, start, start + 1);
+	if (extent && gc_served_by_ssd(cache, extent))
+		result = look_up_as_reader(cache, request, extent);
+	else
+		*verdict = route_miss(cache, request);
 	spin_unlock_irqrestore(&cache->lock, flags);
-	return verdict;
+	return result;
 }
 
 enum gc_verdict gc_read_piece(struct gc_cache *cache, struct gc_request *request)
 {
-	enum lookup result = look_up_as_reader(cache, request);
+	enum lookup result = look_up_as_reader(cache, request, NULL);
+	enum gc_verdict verdict = GC_TAKEN;
 
 	if (result == MISS)
-		return read_miss(cache, request);
-	if (unlikely(result == COPY)) {
+		result = look_again(cache, request, &verdict);
+	if (unlikely(result == COPY))
 		read_by_copy(cache, request);
-		return GC_TAKEN;
-	}
+	if (result != HIT)
+		return verdict;
 	gc_piece_cut(request, request->piece);
 	gc_trace(cache->disks, GC_TRACE_HIT, request->sector, request->piece);
 	request->dev = GC_SSD;

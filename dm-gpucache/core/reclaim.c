@@ -59,6 +59,7 @@ static void reclaim(struct gc_cache *cache, bool tick)
 	if (evict_ahead(cache) || cache->room_changed || tick)
 		gc_wake_steps(&cache->room_waiters, 0);
 	cache->room_changed = false;
+	cache->copy_waits &= gc_must_evict(cache);
 	if (gc_limbo_presses(cache) || !list_empty(&cache->room_waiters))
 		gc_wake_committer(cache);
 	spin_unlock_irq(&cache->lock);

@@ -102,7 +102,8 @@ u32 gc_spare_blocks(const struct gc_cache *cache)
 
 static u32 headroom_now(const struct gc_cache *cache)
 {
-	return gc_ssd_is_kept_busy(cache) ? cache->limits.copy_headroom : cache->limits.headroom;
+	return gc_ssd_is_kept_busy(cache) || cache->copy_waits ? cache->limits.copy_headroom :
+								 cache->limits.headroom;
 }
 
 bool gc_space_is_low(const struct gc_cache *cache)

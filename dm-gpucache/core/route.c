@@ -47,6 +47,7 @@ static noinline enum route wait_for_space(struct gc_cache *cache, struct gc_requ
 
 	if (large && cache->only_hot_left && !cache->limbo.blocks)
 		return bypass(cache, request);
+	cache->copy_waits |= large;
 	if (gc_reclaim_can_help(cache, gc_slots_needed(gc_first_block(request), blocks)))
 		return wait_on(request, gc_room_waiters(cache));
 	return large ? bypass(cache, request) : wait_for_cleaner(cache, request);

@@ -10,16 +10,11 @@ static u32 words_for(u32 bits)
 	return DIV_ROUND_UP((u64)bits, 64);
 }
 
-static u32 class_words(u32 words)
-{
-	return words_for(words) + words_for(words_for(words));
-}
-
 u64 gc_space_bytes(u32 blocks)
 {
 	u64 words = words_for(blocks);
 
-	return (words + (u64)GC_SPACE_CLASSES * class_words(words)) * sizeof(u64);
+	return (words + (u64)GC_SPACE_CLASSES * gc_bitset_words(words)) * sizeof(u64);
 }
 
 bool gc_space_init(struct gc_space *space, u32 blocks)
@@ -34,10 +29,9 @@ bool gc_space_init(struct gc_space *space, u32 blocks)
 	space->free = blocks;
 	memset(space->words, 0xff, words * sizeof(u64));
 	space->words[words - 1] = gc_mask(0, blocks - (words - 1) * WORD_BLOCKS);
-	for (size_t i = 0; i < GC_SPACE_CLASSES; i++) {
-		space->classes[i].members = space->words + words + i * class_words(words);
-		space->classes[i].summary = space->classes[i].members + words_for(words);
-	}
+	for (size_t i = 0; i < GC_SPACE_CLASSES; i++)
+		gc_bitset_init(&space->classes[i].members, words,
+			       space->words + words + i * gc_bitset_words(words));
 	return true;
 }
 
@@ -67,18 +61,13 @@ static u32 first_run(u64 word, int order)
 static void toggle_member(struct gc_space *space, int order, u32 at, int change)
 {
 	struct gc_space_class *list;
-	u32 group = at / 64;
-	bool was_empty;
 
 	if (order == NO_CLASS)
 		return;
 	list = &space->classes[order];
-	was_empty = !list->members[group];
-	list->members[group] ^= 1ull << at % 64;
-	if (was_empty || !list->members[group])
-		list->summary[group / 64] ^= 1ull << group % 64;
+	gc_bitset_toggle(&list->members, at);
 	if (!list->count)
-		list->cursor = group;
+		list->cursor = round_down(at, 64);
 	list->count += change;
 }
 
@@ -148,25 +137,15 @@ static int best_class(const struct gc_space *space, int wanted)
 	return wanted;
 }
 
-/* The first group of members from @from on, going round. */
-static u32 next_group(const struct gc_space *space, const struct gc_space_class *list, u32 from)
+/* Of a class that has one. The cursor stays in a group of 64 until that is used up, and goes round. */
+static u32 next_member(struct gc_space_class *list)
 {
-	u32 at = from / 64, count = words_for(words_for(space->word_count));
-	u64 groups = list->summary[at] & U64_MAX << from % 64;
+	u32 at = gc_bitset_next(&list->members, list->cursor);
 
-	while (!groups) {
-		if (++at == count)
-			at = 0;
-		groups = list->summary[at];
-	}
-	return at * 64 + __ffs64(groups);
-}
-
-static u32 next_member(const struct gc_space *space, struct gc_space_class *list)
-{
-	if (!list->members[list->cursor])
-		list->cursor = next_group(space, list, list->cursor);
-	return list->cursor * 64 + __ffs64(list->members[list->cursor]);
+	if (at == GC_NO_MEMBER)
+		at = gc_bitset_next(&list->members, 0);
+	list->cursor = round_down(at, 64);
+	return at;
 }
 
 static u32 take(struct gc_space *space, u32 at, u32 first, u32 most)
@@ -190,7 +169,7 @@ static struct gc_run take_run(struct gc_space *space, u32 blocks)
 	u32 at, first;
 
 	order = best_class(space, wanted);
-	at = next_member(space, &space->classes[order]);
+	at = next_member(&space->classes[order]);
 	first = first_run(space->words[at], min_t(int, order, wanted));
 	run.start = at * WORD_BLOCKS + first;
 	run.blocks = take(space, at, first, blocks);
@@ -203,7 +182,7 @@ static struct gc_run take_run(struct gc_space *space, u32 blocks)
 /* The first hole of the most broken word. */
 static noinline struct gc_run take_hole(struct gc_space *space)
 {
-	u32 at = next_member(space, &space->classes[best_class(space, 0)]);
+	u32 at = next_member(&space->classes[best_class(space, 0)]);
 	u32 first = __ffs64(space->words[at]);
 
 	return (struct gc_run){ at * WORD_BLOCKS + first, take(space, at, first, WORD_BLOCKS) };

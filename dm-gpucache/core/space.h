@@ -7,7 +7,7 @@
 #ifndef GC_SPACE_H
 #define GC_SPACE_H
 
-#include "env.h"
+#include "bitset.h"
 
 #define GC_SPACE_CLASSES 7
 
@@ -16,10 +16,9 @@ struct gc_run {
 };
 
 struct gc_space_class {
-	u64 *members; /* a bit for each word */
-	u64 *summary; /* a bit for each word of members that is not 0 */
+	struct gc_bitset members; /* words */
 	u32 count;
-	u32 cursor;
+	u32 cursor; /* where the search for one begins */
 };
 
 struct gc_space {

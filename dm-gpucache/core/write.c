@@ -31,12 +31,14 @@ static void abandon(struct gc_cache *cache, struct gc_request *request)
 	release_piece(cache, request);
 }
 
-static void land_on_ssd(struct gc_cache *cache, struct gc_request *request)
+static bool land_on_ssd(struct gc_cache *cache, struct gc_request *request)
 {
 	struct gc_run run = ssd_run(request);
 
+	if (unlikely(cache->state != GC_STATE_OK) ||
+	    !gc_map_insert(cache, request->claim.start, run, GC_DIRTY, 0))
+		return false;
 	cache->writing_blocks -= run.blocks;
-	gc_map_insert(cache, request->claim.start, run, GC_DIRTY, 0);
 	gc_policy_wrote(&cache->policy, run.blocks);
 	gc_cleaner_note_dirty(cache);
 	cache->counters[GC_WRITE_HITS]++;
@@ -45,6 +47,7 @@ static void land_on_ssd(struct gc_cache *cache, struct gc_request *request)
 		cache->counters[GC_SSD_WRITES]++;
 		cache->counters[GC_SSD_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
 	}
+	return true;
 }
 
 static noinline void land_on_origin(struct gc_cache *cache, struct gc_request *request)
@@ -63,15 +66,16 @@ static noinline void land_on_origin(struct gc_cache *cache, struct gc_request *r
 
 bool gc_write_land(struct gc_cache *cache, struct gc_request *request)
 {
-	if (unlikely(!gc_has_room(cache, request->claim.end - request->claim.start)) ||
-	    unlikely(request->dev == GC_SSD && cache->state != GC_STATE_OK))
+	if (unlikely(!gc_has_room(cache, request->claim.end - request->claim.start)))
 		return false;
 	cache->index.reserved -= request->reserved_slots;
-	gc_room_changed(cache);
-	if (request->dev == GC_SSD)
-		land_on_ssd(cache, request);
-	else
+	if (request->dev == GC_ORIGIN) {
 		land_on_origin(cache, request);
+	} else if (!land_on_ssd(cache, request)) {
+		cache->index.reserved += request->reserved_slots;
+		return false;
+	}
+	gc_room_changed(cache);
 	release_piece(cache, request);
 	if (request->fill)
 		gc_fill_store_copy(cache, request->fill);

@@ -86,29 +86,44 @@ static void claim_job(struct gc_cache *cache, struct gc_job *job)
 		}
 	}
 	spin_unlock_irq(&cache->lock);
+	job->dirty &= job->buffered;
+	job->from_ssd &= job->buffered;
+	job->from_origin &= job->buffered;
 }
 
-static void write_nothing(struct gc_job *job)
+static u64 dirty_now(struct gc_cache *cache, const struct gc_job *job)
 {
-	job->dirty = 0;
-	job->from_ssd = 0;
-	job->from_origin = 0;
+	const struct gc_extent *extent;
+	u64 dirty = 0;
+
+	spin_lock_irq(&cache->lock);
+	gc_for_each_extent(extent, &cache->index, job->start, job->start + GC_REGION_BLOCKS)
+		if ((extent->flags & (GC_DIRTY | GC_LOST)) == GC_DIRTY)
+			dirty |= gc_extent_mask(extent);
+	spin_unlock_irq(&cache->lock);
+	return dirty;
 }
 
-static bool give_memory(struct gc_writeback *batch, struct gc_job *job, bool reserve_is_free)
+/* Before any job is a reader, since an allocation can take long and a reader holds up all freeing. */
+static void give_memory(struct gc_cache *cache, struct gc_writeback *batch)
 {
-	job->blocks = batch->memory + (job - batch->jobs) * GC_REGION_BLOCKS;
-	if (reserve_is_free && job->dirty) {
-		memcpy(job->blocks, batch->reserve, sizeof(batch->reserve));
-		return false;
-	}
-	for (u64 left = written(job); left; left &= left - 1) {
-		if (!gc_blocks_alloc(&job->blocks[__ffs64(left)], 1)) {
-			write_nothing(job);
-			break;
+	bool reserve_is_free = true;
+
+	for_each_job(job, batch) {
+		u64 dirty = dirty_now(cache, job);
+
+		job->blocks = batch->memory + (job - batch->jobs) * GC_REGION_BLOCKS;
+		if (reserve_is_free && dirty) {
+			memcpy(job->blocks, batch->reserve, sizeof(batch->reserve));
+			job->buffered = U64_MAX;
+			reserve_is_free = false;
+			continue;
 		}
+		job->buffered = dirty | job->padding;
+		for (u64 left = job->buffered; left && job->buffered; left &= left - 1)
+			if (!gc_blocks_alloc(&job->blocks[__ffs64(left)], 1))
+				job->buffered = 0;
 	}
-	return reserve_is_free;
 }
 
 static void take_memory_back(const struct gc_writeback *batch, struct gc_job *job)
@@ -162,18 +177,23 @@ static void reread_block_by_block(struct gc_cache *cache, struct gc_job *job)
 
 static void load_from_ssd(struct gc_cache *cache, struct gc_writeback *batch)
 {
-	u16 reader = gc_reader_enter(&cache->readers);
-	bool reserve_is_free = true;
-
+	give_memory(cache, batch);
 	for_each_job(job, batch) {
+		job->reader = gc_reader_enter(&cache->readers);
 		claim_job(cache, job);
-		reserve_is_free = give_memory(batch, job, reserve_is_free);
 		start_ssd_reads(cache, job);
 	}
-	for_each_job(job, batch)
-		if (gc_io_wait(&job->io))
-			reread_block_by_block(cache, job);
-	gc_reader_leave(cache, reader);
+	for_each_job(job, batch) {
+		job->unreadable = gc_io_wait(&job->io);
+		if (!job->unreadable)
+			gc_reader_leave(cache, job->reader);
+	}
+	for_each_job(job, batch) {
+		if (!job->unreadable)
+			continue;
+		reread_block_by_block(cache, job);
+		gc_reader_leave(cache, job->reader);
+	}
 }
 
 static void start_in_background(struct gc_io_group *io, enum gc_op op, u64 start, u32 count,

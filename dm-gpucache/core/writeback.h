@@ -10,9 +10,11 @@
 struct gc_job {
 	u64 start;
 	u64 padding; /* wanted, to complete stripes */
+	u64 buffered; /* it has memory for these */
 	u64 dirty;
 	u64 from_ssd, from_origin; /* together, what is written */
-	bool claimed, failed;
+	bool claimed, failed, unreadable;
+	u16 reader;
 	struct gc_claim claim;
 	struct gc_io_group io;
 	u32 ssd[GC_REGION_BLOCKS];

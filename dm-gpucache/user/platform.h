@@ -80,6 +80,10 @@ u64 xxh64(const void *data, size_t bytes, u64 seed);
 int kstrtoull(const char *text, unsigned int base, u64 *value);
 int hex_to_bin(unsigned char digit);
 
+/* Aborts, unless a test has asked otherwise. Returns true. */
+bool gc_warn(const char *where, const char *condition);
+#define WARN_ON_ONCE(condition) (unlikely(condition) && gc_warn(__func__, #condition))
+
 #include "list.h"
 #include "sync.h"
 

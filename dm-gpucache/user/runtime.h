@@ -39,6 +39,8 @@ struct gc_runtime_hooks {
 	/* The program waits and no thread can run: complete a transfer, or return false. */
 	bool (*idle)(void);
 	void (*trace)(enum gc_trace_event event, u64 sector, u32 sectors);
+	/* An invariant is broken. Without this the program aborts. */
+	void (*warn)(void);
 	/* The clock moves only by gc_runtime_advance(), or when nothing else can happen. */
 	bool virtual_time;
 };

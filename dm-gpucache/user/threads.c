@@ -50,6 +50,14 @@ void gc_misuse(const char *where, const char *what)
 	abort();
 }
 
+bool gc_warn(const char *where, const char *condition)
+{
+	if (!gc_runtime_hooks.warn)
+		gc_misuse(where, condition);
+	gc_runtime_hooks.warn();
+	return true;
+}
+
 void gc_might_sleep(const char *caller)
 {
 	if (gc_locks_held)

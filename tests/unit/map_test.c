@@ -130,7 +130,7 @@ TEST(map_agrees_with_a_naive_model_also_after_a_crash)
 	}
 }
 
-TEST(hit_on_a_changing_chain_waits_and_never_reads_the_origin)
+TEST(hit_on_a_changing_chain_is_served_at_once_and_not_by_the_origin)
 {
 	u8 data[GC_BLOCK_SIZE], expected[GC_SECTOR_SIZE];
 	seqcount_t *version;
@@ -140,7 +140,7 @@ TEST(hit_on_a_changing_chain_waits_and_never_reads_the_origin)
 	version = gc_version_of(&fixture.cache->index, SPOT_BLOCK);
 	raw_write_seqcount_begin(version);
 	fixture_submit(GC_READ, SPOT, 8, data, false);
-	assert_int_equal(fixture_figure(GC_READS), 0);
+	assert_int_equal(fixture.pending, 0);
 	raw_write_seqcount_end(version);
 	assert_ok(fixture_wait());
 	pattern_fill(expected, SPOT, 1);

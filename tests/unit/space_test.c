@@ -95,3 +95,25 @@ TEST(loading_finds_blocks_that_are_mapped_twice)
 	assert_false(gc_space_occupy(&space, (struct gc_run){ 133, 2 }));
 	gc_space_destroy(&space);
 }
+
+TEST(bitset_finds_the_next_member_at_any_depth)
+{
+	for (int round = 0; round < 200; round++) {
+		u32 limit = random_magnitude(1u << 24), members[8], count = 0;
+		u64 *memory = calloc(gc_bitset_words(limit), sizeof(u64));
+		struct gc_bitset set;
+
+		gc_bitset_init(&set, limit, memory);
+		for (u32 at = random_below(limit); at < limit && count < ARRAY_SIZE(members);
+		     at += random_magnitude(limit))
+			gc_bitset_toggle(&set, members[count++] = at);
+		for (u32 i = 0; i < count; i++) {
+			assert_int_equal(gc_bitset_next(&set, 0), members[i]);
+			assert_int_equal(gc_bitset_next(&set, members[i] + 1),
+					 i + 1 < count ? members[i + 1] : GC_NO_MEMBER);
+			gc_bitset_toggle(&set, members[i]);
+		}
+		assert_int_equal(gc_bitset_next(&set, 0), GC_NO_MEMBER);
+		free(memory);
+	}
+}

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A caller that breaks its word stops the commits. The sanitizers see that it harms no memory. */
+#include "cache.h"
+#include "unit.h"
+
+static u32 warnings;
+
+static void count_warning(void)
+{
+	warnings++;
+}
+
+/* Commits one write, and then has @misbehave called under the lock until that is noticed. */
+static void assert_contained(void (*misbehave)(struct gc_cache *cache, u32 round))
+{
+	struct gc_cache *cache;
+
+	create_default_cache(GC_MODE_BACK);
+	write_durably(SPOT, 8, 1);
+	cache = fixture.cache;
+	warnings = 0;
+	gc_runtime_hooks.warn = count_warning;
+	spin_lock_irq(&cache->lock);
+	for (u32 round = 0; round < 100000 && !warnings; round++)
+		misbehave(cache, round);
+	spin_unlock_irq(&cache->lock);
+	assert_int_equal(warnings, 1);
+	assert_contains(fixture.warning, "a bug has stopped commits");
+	assert_int_equal(fixture_status().state, GC_STATE_SSD_FAILED);
+	assert_int_equal(fixture_write(SPOT, 8, 2), -EIO);
+	assert_ok(fixture_read(SPOT, 8, 1));
+	fixture_unload();
+	assert_ok(fixture_load());
+	assert_blocks(GC_USED_BYTES, 1);
+	assert_ok(fixture_read(SPOT, 8, 1));
+}
+
+static void change_without_room(struct gc_cache *cache, u32 round __maybe_unused)
+{
+	struct gc_extent *extent = gc_index_first(&cache->index, SPOT_BLOCK, SPOT_BLOCK + 1);
+
+	gc_map_set_flags(cache, extent, extent->flags ^ GC_PINNED);
+}
+
+static void map_without_slots(struct gc_cache *cache, u32 round)
+{
+	gc_map_insert(cache, (u64)round * GC_REGION_BLOCKS + 2 * SPOT_BLOCK,
+		      gc_space_alloc(&cache->space, 1), 0, 0);
+}
+
+static void free_without_room(struct gc_cache *cache, u32 round __maybe_unused)
+{
+	gc_limbo_add(cache, (struct gc_run){ DATA_BLOCKS - 1, 1 });
+}
+
+TEST(overflow_of_the_journal_is_contained)
+{
+	assert_contained(change_without_room);
+}
+
+TEST(overflow_of_the_index_is_contained)
+{
+	assert_contained(map_without_slots);
+}
+
+TEST(overflow_of_the_blocks_to_be_freed_is_contained)
+{
+	assert_contained(free_without_room);
+}
