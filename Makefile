@@ -19,7 +19,7 @@ module:
 
 clean:
 	rm -rf $(BUILD)
-	rm -f probed.h joined.c *.ko *.o *.mod *.mod.c .*.o .*.cmd Module.symvers modules.order
+	rm -f probed.h *.ko *.o *.mod *.mod.c .*.o .*.cmd Module.symvers modules.order
 	find dm-gpucache \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include $(wildcard tools/*.mk tests/*.mk packaging/*.mk)

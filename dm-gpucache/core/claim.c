@@ -33,7 +33,7 @@ struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, uns
 }
 
 /* What they read may be older than the write, so it must not be mapped. */
-static noinline void cancel_fills(struct gc_cache *cache, u64 start, u64 end)
+static void cancel_fills(struct gc_cache *cache, u64 start, u64 end)
 {
 	struct gc_claim *fill;
 

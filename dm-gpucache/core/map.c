@@ -99,8 +99,8 @@ static void cut(struct gc_cache *cache, struct gc_extent *extent, u64 start, u64
 }
 
 /* Within a region, and a change of its version. @heir gets the pin and the hits of what goes. */
-static noinline void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end,
-			   enum gc_which which, struct gc_extent *heir)
+static void carve(struct gc_cache *cache, u32 *link, u64 start, u64 end, enum gc_which which,
+		  struct gc_extent *heir)
 {
 	struct gc_extent *extent;
 

@@ -11,7 +11,7 @@ void gc_finish_when_durable(struct gc_cache *cache, struct gc_request *request)
 	gc_park(&request->step, finish, gc_flush_waiters(cache));
 }
 
-static noinline void flush(struct gc_cache *cache, struct gc_request *request)
+static void flush(struct gc_cache *cache, struct gc_request *request)
 {
 	unsigned long flags;
 	bool nothing_to_do;

@@ -108,7 +108,7 @@ static void load_block(struct gc_cache *cache, struct gc_step *step)
 	gc_block_load(cache, gc_request_of(step), copy_block_out);
 }
 
-static noinline void read_by_copy(struct gc_cache *cache, struct gc_request *request)
+static void read_by_copy(struct gc_cache *cache, struct gc_request *request)
 {
 	unsigned long flags;
 
@@ -169,8 +169,8 @@ static enum gc_verdict route_miss(struct gc_cache *cache, struct gc_request *req
 }
 
 /* The block may have been mapped just now, or its chain was changing. With MISS, sets @verdict. */
-static noinline enum lookup look_again(struct gc_cache *cache, struct gc_request *request,
-				       enum gc_verdict *verdict)
+static enum lookup look_again(struct gc_cache *cache, struct gc_request *request,
+			      enum gc_verdict *verdict)
 {
 	u64 start = gc_first_block(request);
 	const struct gc_extent *extent;

@@ -26,7 +26,7 @@ static u32 aligned_sectors(const struct gc_request *request)
 	return round_down(request->sectors, GC_BLOCK_SECTORS);
 }
 
-static noinline enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
+static enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
 {
 	if (!gc_cleaner_can_help(cache))
 		return NOT_CACHED;
@@ -34,14 +34,13 @@ static noinline enum route wait_for_cleaner(struct gc_cache *cache, struct gc_re
 }
 
 /* The disks would seek between it and a batch of writeback, so it lets that batch end first. */
-static noinline enum route bypass(struct gc_cache *cache, struct gc_request *request)
+static enum route bypass(struct gc_cache *cache, struct gc_request *request)
 {
 	cache->cleaner.bypass_wanted = true;
 	return cache->cleaner.busy ? wait_for_cleaner(cache, request) : NOT_CACHED;
 }
 
-static noinline enum route wait_for_space(struct gc_cache *cache, struct gc_request *request,
-					  u32 blocks)
+static enum route wait_for_space(struct gc_cache *cache, struct gc_request *request, u32 blocks)
 {
 	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
 
@@ -143,7 +142,7 @@ static bool leaves_copy(struct gc_cache *cache, const struct gc_request *request
 	       !gc_past_cutoff(cache, request->sector);
 }
 
-static noinline enum route route_to_origin(struct gc_cache *cache, struct gc_request *request)
+static enum route route_to_origin(struct gc_cache *cache, struct gc_request *request)
 {
 	u32 sectors = origin_piece(cache, request);
 	u64 start = gc_first_block(request), end = gc_end_block(request, sectors);

@@ -180,7 +180,7 @@ static struct gc_run take_run(struct gc_space *space, u32 blocks)
 }
 
 /* The first hole of the most broken word. */
-static noinline struct gc_run take_hole(struct gc_space *space)
+static struct gc_run take_hole(struct gc_space *space)
 {
 	u32 at = next_member(&space->classes[best_class(space, 0)]);
 	u32 first = __ffs64(space->words[at]);
@@ -197,7 +197,7 @@ static struct gc_run take_single(struct gc_space *space)
 	return (struct gc_run){ space->singles.start++, 1 };
 }
 
-static noinline struct gc_run take_several(struct gc_space *space, u32 blocks)
+static struct gc_run take_several(struct gc_space *space, u32 blocks)
 {
 	struct gc_run run = space->singles;
 

@@ -50,7 +50,7 @@ static bool land_on_ssd(struct gc_cache *cache, struct gc_request *request)
 	return true;
 }
 
-static noinline void land_on_origin(struct gc_cache *cache, struct gc_request *request)
+static void land_on_origin(struct gc_cache *cache, struct gc_request *request)
 {
 	const struct gc_claim *claim = &request->claim;
 

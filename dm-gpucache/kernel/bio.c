@@ -12,7 +12,7 @@
 static DEFINE_PER_CPU(unsigned int, reads_seen);
 
 /* A block may come in pieces that the origin would take, and the SSD does not. */
-static noinline bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
+static bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
 {
 	struct bvec_iter iter;
 	struct bio_vec vector;
@@ -50,7 +50,7 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
  * writeback would queue up millions. The sleep has a limit, because the bios that this task has
  * just remapped are not sent before it returns.
  */
-static noinline bool throttle(struct gc_backlog *backlog, const struct bio *bio)
+static bool throttle(struct gc_backlog *backlog, const struct bio *bio)
 {
 	if (bio->bi_opf & REQ_NOWAIT)
 		return false;
@@ -83,8 +83,7 @@ void gc_bios_init(struct gc_volume *volume)
 	init_waitqueue_head(&volume->discards.eased);
 }
 
-/* All that these two call is inlined, but for the rare paths, which are marked noinline. */
-__flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
+int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 	struct gc_request *request = &io->request;
@@ -124,7 +123,7 @@ __flatten int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	return DM_MAPIO_SUBMITTED;
 }
 
-__flatten int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
+int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
 

@@ -20,10 +20,6 @@
 #include <linux/hex.h>
 #endif
 
-#ifndef __flatten
-#define __flatten __attribute__((flatten))
-#endif
-
 #ifndef REQ_POLLED
 #define REQ_POLLED REQ_HIPRI
 #endif
