@@ -119,7 +119,7 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	bio_set_dev(bio, volume->bdev[GC_ORIGIN]);
 	if (!nowait)
 		return DM_MAPIO_REMAPPED;
-	gc_origin_queue(&volume->origin, bio);
+	gc_submitter_add(&volume->submitter, bio);
 	return DM_MAPIO_SUBMITTED;
 }
 

@@ -49,7 +49,7 @@ static void send(struct transfer_bio *io, bool may_block)
 	if (io->dev == GC_SSD || may_block)
 		submit_bio(&io->bio);
 	else
-		gc_origin_queue(&volume_of(io)->origin, &io->bio);
+		gc_submitter_add(&volume_of(io)->submitter, &io->bio);
 }
 
 static void send_read_again(struct gc_read_state *read)
@@ -149,7 +149,7 @@ int gc_transfers_init(struct gc_volume *volume)
 	volume->recheck.arrays = &volume->arrays;
 	volume->recheck.send = send_read_again;
 	volume->recheck.accept = accept_read;
-	error = gc_origin_init(&volume->origin)		  ?:
+	error = gc_submitter_init(&volume->submitter)	  ?:
 			gc_recheck_init(&volume->recheck) ?:
 			gc_stall_init(&volume->stall, &volume->disks);
 	for (int dev = 0; dev < GC_DEV_COUNT && !error; dev++)
@@ -162,7 +162,7 @@ void gc_transfers_exit(struct gc_volume *volume)
 {
 	gc_recheck_exit(&volume->recheck);
 	gc_stall_exit(&volume->stall);
-	gc_origin_exit(&volume->origin);
+	gc_submitter_exit(&volume->submitter);
 	for (int dev = 0; dev < GC_DEV_COUNT; dev++)
 		bioset_exit(&volume->bios[dev]);
 }

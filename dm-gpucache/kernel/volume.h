@@ -11,7 +11,7 @@
 #include <linux/workqueue.h>
 
 #include "gpucache.h"
-#include "origin.h"
+#include "submitter.h"
 #include "recheck.h"
 #include "stall.h"
 
@@ -37,7 +37,7 @@ struct gc_volume {
 
 	/* One for each, so that a stalled origin cannot take all bios from the SSD. */
 	struct bio_set bios[GC_DEV_COUNT];
-	struct gc_origin origin;
+	struct gc_submitter submitter; /* for the origin */
 	struct gc_arrays arrays;
 	struct gc_recheck recheck;
 

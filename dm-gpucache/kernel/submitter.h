@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Submits bios to the origin for those who must not sleep, as RAID5 would make them. */
-#ifndef GC_ORIGIN_H
-#define GC_ORIGIN_H
+#ifndef GC_SUBMITTER_H
+#define GC_SUBMITTER_H
 
 #include <linux/bio.h>
 #include <linux/workqueue.h>
 
-struct gc_origin {
+struct gc_submitter {
 	struct workqueue_struct *queue;
 	struct work_struct work;
 	spinlock_t lock;
 	struct bio_list waiting;
 };
 
-int gc_origin_init(struct gc_origin *origin);
-void gc_origin_exit(struct gc_origin *origin);
+int gc_submitter_init(struct gc_submitter *submitter);
+void gc_submitter_exit(struct gc_submitter *submitter);
 /* Not from an interrupt. */
-void gc_origin_queue(struct gc_origin *origin, struct bio *bio);
+void gc_submitter_add(struct gc_submitter *submitter, struct bio *bio);
 
 #endif
