@@ -3,7 +3,7 @@
 #ifndef BENCH_NATIVE_H
 #define BENCH_NATIVE_H
 
-#include "model.h"
+#include "gpucache.h"
 
 #define MIB_BLOCKS 256u
 

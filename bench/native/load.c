@@ -4,6 +4,7 @@
 
 #include "bench.h"
 #include "cache.h"
+#include "map.h"
 
 #define LOOKUPS 2000000u
 #define GIB (1024.0 * 1024 * 1024)
@@ -42,10 +43,11 @@ static void fill(struct model *model, const struct shape *shape, u32 count)
 				      shape->extent_blocks };
 
 		spin_lock_irq(&cache->lock);
-		if (gc_block_for_room(cache, run.blocks) || !gc_space_occupy(&cache->space, run))
+		if (gc_block_for_room(&cache->meta, run.blocks) ||
+		    !gc_space_occupy(&cache->space, run))
 			fail("cannot fill the cache");
-		gc_map_insert(cache, origin_of(shape, shape->scattered ? origins[i] : i), run, 0,
-			      1);
+		gc_map_insert(&cache->meta, origin_of(shape, shape->scattered ? origins[i] : i),
+			      run, 0, 1);
 		spin_unlock_irq(&cache->lock);
 	}
 	free(origins);
@@ -80,7 +82,8 @@ static void measure(const struct shape *shape, u64 ssd_bytes)
 	u32 count = (blocks - gc_headroom(blocks)) / shape->extent_blocks;
 	double began, resident;
 
-	count = min_t(u32, count, model.cache->index.count - model.cache->limits.headroom_slots);
+	count = min_t(u32, count,
+		      model.cache->index.count - model.cache->meta.room.limits.headroom_slots);
 	model.keeps_log = true;
 	fill(&model, shape, count);
 	model_unload(&model);

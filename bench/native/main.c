@@ -2,7 +2,8 @@
 #include <time.h>
 
 #include "bench.h"
-#include "index.h"
+#include "bits.h"
+#include "layout.h"
 
 static const struct {
 	const char *name;

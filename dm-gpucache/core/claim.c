@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "claim.h"
+#include "bits.h"
+#include "worker.h"
 
 static struct hlist_head *list_of(struct gc_claims *claims, u64 start, u64 end)
 {
@@ -33,31 +35,33 @@ struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, uns
 }
 
 /* What they read may be older than the write, so it must not be mapped. */
-static void cancel_fills(struct gc_cache *cache, u64 start, u64 end)
+static void cancel_fills(struct gc_claims *claims, u64 start, u64 end)
 {
 	struct gc_claim *fill;
 
-	while ((fill = gc_claim_find(&cache->claims, start, end, GC_CLAIM_FILL))) {
+	while ((fill = gc_claim_find(claims, start, end, GC_CLAIM_FILL))) {
 		fill->cancelled = true;
-		gc_claim_release(fill);
+		gc_claim_release(claims, fill);
 	}
 }
 
-void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u64 end,
+void gc_claim_take(struct gc_claims *claims, struct gc_claim *claim, u64 start, u64 end,
 		   enum gc_claim_kind kind)
 {
-	if ((kind & GC_CLAIM_WRITES) && cache->filling_blocks)
-		cancel_fills(cache, start, end);
+	if ((kind & GC_CLAIM_WRITES) && claims->fills)
+		cancel_fills(claims, start, end);
 	claim->start = start;
 	claim->end = end;
 	claim->kind = kind;
 	claim->cancelled = false;
 	INIT_LIST_HEAD(&claim->waiters);
-	hlist_add_head(&claim->link, list_of(&cache->claims, start, end));
+	claims->fills += kind == GC_CLAIM_FILL;
+	hlist_add_head(&claim->link, list_of(claims, start, end));
 }
 
-void gc_claim_release(struct gc_claim *claim)
+void gc_claim_release(struct gc_claims *claims, struct gc_claim *claim)
 {
+	claims->fills -= claim->kind == GC_CLAIM_FILL;
 	hlist_del(&claim->link);
 	gc_wake_steps(&claim->waiters, 0);
 }

@@ -12,7 +12,7 @@
 #ifndef GC_CLAIM_H
 #define GC_CLAIM_H
 
-#include "request.h"
+#include "env.h"
 
 #define GC_CLAIM_BUCKET_BITS 9
 
@@ -24,15 +24,25 @@ enum gc_claim_kind {
 	GC_CLAIM_WRITES = GC_CLAIM_CACHED_WRITE | GC_CLAIM_ORIGIN_WRITE,
 };
 
+struct gc_claim {
+	struct hlist_node link;
+	struct list_head waiters;
+	u64 start, end;
+	u8 kind;
+	bool cancelled;
+};
+
 struct gc_claims {
+	spinlock_t *lock;
+	u32 fills; /* how many of them are */
 	struct hlist_head by_zone[1 << GC_CLAIM_BUCKET_BITS];
 	struct hlist_head wide; /* those that cross zones */
 };
 
 /* A claim of one of these @kinds that overlaps the range, or NULL. */
 struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds);
-void gc_claim_take(struct gc_cache *cache, struct gc_claim *claim, u64 start, u64 end,
+void gc_claim_take(struct gc_claims *claims, struct gc_claim *claim, u64 start, u64 end,
 		   enum gc_claim_kind kind);
-void gc_claim_release(struct gc_claim *claim);
+void gc_claim_release(struct gc_claims *claims, struct gc_claim *claim);
 
 #endif

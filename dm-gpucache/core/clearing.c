@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "clearing.h"
+#include "policy.h"
 
 #define BANDS 16u
 #define PLOT_BLOCKS 64u
@@ -84,9 +85,9 @@ static void survey(struct gc_clearing *clearing, const struct gc_index *index)
 	clearing->surveying = last < index->high_water;
 }
 
-static struct gc_extent *next_listed(struct gc_cache *cache)
+static struct gc_extent *next_listed(struct gc_policy *policy)
 {
-	struct gc_clearing *clearing = &cache->policy.clearing;
+	struct gc_clearing *clearing = &policy->clearing;
 
 	for (u32 i = 0; i < STEPS_PER_CALL && clearing->plot < clearing->band_plots; i++) {
 		u32 *list = &clearing->lists[clearing->plot];
@@ -96,25 +97,25 @@ static struct gc_extent *next_listed(struct gc_cache *cache)
 			clearing->plot++;
 			continue;
 		}
-		extent = &cache->index.slots[clearing->entries[*list].slot];
+		extent = &policy->index->slots[clearing->entries[*list].slot];
 		*list = clearing->entries[*list].next;
-		if (plot_of(clearing, extent) == clearing->plot && may_go(&cache->policy, extent))
+		if (plot_of(clearing, extent) == clearing->plot && may_go(policy, extent))
 			return extent;
 	}
 	return NULL;
 }
 
-struct gc_extent *gc_clearing_next(struct gc_cache *cache)
+struct gc_extent *gc_clearing_next(struct gc_policy *policy)
 {
-	struct gc_clearing *clearing = &cache->policy.clearing;
-	u32 now = cache->policy.clock;
+	struct gc_clearing *clearing = &policy->clearing;
+	u32 now = policy->clock;
 
-	if (clearing->plot == clearing->band_plots && cache->space.long_run_wanted &&
+	if (clearing->plot == clearing->band_plots && policy->space->long_run_wanted &&
 	    now - clearing->began >= SURVEY_TICKS) {
-		cache->space.long_run_wanted = false;
+		policy->space->long_run_wanted = false;
 		begin_survey(clearing, now);
 	}
 	if (clearing->surveying)
-		survey(clearing, &cache->index);
-	return clearing->surveying ? NULL : next_listed(cache);
+		survey(clearing, policy->index);
+	return clearing->surveying ? NULL : next_listed(policy);
 }

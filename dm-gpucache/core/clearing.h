@@ -10,7 +10,8 @@
 #define GC_CLEARING_H
 
 #include "index.h"
-#include "request.h"
+
+struct gc_policy;
 
 struct gc_listed {
 	u32 slot;
@@ -32,6 +33,6 @@ u64 gc_clearing_bytes(const struct gc_layout *layout);
 bool gc_clearing_init(struct gc_clearing *clearing, const struct gc_layout *layout);
 void gc_clearing_destroy(struct gc_clearing *clearing);
 /* A clean extent that is not in use, or NULL if none is listed now. Under the cache's lock. */
-struct gc_extent *gc_clearing_next(struct gc_cache *cache);
+struct gc_extent *gc_clearing_next(struct gc_policy *policy);
 
 #endif

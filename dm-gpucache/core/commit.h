@@ -21,7 +21,6 @@ struct gc_committer {
 	/* Under the cache's lock. */
 	bool settings_changed;
 	bool probe; /* commit now, even nothing, to see whether the SSD still works */
-	bool origin_failing;
 	bool shows_back; /* the durable superblock allows dirty data */
 	/* The thread's own. */
 	struct gc_commit commit;
@@ -32,28 +31,34 @@ struct gc_committer {
 	void *blocks[GC_HASHED_BLOCKS];
 };
 
-void gc_committer_run(void *cache);
+void gc_committer_run(void *meta);
 
 /* Waits until all changes so far are durable. Returns 0 or -errno. */
-int gc_commit_changes(struct gc_cache *cache);
+int gc_commit_changes(struct gc_meta *meta);
 /* With the cache's lock. */
-void gc_probe_ssd(struct gc_cache *cache);
-void gc_ssd_failed(struct gc_cache *cache, int error);
+/* The same. May drop the lock. */
+int gc_block_for_changes(struct gc_meta *meta);
+/* Whether the durable superblock allows dirty data. */
+bool gc_dirty_is_announced(const struct gc_meta *meta);
+/* Whether nothing should begin to wait for room any more. */
+bool gc_is_stopping(const struct gc_meta *meta);
+void gc_probe_ssd(struct gc_meta *meta);
+void gc_ssd_failed(struct gc_meta *meta, int error);
 
 /*
  * With the cache's lock: true if @condition holds, as it does but for a bug. Otherwise warns and stops
  * commits, so that the SSD keeps its last good state. The caller then leaves out what it meant to do.
  */
-#define gc_invariant(cache, condition) (!WARN_ON_ONCE(!(condition)) || gc_stop_on_bug(cache))
-bool gc_stop_on_bug(struct gc_cache *cache);
+#define gc_invariant(meta, condition) (!WARN_ON_ONCE(!(condition)) || gc_stop_on_bug(meta))
+bool gc_stop_on_bug(struct gc_meta *meta);
 
 /* commit.c, for committer.c */
-bool gc_super_is_stale(const struct gc_cache *cache);
+bool gc_super_is_stale(const struct gc_meta *meta);
 /* Commits the closed batch if there is one, or else the open one. @seal logs even an empty one. */
-void gc_commit(struct gc_cache *cache, bool seal);
+void gc_commit(struct gc_meta *meta, bool seal);
 /* With the cache's lock: ends the wait of all who wait for any batch, or for room. */
-void gc_fail_waiters(struct gc_cache *cache, int error);
+void gc_fail_waiters(struct gc_meta *meta, int error);
 /* Writes cache->super, with the log's state. Returns 0 or -errno. */
-int gc_save_super(struct gc_cache *cache);
+int gc_save_super(struct gc_meta *meta);
 
 #endif

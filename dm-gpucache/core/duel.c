@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "duel.h"
+#include "policy.h"
 
 #define MAX_DUELS 2048u
 /* A table's worth of duels begins while this many times the cache's size is missed. */
@@ -99,47 +100,45 @@ static void lose(struct gc_policy *policy, struct gc_duel *duel)
  * Hits know nothing of duels: stamps tell later whether there was a read. A fill leaves a stamp
  * too, so for a block that was admitted with @hits only a higher count does.
  */
-static bool read_since(struct gc_cache *cache, u64 block, u32 tick, u8 hits)
+static bool read_since(struct gc_policy *policy, u64 block, u32 tick, u8 hits)
 {
-	const struct gc_extent *extent = gc_index_first(&cache->index, block, block + 1);
-	u32 now = cache->policy.clock;
+	const struct gc_extent *extent = gc_index_first(policy->index, block, block + 1);
+	u32 now = policy->clock;
 	struct gc_sighting seen;
 
 	if (extent)
 		return READ_ONCE(extent->hits) > hits &&
 		       (hits || now - READ_ONCE(extent->stamp) < now - tick);
-	return gc_ghost_find(&cache->policy.ghosts, block, now, &seen) &&
-	       now - seen.stamp < now - tick;
+	return gc_ghost_find(&policy->ghosts, block, now, &seen) && now - seen.stamp < now - tick;
 }
 
-static bool victim_was_read(struct gc_cache *cache, const struct gc_duel *duel)
+static bool victim_was_read(struct gc_policy *policy, const struct gc_duel *duel)
 {
-	return read_since(cache, duel->victim, duel->started, 0);
+	return read_since(policy, duel->victim, duel->started, 0);
 }
 
-static void poll_duel(struct gc_cache *cache, struct gc_duel *duel)
+static void poll_duel(struct gc_policy *policy, struct gc_duel *duel)
 {
-	bool won = read_since(cache, duel->newcomer, duel->started, duel->admitted_hits);
-	bool lost = victim_was_read(cache, duel);
+	bool won = read_since(policy, duel->newcomer, duel->started, duel->admitted_hits);
+	bool lost = victim_was_read(policy, duel);
 
 	if (won && !lost)
-		win(&cache->policy, duel);
+		win(policy, duel);
 	else if (lost && !won)
-		lose(&cache->policy, duel);
-	else if (won || cache->policy.clock - duel->started > DUEL_TICKS)
+		lose(policy, duel);
+	else if (won || policy->clock - duel->started > DUEL_TICKS)
 		duel->open = false;
 }
 
-void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks)
+void gc_duels_judge(struct gc_policy *policy, u64 block, u32 blocks)
 {
-	struct gc_policy *policy = &cache->policy;
 	struct gc_duels *duels = &policy->duels;
 	struct gc_duel *duel = duel_for(duels, block);
 	u32 polls = blocks * duels->count / (POLL_ROUND_TICKS * policy->tick_blocks);
 
 	duels->credit = min_t(u32, duels->credit + blocks, MAX_SAVED_DUELS * duels->spacing);
 	if (duel->open && duel->newcomer == block) {
-		if (victim_was_read(cache, duel))
+		if (victim_was_read(policy, duel))
 			lose(policy, duel);
 		else
 			win(policy, duel);
@@ -148,7 +147,7 @@ void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks)
 		if (++duels->cursor == duels->count)
 			duels->cursor = 0;
 		if (duels->table[duels->cursor].open)
-			poll_duel(cache, &duels->table[duels->cursor]);
+			poll_duel(policy, &duels->table[duels->cursor]);
 	}
 }
 

@@ -6,8 +6,9 @@
 #ifndef GC_DUEL_H
 #define GC_DUEL_H
 
-#include "index.h"
-#include "request.h"
+#include "format.h"
+
+struct gc_policy;
 
 /* Beyond this, a score is no run of luck. */
 #define GC_CLEAR_SCORE 12
@@ -49,7 +50,7 @@ u64 gc_duels_bytes(const struct gc_layout *layout);
 bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout);
 
 /* Told of each miss, for which @block stands. */
-void gc_duels_judge(struct gc_cache *cache, u64 block, u32 blocks);
+void gc_duels_judge(struct gc_policy *policy, u64 block, u32 blocks);
 /* Begins this duel if one is due. */
 void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel);
 /* Positive while replacing pays. A kind of newcomer has the score of a less promising one too. */

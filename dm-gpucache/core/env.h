@@ -16,6 +16,12 @@
 #define GC_BLOCK_SIZE 4096u
 #define GC_BLOCK_SECTORS 8u
 
+/* No read or write may cross a multiple of this. */
+#define GC_ZONE_BLOCKS 256u
+#define GC_ZONE_SECTORS (GC_ZONE_BLOCKS * GC_BLOCK_SECTORS)
+/* From this size on, the array takes a write about as fast as writeback would. */
+#define GC_LARGE_WRITE_BLOCKS 64u
+
 enum gc_dev {
 	GC_SSD,
 	GC_ORIGIN,

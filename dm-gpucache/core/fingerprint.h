@@ -10,7 +10,8 @@
 #define GC_FINGERPRINT_H
 
 #include "format.h"
-#include "request.h"
+
+struct gc_meta;
 
 #define GC_ANY_CONTENT 0
 
@@ -19,21 +20,23 @@ struct gc_fingerprint {
 	bool expected[GC_HEAD_SECTORS];
 };
 
-/* With the cache's lock. */
-void gc_fingerprint_journal(struct gc_cache *cache, u32 sector);
+static inline u8 *gc_sector_in(void **blocks, u32 sector)
+{
+	return (u8 *)blocks[sector / GC_BLOCK_SECTORS] +
+	       (size_t)(sector % GC_BLOCK_SECTORS) * GC_SECTOR_SIZE;
+}
 
+/* With the cache's lock. */
+void gc_fingerprint_journal(struct gc_meta *meta, u32 sector);
+
+bool gc_fingerprint_knows(const struct gc_meta *meta, u32 sector, const void *content);
 /* @head is the origin's head, block by block. */
-bool gc_fingerprint_matches(struct gc_cache *cache, void **head, u32 sectors);
-enum gc_refusal gc_fingerprint_adopt(struct gc_cache *cache, void **head, u32 sectors);
+bool gc_fingerprint_matches(struct gc_meta *meta, void **head, u32 sectors);
+enum gc_refusal gc_fingerprint_adopt(struct gc_meta *meta, void **head, u32 sectors);
 
 /* These sectors of @head are about to be written. A commit must come between. */
-int gc_fingerprint_expect(struct gc_cache *cache, void **head, u32 first, u32 count);
+int gc_fingerprint_expect(struct gc_meta *meta, void **head, u32 first, u32 count);
 /* Ends what was expected: it is durable on the origin, or may or may not be. */
-void gc_fingerprint_settle(struct gc_cache *cache, bool durable);
-
-/* From the worker: has the cleaner carry out a piece of a write, and then queue its step. */
-void gc_head_write_queue(struct gc_cache *cache, struct gc_request *request);
-/* @head is memory for GC_HEAD_BLOCKS blocks. */
-void gc_head_writes_run(struct gc_cache *cache, void **head);
+void gc_fingerprint_settle(struct gc_meta *meta, bool durable);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ghost.h"
-#include "index.h"
+#include "bits.h"
 
 #define WAYS 4u
 

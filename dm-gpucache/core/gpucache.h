@@ -12,26 +12,14 @@
 #ifndef GC_GPUCACHE_H
 #define GC_GPUCACHE_H
 
-#include "layout.h"
+#include "report.h"
 #include "request.h"
 #include "status.h"
-#include "super.h"
 
-/* No read or write may cross a multiple of this. */
-#define GC_ZONE_BLOCKS 256u
-#define GC_ZONE_SECTORS (GC_ZONE_BLOCKS * GC_BLOCK_SECTORS)
+struct gc_cache;
 
 /* A batch of writeback takes about half a second, so after this long the origin hangs. */
 #define GC_PAUSE_LIMIT_MS 20000u
-
-/* What gc_open() saw, whether or not it succeeded. */
-struct gc_report {
-	struct gc_super super;
-	struct gc_super_copies copies;
-	u64 log_pages; /* replayed */
-	u64 damaged_pages; /* durable, and whole in only one mirror */
-	u64 refused_at; /* the sequence number of the page behind a GC_LOG_* refusal */
-};
 
 /* The RAM that an open cache takes, without the buffers of I/O in flight. */
 u64 gc_memory_needed(const struct gc_layout *layout);
@@ -56,11 +44,6 @@ enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin);
 void gc_stop(struct gc_cache *cache);
 /* Frees a cache that is not started. Writes nothing. */
 void gc_close(struct gc_cache *cache);
-
-enum gc_verdict {
-	GC_TAKEN, /* the core will call gc_env_complete(), or has */
-	GC_REMAP, /* send it to request->dev, without FUA, then call gc_remap_done() */
-};
 
 /* Never sleeps. */
 enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request);

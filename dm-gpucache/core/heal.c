@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "heal.h"
-#include "cache.h"
 #include "log_reader.h"
+#include "meta.h"
 
 void gc_last_commit_free(struct gc_last_commit *commit)
 {
@@ -13,15 +13,15 @@ void gc_last_commit_free(struct gc_last_commit *commit)
 }
 
 /* In any order: a cut leaves the commit whole or torn, and nobody has seen its data yet. */
-static int rewrite_last_commit(struct gc_cache *cache, struct gc_last_commit *commit)
+static int rewrite_last_commit(struct gc_meta *meta, struct gc_last_commit *commit)
 {
 	void **blocks = commit->blocks;
 	struct gc_io_group group;
 
-	gc_io_begin(&group, cache->disks);
+	gc_io_begin(&group, meta->disks);
 	for (u32 i = 0; i < commit->run_count; blocks += commit->runs[i++].blocks)
-		gc_io_start(&group, gc_data_transfer(cache, GC_WRITE, commit->runs[i], blocks));
-	gc_log_start_writes(cache, &group, commit->sequence, commit->pages, commit->page_count,
+		gc_io_start(&group, gc_data_transfer(meta->ssd, GC_WRITE, commit->runs[i], blocks));
+	gc_log_start_writes(meta, &group, commit->sequence, commit->pages, commit->page_count,
 			    false);
 	return gc_io_wait(&group);
 }
@@ -42,14 +42,14 @@ static enum gc_refusal heal_page(struct gc_log_reader *reader, u64 sequence)
 	return GC_OK;
 }
 
-static enum gc_refusal heal_pages(struct gc_cache *cache, u64 start, u64 end)
+static enum gc_refusal heal_pages(struct gc_meta *meta, u64 start, u64 end)
 {
 	enum gc_refusal refusal = GC_OK;
 	struct gc_log_reader *reader;
 
 	if (start == end)
 		return GC_OK;
-	reader = gc_log_reader_new(cache->disks, &cache->super);
+	reader = gc_log_reader_new(meta->disks, &meta->super);
 	if (!reader)
 		return GC_NO_MEMORY;
 	for (u64 sequence = start; sequence < end && !refusal; sequence++)
@@ -58,20 +58,20 @@ static enum gc_refusal heal_pages(struct gc_cache *cache, u64 start, u64 end)
 	return refusal;
 }
 
-enum gc_refusal gc_heal(struct gc_cache *cache)
+enum gc_refusal gc_heal(struct gc_meta *meta)
 {
-	struct gc_log *log = &cache->log;
+	struct gc_log *log = &meta->log;
 	enum gc_refusal refusal;
 
-	if (log->last_commit && rewrite_last_commit(cache, log->last_commit))
+	if (log->last_commit && rewrite_last_commit(meta, log->last_commit))
 		return GC_SSD_UNWRITABLE;
-	refusal = heal_pages(cache, log->heal_start, log->heal_end);
+	refusal = heal_pages(meta, log->heal_start, log->heal_end);
 	if (refusal)
 		return refusal;
 	/* What gc_open() read may have been in the SSD's write cache only, too. */
-	if (gc_io_flush(cache->disks, GC_SSD) ||
-	    gc_super_confirm(cache->disks, &cache->super, cache->super_copies.newest,
-			     cache->committer.blocks[0]))
+	if (gc_io_flush(meta->disks, GC_SSD) ||
+	    gc_super_confirm(meta->disks, &meta->super, meta->super_copies.newest,
+			     meta->committer.blocks[0]))
 		return GC_SSD_UNWRITABLE;
 	gc_last_commit_free(log->last_commit);
 	log->last_commit = NULL;

@@ -8,7 +8,6 @@
 #define GC_HEAL_H
 
 #include "journal.h"
-#include "refusal.h"
 
 /* The last commit of a cache that was not stopped, as replay read it. */
 struct gc_last_commit {
@@ -23,6 +22,6 @@ struct gc_last_commit {
 void gc_last_commit_free(struct gc_last_commit *commit);
 
 /* Before anything else is written to the SSD. */
-enum gc_refusal gc_heal(struct gc_cache *cache);
+enum gc_refusal gc_heal(struct gc_meta *meta);
 
 #endif

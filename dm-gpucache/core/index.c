@@ -133,3 +133,32 @@ bool gc_index_build(struct gc_index *index)
 	}
 	return true;
 }
+
+bool gc_has_dirty(const struct gc_index *index, u64 start, u64 end)
+{
+	const struct gc_extent *extent;
+
+	gc_for_each_extent(extent, index, start, end)
+		if (extent->flags & GC_DIRTY)
+			return true;
+	return false;
+}
+
+void gc_totals_add(struct gc_totals *totals, const struct gc_extent *extent, int sign)
+{
+	int blocks = sign * extent->blocks;
+
+	totals->used += blocks;
+	if (extent->flags & GC_DIRTY) {
+		totals->dirty += blocks;
+		totals->dirty_extents += sign;
+	} else if (!(extent->flags & GC_PINNED)) {
+		totals->evictable += blocks;
+	}
+	if (extent->flags & GC_LOST)
+		totals->lost += blocks;
+	if (extent->flags & GC_PINNED) {
+		totals->pinned += blocks;
+		totals->pinned_extents += sign;
+	}
+}

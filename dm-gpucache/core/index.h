@@ -9,6 +9,8 @@
 #ifndef GC_INDEX_H
 #define GC_INDEX_H
 
+#include "bits.h"
+#include "format.h"
 #include "occupancy.h"
 
 #define GC_VERSIONS 512u
@@ -34,6 +36,11 @@ struct gc_extent {
 	u8 last_read;
 };
 
+struct gc_totals {
+	u32 used, dirty, lost, pinned, evictable; /* blocks */
+	u32 dirty_extents, pinned_extents;
+};
+
 struct gc_index {
 	struct gc_extent *slots; /* numbered from 1 */
 	u32 *buckets;
@@ -43,6 +50,8 @@ struct gc_index {
 	seqcount_t versions[GC_VERSIONS] ____cacheline_aligned; /* each of a share of the chains */
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
+	spinlock_t *lock;
+	struct gc_totals totals;
 	struct gc_occupancy occupancy;
 	u32 high_water; /* no slot above it was ever used */
 	u32 free_list;
@@ -94,23 +103,14 @@ static inline u32 gc_overlap(const struct gc_extent *extent, u64 start, u64 end)
 	return min_t(u64, end, gc_extent_end(extent)) - max_t(u64, start, extent->origin);
 }
 
+static inline bool gc_evictable(const struct gc_extent *extent)
+{
+	return extent->blocks && !(extent->flags & (GC_DIRTY | GC_PINNED));
+}
+
 static inline u64 gc_region_end(u64 block)
 {
 	return (block | (GC_REGION_BLOCKS - 1)) + 1;
-}
-
-/* The top bits are the good ones. */
-static inline u64 gc_hash(u64 number)
-{
-	return number * 0x9e3779b97f4a7c15ull;
-}
-
-/* Slower, and all of its bits look random. */
-static inline u64 gc_mix(u64 number)
-{
-	number = gc_hash(number);
-	number = gc_hash(number ^ number >> 32);
-	return number ^ number >> 32;
 }
 
 /*
@@ -182,6 +182,9 @@ u64 gc_index_skip_unmapped(const struct gc_index *index, u64 start, u64 end);
 	for ((extent) = gc_index_first(index, start, end); (extent);                               \
 	     (extent) = gc_index_first(index, gc_extent_end(extent), end))
 
+bool gc_has_dirty(const struct gc_index *index, u64 start, u64 end);
+void gc_totals_add(struct gc_totals *totals, const struct gc_extent *extent, int sign);
+
 /* A look along one region's extents, without the lock. */
 struct gc_peek {
 	const seqcount_t *version;
@@ -237,23 +240,9 @@ static inline void gc_index_note_dirty(struct gc_index *index, u32 slot)
 	index->dirty_groups[group / 64] |= 1ull << group % 64;
 }
 
-/* A region's blocks as bits. @count is 1 to 64. */
-static inline u64 gc_mask(u32 first, u32 count)
-{
-	return U64_MAX >> (64 - count) << first;
-}
-
 static inline u64 gc_extent_mask(const struct gc_extent *extent)
 {
 	return gc_mask(extent->origin % GC_REGION_BLOCKS, extent->blocks);
-}
-
-/* How many bits are set in a row from bit @first on. */
-static inline u32 gc_run_length(u64 mask, u32 first)
-{
-	u64 clear = ~(mask >> first);
-
-	return clear ? __ffs64(clear) : 64;
 }
 
 #endif

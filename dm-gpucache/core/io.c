@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "io.h"
-#include "cache.h"
 
 static void put_completion(struct gc_completion *io)
 {
@@ -30,10 +29,10 @@ static void start(struct gc_completion *io, const struct gc_transfer *transfer)
 	gc_env_transfer(io->disks, transfer, io);
 }
 
-void gc_io_then(struct gc_cache *cache, struct gc_completion *io, struct gc_transfer transfer,
+void gc_io_then(struct gc_disks *disks, struct gc_completion *io, struct gc_transfer transfer,
 		struct gc_step *step)
 {
-	*io = (struct gc_completion){ .disks = cache->disks, .step = step };
+	*io = (struct gc_completion){ .disks = disks, .step = step };
 	atomic_set(&io->pending, 1);
 	start(io, &transfer);
 }

@@ -3,7 +3,21 @@
 #ifndef GC_IO_H
 #define GC_IO_H
 
-#include "request.h"
+#include "worker.h"
+
+/* Counts a group of transfers. The last one queues a step, or else signals an event. */
+struct gc_completion {
+	atomic_t pending;
+	int error;
+	struct gc_disks *disks;
+	struct gc_step *step;
+	struct gc_event *event;
+};
+
+/* Blocks in a row. */
+struct gc_run {
+	u32 start, blocks;
+};
 
 static inline u64 gc_sectors(u64 blocks)
 {
@@ -22,7 +36,7 @@ static inline struct gc_transfer gc_block_transfer(enum gc_dev dev, enum gc_op o
 }
 
 /* Starts one transfer, and queues @step with its result. */
-void gc_io_then(struct gc_cache *cache, struct gc_completion *io, struct gc_transfer transfer,
+void gc_io_then(struct gc_disks *disks, struct gc_completion *io, struct gc_transfer transfer,
 		struct gc_step *step);
 
 /* For threads that may block: begin, start any number of transfers, then wait for all. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "journal.h"
+#include "meta.h"
 
 /* Beyond one for each block: a new extent and a merge in each region, and the cut at each end. */
 #define EXTRA_RECORDS 16u
@@ -47,34 +48,34 @@ void gc_batch_append(struct gc_batch *batch, const struct gc_record *record)
 	batch->records++;
 }
 
-void gc_journal_append(struct gc_cache *cache, const struct gc_record *record)
+void gc_journal_append(struct gc_meta *meta, const struct gc_record *record)
 {
-	struct gc_journal *journal = &cache->journal;
+	struct gc_journal *journal = &meta->journal;
 
-	if (unlikely(cache->state != GC_STATE_OK))
+	if (!gc_ssd_works(meta->ssd))
 		return;
 	/* The pages beyond the changes' are shared, and may be the closed batch's. */
-	if (!gc_invariant(cache,
+	if (!gc_invariant(meta,
 			  journal->open->records < (journal->closed ? journal->change_records :
 								      journal->most_records)))
 		return;
 	gc_batch_append(journal->open, record);
 	if (journal->open->records == journal->change_records / 2)
-		gc_wake_committer(cache);
+		gc_wake_committer(meta);
 }
 
-void gc_journal_extent(struct gc_cache *cache, const struct gc_extent *extent)
+void gc_journal_extent(struct gc_meta *meta, const struct gc_extent *extent)
 {
 	struct gc_record record;
 
 	record.type = GC_RECORD_EXTENT;
-	record.extent.slot = gc_slot_of(&cache->index, extent);
+	record.extent.slot = gc_slot_of(meta->index, extent);
 	record.extent.blocks = extent->blocks;
 	record.extent.flags = extent->flags & GC_STORED_FLAGS;
 	record.extent.hits = READ_ONCE(extent->hits);
 	record.extent.origin = extent->origin;
 	record.extent.ssd = extent->ssd;
-	gc_journal_append(cache, &record);
+	gc_journal_append(meta, &record);
 }
 
 void gc_journal_new_data(struct gc_journal *journal, struct gc_run run)
@@ -95,29 +96,29 @@ void gc_journal_rotate(struct gc_journal *journal)
 	begin_batch(journal, next, journal->closed->number + 1);
 }
 
-bool gc_has_room(const struct gc_cache *cache, u32 blocks)
+bool gc_has_room(const struct gc_meta *meta, u32 blocks)
 {
-	const struct gc_batch *open = cache->journal.open;
+	const struct gc_batch *open = meta->journal.open;
 	u32 needed = blocks + EXTRA_RECORDS;
 
-	return (open->records - open->swept + needed <= cache->journal.change_records &&
-		gc_limbo_room(&cache->limbo) >= needed) ||
-	       cache->state != GC_STATE_OK;
+	return (open->records - open->swept + needed <= meta->journal.change_records &&
+		gc_limbo_room(meta->limbo) >= needed) ||
+	       !gc_ssd_works(meta->ssd);
 }
 
-struct list_head *gc_room_waiters(struct gc_cache *cache)
+struct list_head *gc_room_waiters(struct gc_meta *meta)
 {
-	gc_wake_reclaimer(cache);
-	gc_wake_committer(cache);
-	return &cache->room_waiters;
+	gc_wake_reclaimer(meta);
+	gc_wake_committer(meta);
+	return &meta->room.waiters;
 }
 
-int gc_block_for_room(struct gc_cache *cache, u32 blocks)
+int gc_block_for_room(struct gc_meta *meta, u32 blocks)
 {
 	int error = 0;
 
-	while (!error && !gc_has_room(cache, blocks))
-		error = gc_block_on(&cache->lock, gc_room_waiters(cache));
+	while (!error && !gc_has_room(meta, blocks))
+		error = gc_block_on(meta->lock, gc_room_waiters(meta));
 	return error;
 }
 
@@ -132,41 +133,56 @@ void gc_journal_clean_dropped(struct gc_journal *journal, u64 block)
 	*drop_bucket(journal, block) = journal->open->number;
 }
 
-u64 gc_journal_drops_in(struct gc_journal *journal, u64 start, u64 end)
+u64 gc_journal_drops_in(struct gc_meta *meta, u64 start, u64 end)
 {
 	u64 batch = 0;
 
 	for (; start < end; start = gc_region_end(start))
-		batch = max_t(u64, batch, *drop_bucket(journal, start));
+		batch = max_t(u64, batch, *drop_bucket(&meta->journal, start));
 	return batch;
 }
 
-u64 gc_journal_latest(const struct gc_journal *journal)
+u64 gc_journal_latest(const struct gc_meta *meta)
 {
-	return journal->open->number - !journal->open->records;
+	return meta->journal.open->number - !meta->journal.open->records;
 }
 
-struct list_head *gc_commit_waiters(struct gc_cache *cache, u64 batch)
+u64 gc_journal_open(const struct gc_meta *meta)
 {
-	struct gc_journal *journal = &cache->journal;
+	return meta->journal.open->number;
+}
 
-	gc_wake_committer(cache);
+bool gc_is_durable(const struct gc_meta *meta, u64 batch)
+{
+	return batch <= meta->journal.durable;
+}
+
+void gc_rely_on_origin(struct gc_meta *meta)
+{
+	meta->journal.open->relies_on_origin = true;
+}
+
+struct list_head *gc_commit_waiters(struct gc_meta *meta, u64 batch)
+{
+	struct gc_journal *journal = &meta->journal;
+
+	gc_wake_committer(meta);
 	if (journal->closed && batch <= journal->closed->number)
 		return &journal->closed->waiters;
 	return &journal->open->waiters;
 }
 
-struct list_head *gc_flush_waiters(struct gc_cache *cache)
+struct list_head *gc_flush_waiters(struct gc_meta *meta)
 {
-	cache->journal.open->flush_waits = true;
-	gc_wake_committer(cache);
-	return &cache->journal.open->flushes;
+	meta->journal.open->flush_waits = true;
+	gc_wake_committer(meta);
+	return &meta->journal.open->flushes;
 }
 
-int gc_block_for_commit(struct gc_cache *cache, u64 batch)
+int gc_block_for_commit(struct gc_meta *meta, u64 batch)
 {
 	/* A failed SSD records nothing, so the batch's number proves nothing. */
-	if (batch <= cache->journal.durable && cache->state != GC_STATE_SSD_FAILED)
+	if (gc_is_durable(meta, batch) && !gc_ssd_has_failed(meta->ssd))
 		return 0;
-	return gc_block_on(&cache->lock, gc_commit_waiters(cache, batch));
+	return gc_block_on(meta->lock, gc_commit_waiters(meta, batch));
 }

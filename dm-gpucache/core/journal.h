@@ -8,9 +8,10 @@
 #define GC_JOURNAL_H
 
 #include "index.h"
+#include "io.h"
 #include "layout.h"
-#include "space.h"
-#include "worker.h"
+
+struct gc_meta;
 
 /* Up to this much new data is cheaper to read back and hash than to flush. */
 #define GC_HASHED_RUNS 16u
@@ -48,29 +49,33 @@ bool gc_journal_init(struct gc_journal *journal, const struct gc_layout *layout)
 void gc_journal_destroy(struct gc_journal *journal, const struct gc_layout *layout);
 
 void gc_batch_append(struct gc_batch *batch, const struct gc_record *record);
-void gc_journal_append(struct gc_cache *cache, const struct gc_record *record);
-void gc_journal_extent(struct gc_cache *cache, const struct gc_extent *extent);
+void gc_journal_append(struct gc_meta *meta, const struct gc_record *record);
+void gc_journal_extent(struct gc_meta *meta, const struct gc_extent *extent);
 void gc_journal_new_data(struct gc_journal *journal, struct gc_run run);
 /* Closes the open batch and opens the next. */
 void gc_journal_rotate(struct gc_journal *journal);
 
 /* Whether any change to this many blocks in one zone fits, in the batch and in limbo. */
-bool gc_has_room(const struct gc_cache *cache, u32 blocks);
+bool gc_has_room(const struct gc_meta *meta, u32 blocks);
 /* Where to wait for a commit, or for blocks or slots, to make room. Wakes whoever makes it. */
-struct list_head *gc_room_waiters(struct gc_cache *cache);
+struct list_head *gc_room_waiters(struct gc_meta *meta);
 /* For threads: may drop the lock. Returns 0, or -errno if commits are failing. */
-int gc_block_for_room(struct gc_cache *cache, u32 blocks);
+int gc_block_for_room(struct gc_meta *meta, u32 blocks);
 
 void gc_journal_clean_dropped(struct gc_journal *journal, u64 block);
 /* The batch that must be durable before this range of the origin is written. */
-u64 gc_journal_drops_in(struct gc_journal *journal, u64 start, u64 end);
+u64 gc_journal_drops_in(struct gc_meta *meta, u64 start, u64 end);
 /* The batch that holds the latest change. */
-u64 gc_journal_latest(const struct gc_journal *journal);
+u64 gc_journal_latest(const struct gc_meta *meta);
+u64 gc_journal_open(const struct gc_meta *meta);
+bool gc_is_durable(const struct gc_meta *meta, u64 batch);
+/* The open batch says that the origin has data that it was sent, so it must be flushed first. */
+void gc_rely_on_origin(struct gc_meta *meta);
 /* Where to wait for a batch that is not durable yet. Wakes the committer. */
-struct list_head *gc_commit_waiters(struct gc_cache *cache, u64 batch);
+struct list_head *gc_commit_waiters(struct gc_meta *meta, u64 batch);
 /* Where a flush waits until all so far is durable on both devices. Wakes the committer. */
-struct list_head *gc_flush_waiters(struct gc_cache *cache);
+struct list_head *gc_flush_waiters(struct gc_meta *meta);
 /* For threads: may drop the lock. Returns 0 or -errno. */
-int gc_block_for_commit(struct gc_cache *cache, u64 batch);
+int gc_block_for_commit(struct gc_meta *meta, u64 batch);
 
 #endif

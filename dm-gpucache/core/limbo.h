@@ -6,12 +6,15 @@
 #ifndef GC_LIMBO_H
 #define GC_LIMBO_H
 
-#include "index.h"
-#include "request.h"
+#include "format.h"
+#include "reader.h"
 #include "space.h"
 
 /* A ring under the cache's lock, with tail <= awaited <= committed <= head. */
 struct gc_limbo {
+	spinlock_t *lock;
+	struct gc_space *space;
+	struct gc_readers *readers;
 	struct gc_run *runs;
 	u32 capacity; /* a power of two */
 	u32 blocks;
@@ -33,8 +36,9 @@ static inline struct gc_run *gc_limbo_at(const struct gc_limbo *limbo, u64 posit
 	return &limbo->runs[position & (limbo->capacity - 1)];
 }
 
-void gc_limbo_add(struct gc_cache *cache, struct gc_run run);
-/* The reclaimer's: frees what can be freed. Takes the cache's lock. */
-void gc_limbo_advance(struct gc_cache *cache);
+/* The caller has made sure of the room. */
+void gc_limbo_add(struct gc_limbo *limbo, struct gc_run run);
+/* The reclaimer's: frees what can be freed. Takes the cache's lock. False if that is nothing. */
+bool gc_limbo_advance(struct gc_limbo *limbo);
 
 #endif

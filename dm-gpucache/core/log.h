@@ -7,10 +7,8 @@
 #ifndef GC_LOG_H
 #define GC_LOG_H
 
-#include "gpucache.h"
 #include "heal.h"
-#include "io.h"
-#include "journal.h"
+#include "report.h"
 
 struct gc_log {
 	u64 head; /* the next page's sequence number */
@@ -21,26 +19,16 @@ struct gc_log {
 	struct gc_last_commit *last_commit; /* until it is on every leg, or NULL */
 };
 
-static inline u64 gc_log_pages(const struct gc_super *super)
-{
-	return super->layout.area[GC_AREA_LOG_A].blocks;
-}
-
-static inline u64 gc_log_block(const struct gc_super *super, unsigned int mirror, u64 sequence)
-{
-	return super->layout.area[GC_AREA_LOG_A + mirror].start + sequence % gc_log_pages(super);
-}
-
 /* With the cache's lock, which it may drop: adds the sweep's share to the open batch. */
-void gc_sweep(struct gc_cache *cache);
-bool gc_sweep_is_complete(const struct gc_cache *cache);
+void gc_sweep(struct gc_meta *meta);
+bool gc_sweep_is_complete(const struct gc_meta *meta);
 /* Starts to write sealed pages to their places in both mirrors. */
-void gc_log_start_writes(struct gc_cache *cache, struct gc_io_group *group, u64 sequence,
+void gc_log_start_writes(struct gc_meta *meta, struct gc_io_group *group, u64 sequence,
 			 void **pages, u32 count, bool fua);
 /* Appends the batch to both mirrors. Returns 0 or -errno. */
-int gc_log_write(struct gc_cache *cache, struct gc_batch *batch, bool fua);
+int gc_log_write(struct gc_meta *meta, struct gc_batch *batch, bool fua);
 
 /* Fills the index, the free space and the fingerprint from the SSD. */
-enum gc_refusal gc_replay(struct gc_cache *cache, struct gc_report *report);
+enum gc_refusal gc_replay(struct gc_meta *meta, struct gc_report *report);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "log_reader.h"
-#include "cache.h"
+#include "io.h"
 
 struct gc_log_reader *gc_log_reader_new(struct gc_disks *disks, const struct gc_super *super)
 {

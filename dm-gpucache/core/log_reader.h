@@ -7,6 +7,16 @@
 
 #define GC_READER_PAGES 128u
 
+static inline u64 gc_log_pages(const struct gc_super *super)
+{
+	return super->layout.area[GC_AREA_LOG_A].blocks;
+}
+
+static inline u64 gc_log_block(const struct gc_super *super, unsigned int mirror, u64 sequence)
+{
+	return super->layout.area[GC_AREA_LOG_A + mirror].start + sequence % gc_log_pages(super);
+}
+
 struct gc_log_page {
 	struct gc_page_header header;
 	void *data; /* NULL if neither mirror has it; valid until the next page is asked for */

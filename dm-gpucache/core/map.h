@@ -7,25 +7,14 @@
 #define GC_MAP_H
 
 #include "index.h"
-#include "request.h"
-#include "space.h"
+#include "io.h"
 
-struct gc_totals {
-	u32 used, dirty, lost, pinned, evictable; /* blocks */
-	u32 dirty_extents, pinned_extents;
-};
+struct gc_meta;
 
 enum gc_which {
 	GC_ONLY_CLEAN,
 	GC_CLEAN_AND_DIRTY,
 };
-
-void gc_totals_add(struct gc_totals *totals, const struct gc_extent *extent, int sign);
-
-static inline bool gc_evictable(const struct gc_extent *extent)
-{
-	return extent->blocks && !(extent->flags & (GC_DIRTY | GC_PINNED));
-}
 
 /* The slots that gc_map_insert() may take: one for each region, and one for a split. */
 static inline u32 gc_slots_needed(u64 start, u32 blocks)
@@ -34,20 +23,18 @@ static inline u32 gc_slots_needed(u64 start, u32 blocks)
 }
 
 /* Maps data that has reached the SSD, in place of whatever was there. False if a bug stops it. */
-bool gc_map_insert(struct gc_cache *cache, u64 start, struct gc_run run, u8 flags, u8 hits);
+bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags, u8 hits);
 /*
  * Cutting into the middle of an extent takes an available slot. If there is none, a clean extent
  * loses its end too, and a dirty one stays whole.
  */
-void gc_map_drop(struct gc_cache *cache, u64 start, u64 end, enum gc_which which);
-void gc_map_remove(struct gc_cache *cache, struct gc_extent *extent);
-void gc_map_set_flags(struct gc_cache *cache, struct gc_extent *extent, u8 flags);
+void gc_map_drop(struct gc_meta *meta, u64 start, u64 end, enum gc_which which);
+void gc_map_remove(struct gc_meta *meta, struct gc_extent *extent);
+void gc_map_set_flags(struct gc_meta *meta, struct gc_extent *extent, u8 flags);
 /*
  * The SSD failed to read @run, which held the blocks from @start on. Where it still does, clean
  * data is dropped and dirty data gets @lost_flags. Returns whether any of it was dirty.
  */
-bool gc_map_unreadable(struct gc_cache *cache, u64 start, struct gc_run run, u8 lost_flags);
-
-bool gc_map_has_dirty(const struct gc_index *index, u64 start, u64 end);
+bool gc_map_unreadable(struct gc_meta *meta, u64 start, struct gc_run run, u8 lost_flags);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The messages of docs/target.md. */
 #include "message.h"
+#include "cache.h"
 #include "fill.h"
+#include "gpucache.h"
 #include "scan.h"
 
 #define MAX_KEY_SIZE 32
@@ -51,22 +53,22 @@ static int apply_settings(struct gc_message *message, const struct gc_settings *
 	u32 mode = settings->value[GC_SET_MODE];
 	int error;
 
-	if (mode != GC_MODE_AROUND && cache->read_only)
+	if (mode != GC_MODE_AROUND && cache->origin.read_only)
 		return gc_refuse(message, -EPERM, "A read-only origin has only the mode around");
-	if (mode == GC_MODE_BACK && (READ_ONCE(cache->super.flags) & GC_SUPER_OPTIONAL_SSD))
+	if (mode == GC_MODE_BACK && (READ_ONCE(cache->meta.super.flags) & GC_SUPER_OPTIONAL_SSD))
 		return gc_refuse(
 			message, -EPERM,
 			"The host may boot without this SSD, so it must not hold dirty data");
-	if (READ_ONCE(cache->state) != GC_STATE_OK)
+	if (READ_ONCE(cache->ssd.state) != GC_STATE_OK)
 		return gc_refuse(message, -EIO, "The SSD has failed, so settings cannot be stored");
 	spin_lock_irq(&cache->lock);
 	cache->settings = *settings;
-	cache->committer.settings_changed = true;
-	gc_limits_update(cache);
-	gc_wake_cleaner(cache);
-	gc_wake_reclaimer(cache);
+	cache->meta.committer.settings_changed = true;
+	gc_limits_update(&cache->meta);
+	gc_wake_cleaner(&cache->cleaner);
+	gc_wake_reclaimer(&cache->meta);
 	gc_wake_steps(&cache->cleaner.waiters, 0);
-	error = gc_block_for_commit(cache, cache->journal.open->number);
+	error = gc_block_for_commit(&cache->meta, cache->meta.journal.open->number);
 	spin_unlock_irq(&cache->lock);
 	return error;
 }
@@ -91,7 +93,8 @@ static int mode(struct gc_message *message)
 
 static int get(struct gc_message *message)
 {
-	gc_print(&message->reply, "mode=%s", gc_mode_name(gc_setting(message->cache, GC_SET_MODE)));
+	gc_print(&message->reply, "mode=%s",
+		 gc_mode_name(gc_setting(&message->cache->settings, GC_SET_MODE)));
 	gc_print_settings(&message->reply, &message->cache->settings);
 	return 0;
 }
@@ -100,7 +103,7 @@ static int set_draining(struct gc_cache *cache, bool draining)
 {
 	spin_lock_irq(&cache->lock);
 	cache->cleaner.draining = draining;
-	gc_wake_cleaner(cache);
+	gc_wake_cleaner(&cache->cleaner);
 	gc_env_state_changed(cache->disks);
 	spin_unlock_irq(&cache->lock);
 	return 0;
@@ -108,7 +111,7 @@ static int set_draining(struct gc_cache *cache, bool draining)
 
 static int drain(struct gc_message *message)
 {
-	if (READ_ONCE(message->cache->state) == GC_STATE_SSD_FAILED)
+	if (READ_ONCE(message->cache->ssd.state) == GC_STATE_SSD_FAILED)
 		return gc_refuse(
 			message, -EIO,
 			"The SSD has failed; remove the cache and run gcache_check --drain");
@@ -141,8 +144,8 @@ static int commit(struct gc_message *message)
 	int error;
 
 	spin_lock_irq(&cache->lock);
-	gc_block_for_fills(cache);
-	error = gc_block_on(&cache->lock, gc_flush_waiters(cache));
+	gc_block_for_fills(&cache->engine);
+	error = gc_block_on(&cache->lock, gc_flush_waiters(&cache->meta));
 	spin_unlock_irq(&cache->lock);
 	return error;
 }
@@ -153,10 +156,10 @@ static int drop_clean(struct gc_message *message)
 	int error;
 
 	spin_lock_irq(&cache->lock);
-	gc_block_for_fills(cache);
+	gc_block_for_fills(&cache->engine);
 	spin_unlock_irq(&cache->lock);
-	error = gc_drop_clean(cache, false);
-	return error ? error : gc_commit_changes(cache);
+	error = gc_drop_clean(&cache->meta, false);
+	return error ? error : gc_commit_changes(&cache->meta);
 }
 
 static int reset_stats(struct gc_message *message)
@@ -165,7 +168,7 @@ static int reset_stats(struct gc_message *message)
 	return 0;
 }
 
-static bool list_if_lost(struct gc_cache *cache __maybe_unused, struct gc_extent *extent, void *arg)
+static bool list_if_lost(struct gc_meta *meta __maybe_unused, struct gc_extent *extent, void *arg)
 {
 	struct gc_text *reply = arg;
 
@@ -183,7 +186,7 @@ static int list_lost(struct gc_message *message)
 	if (message->argc && (kstrtoull(message->argv[0], 10, &from) || from > U32_MAX))
 		return gc_refuse(message, -EINVAL, "The cursor is the number after next=");
 	cursor = from;
-	gc_scan(message->cache, &cursor, false, list_if_lost, &message->reply);
+	gc_scan(&message->cache->meta, &cursor, false, list_if_lost, &message->reply);
 	if (message->reply.left <= 2 * LOST_LINE_BYTES)
 		gc_print(&message->reply, "next=%u\n", cursor);
 	return 0;
@@ -191,9 +194,9 @@ static int list_lost(struct gc_message *message)
 
 static int retry_lost(struct gc_message *message)
 {
-	int error = gc_clear_flag(message->cache, GC_LOST, GC_VOID);
+	int error = gc_clear_flag(&message->cache->meta, GC_LOST, GC_VOID);
 
-	gc_wake_cleaner(message->cache);
+	gc_wake_cleaner(&message->cache->cleaner);
 	return error;
 }
 
@@ -205,16 +208,17 @@ static int retire(struct gc_message *message)
 	if (message->argc && strcmp(message->argv[0], "discard_dirty"))
 		return gc_refuse(message, -EINVAL, "Expected retire [discard_dirty]");
 	spin_lock_irq(&cache->lock);
-	if (cache->state == GC_STATE_OK) {
+	if (cache->ssd.state == GC_STATE_OK) {
 		error = gc_refuse(message, -EINVAL, "The SSD has not failed");
-	} else if (cache->state == GC_STATE_SSD_FAILED && cache->totals.dirty && !message->argc) {
+	} else if (cache->ssd.state == GC_STATE_SSD_FAILED && cache->index.totals.dirty &&
+		   !message->argc) {
 		error = gc_refuse(
 			message, -EBUSY,
 			"The SSD holds dirty data; rescue it with gcache_check --drain, or give it up with discard_dirty");
 	} else {
-		WRITE_ONCE(cache->state, GC_STATE_RETIRED);
-		gc_wake_committer(cache);
-		gc_wake_cleaner(cache);
+		WRITE_ONCE(cache->ssd.state, GC_STATE_RETIRED);
+		gc_wake_committer(&cache->meta);
+		gc_wake_cleaner(&cache->cleaner);
 		gc_env_state_changed(cache->disks);
 	}
 	spin_unlock_irq(&cache->lock);

@@ -3,8 +3,9 @@
 #ifndef GC_MESSAGE_H
 #define GC_MESSAGE_H
 
-#include "cache.h"
 #include "text.h"
+
+struct gc_cache;
 
 /* @argv starts after the message's name. */
 struct gc_message {

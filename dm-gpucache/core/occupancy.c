@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "occupancy.h"
+#include "format.h"
 
 #define EXTENTS_PER_CELL 16u
 #define MIN_CELLS 32768u

@@ -7,7 +7,7 @@
 #ifndef GC_OCCUPANCY_H
 #define GC_OCCUPANCY_H
 
-#include "format.h"
+#include "env.h"
 
 struct gc_occupancy {
 	u32 *extents;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "pattern.h"
 
 #define NEIGHBOURS 16u
 #define DENSITY_WEIGHT 16u
@@ -41,29 +41,29 @@ static struct gc_stream *stream_at(struct gc_pattern *pattern, u64 sector)
 	return stalest;
 }
 
-bool gc_past_cutoff(struct gc_cache *cache, u64 sector)
+bool gc_past_cutoff(struct gc_pattern *pattern, u64 sector)
 {
-	u64 cutoff = gc_setting(cache, GC_SET_SEQUENTIAL_CUTOFF_KB) * 2ull;
+	u64 cutoff = gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB) * 2ull;
 	const struct gc_stream *stream;
 
 	if (!cutoff)
 		return false;
-	stream = stream_at(&cache->pattern, sector);
+	stream = stream_at(pattern, sector);
 	return stream->next_sector == sector && stream->sectors >= cutoff;
 }
 
-void gc_note_sequence(struct gc_cache *cache, u64 sector, u32 sectors)
+void gc_note_sequence(struct gc_pattern *pattern, u64 sector, u32 sectors)
 {
 	struct gc_stream *stream;
 
-	if (!gc_setting(cache, GC_SET_SEQUENTIAL_CUTOFF_KB))
+	if (!gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return;
-	stream = stream_at(&cache->pattern, sector);
+	stream = stream_at(pattern, sector);
 	if (stream->next_sector != sector)
 		stream->sectors = 0;
 	stream->sectors += sectors;
 	stream->next_sector = sector + sectors;
-	stream->last_used = ++cache->pattern.stream_clock;
+	stream->last_used = ++pattern->stream_clock;
 }
 
 static bool was_missed(const struct gc_pattern *pattern, u64 window)
@@ -105,14 +105,13 @@ static void note_missed(struct gc_pattern *pattern, u64 window)
  * The windows missed so far, divided by how densely they lie, estimate the area that is being read.
  * Reading around pays if the rest of that area fits the free space: all of it will then be hit.
  */
-bool gc_worth_reading_around(struct gc_cache *cache, u64 block)
+bool gc_worth_reading_around(struct gc_pattern *pattern, u64 block, u32 spare_blocks)
 {
-	struct gc_pattern *pattern = &cache->pattern;
-	u64 window = block / GC_WINDOW_BLOCKS, spare = gc_spare_blocks(cache) / GC_WINDOW_BLOCKS;
+	u64 window = block / GC_WINDOW_BLOCKS, spare = spare_blocks / GC_WINDOW_BLOCKS;
 
 	/* Reading ahead would hide from the cut-off that a run is sequential. */
-	if (!spare || !gc_setting(cache, GC_SET_READ_AROUND) ||
-	    gc_setting(cache, GC_SET_SEQUENTIAL_CUTOFF_KB))
+	if (!spare || !gc_setting(pattern->settings, GC_SET_READ_AROUND) ||
+	    gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return false;
 	if ((pattern->stale_words || !was_missed(pattern, window)) && forget_if_crowded(pattern))
 		note_missed(pattern, window);

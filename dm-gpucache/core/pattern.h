@@ -4,7 +4,6 @@
 #define GC_PATTERN_H
 
 #include "format.h"
-#include "request.h"
 
 #define GC_STREAMS 16u
 /* What is read around a miss: what an array transfers in the time of a seek or two. */
@@ -17,6 +16,8 @@ struct gc_stream {
 };
 
 struct gc_pattern {
+	spinlock_t *lock;
+	const struct gc_settings *settings;
 	struct gc_stream streams[GC_STREAMS];
 	u64 stream_clock;
 	u64 *missed; /* a bit for each window, by its number modulo the size */
@@ -30,9 +31,9 @@ u64 gc_pattern_bytes(const struct gc_layout *layout);
 bool gc_pattern_init(struct gc_pattern *pattern, const struct gc_layout *layout);
 
 /* Whether I/O at @sector continues a run that is past the sequential cut-off. */
-bool gc_past_cutoff(struct gc_cache *cache, u64 sector);
-void gc_note_sequence(struct gc_cache *cache, u64 sector, u32 sectors);
+bool gc_past_cutoff(struct gc_pattern *pattern, u64 sector);
+void gc_note_sequence(struct gc_pattern *pattern, u64 sector, u32 sectors);
 /* Told of each admitted miss: whether to read the rest of its window. */
-bool gc_worth_reading_around(struct gc_cache *cache, u64 block);
+bool gc_worth_reading_around(struct gc_pattern *pattern, u64 block, u32 spare_blocks);
 
 #endif

@@ -10,7 +10,8 @@
 #ifndef GC_PIECE_H
 #define GC_PIECE_H
 
-#include "cache.h"
+#include "engine.h"
+#include "request.h"
 
 static inline struct gc_request *gc_request_of(struct gc_step *step)
 {
@@ -33,9 +34,9 @@ static inline u32 gc_sectors_before(const struct gc_request *request, u64 block)
 	return min_t(u64, request->sectors, gc_sectors(block) - request->sector);
 }
 
-static inline bool gc_served_by_ssd(const struct gc_cache *cache, const struct gc_extent *extent)
+static inline bool gc_served_by_ssd(const struct gc_engine *engine, const struct gc_extent *extent)
 {
-	return (extent->flags & GC_DIRTY) || likely(READ_ONCE(cache->state) == GC_STATE_OK);
+	return (extent->flags & GC_DIRTY) || gc_ssd_works(engine->ssd);
 }
 
 static inline void gc_piece_cut(struct gc_request *request, u32 sectors)
@@ -50,32 +51,14 @@ static inline void gc_piece_cut(struct gc_request *request, u32 sectors)
 /* The step that starts a request's next piece, or tries the current one again. */
 gc_step_fn gc_request_resume;
 /* Sends the piece to request->dev in the request's own buffer, and then runs @next. */
-void gc_piece_send(struct gc_cache *cache, struct gc_request *request, gc_step_fn *next);
+void gc_piece_send(struct gc_engine *engine, struct gc_request *request, gc_step_fn *next);
 /* On the worker: goes on to the next piece, or ends the request. */
-void gc_piece_done(struct gc_cache *cache, struct gc_request *request, int error);
+void gc_piece_done(struct gc_engine *engine, struct gc_request *request, int error);
 
-/* With the cache's lock: ends the request once all writes so far are durable. */
-void gc_finish_when_durable(struct gc_cache *cache, struct gc_request *request);
+/* Ends the request once all writes so far are durable. */
+void gc_request_flush(struct gc_engine *engine, struct gc_request *request);
+/* With the cache's lock: the same, but always by a commit. */
+void gc_finish_when_durable(struct gc_engine *engine, struct gc_request *request);
 /* With the cache's lock: true if the request now waits for a failed SSD to be retired. */
-bool gc_held_for_retirement(struct gc_cache *cache, struct gc_request *request);
-/* With the cache's lock: gives request->block a block, or else makes the request wait for one. */
-bool gc_scratch_take(struct gc_cache *cache, struct gc_request *request);
-void gc_scratch_return(struct gc_cache *cache, struct gc_request *request);
-
-/* Each starts a piece. With GC_REMAP the caller sends it, and then calls the step after it. */
-enum gc_verdict gc_read_piece(struct gc_cache *cache, struct gc_request *request);
-gc_step_fn gc_read_sent;
-enum gc_verdict gc_write_piece(struct gc_cache *cache, struct gc_request *request);
-gc_step_fn gc_write_sent;
-gc_step_fn gc_discard_piece;
-
-/* With the cache's lock: maps or unmaps what a write has done. False if there is no room yet. */
-bool gc_write_land(struct gc_cache *cache, struct gc_request *request);
-/* What a write's piece sends: its scratch block, its private copy, or the caller's buffer. */
-struct gc_transfer gc_write_transfer(struct gc_request *request);
-/* Brings the block at the request's start into request->block, then runs @then. */
-void gc_block_load(struct gc_cache *cache, struct gc_request *request, gc_step_fn *then);
-/* Decides where a write's piece goes and claims it. False if the request now waits. */
-bool gc_write_route(struct gc_cache *cache, struct gc_request *request);
-
+bool gc_held_for_retirement(struct gc_engine *engine, struct gc_request *request);
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "plan.h"
+#include "cleaner_state.h"
+#include "head_write.h"
 
 /* So a scan visits at most this many slots for each extent that it plans. */
 #define SLOTS_PER_ENTRY 32u
@@ -53,13 +55,13 @@ static void offer(struct gc_plan *plan, u64 region)
 	heap[at] = region;
 }
 
-static void scan_group(struct gc_cache *cache, struct gc_plan *plan, u32 group)
+static void scan_group(struct gc_cleaner *cleaner, struct gc_plan *plan, u32 group)
 {
-	struct gc_index *index = &cache->index;
+	struct gc_index *index = cleaner->index;
 	u32 first = group * GC_SLOT_GROUP;
 	bool any_dirty = false;
 
-	spin_lock_irq(&cache->lock);
+	spin_lock_irq(cleaner->lock);
 	for (u32 slot = first; slot < first + GC_SLOT_GROUP && slot <= index->high_water; slot++) {
 		const struct gc_extent *extent = &index->slots[slot];
 
@@ -71,7 +73,7 @@ static void scan_group(struct gc_cache *cache, struct gc_plan *plan, u32 group)
 	}
 	if (!any_dirty)
 		index->dirty_groups[group / 64] &= ~(1ull << group % 64);
-	spin_unlock_irq(&cache->lock);
+	spin_unlock_irq(cleaner->lock);
 }
 
 static void sort_heap(u64 *heap, u32 count)
@@ -87,36 +89,36 @@ static void sort_heap(u64 *heap, u32 count)
 }
 
 /* A large cache takes seconds to scan, and nobody should wait for that. False means stop. */
-static bool breathe(struct gc_cache *cache)
+static bool breathe(struct gc_cleaner *cleaner)
 {
-	gc_head_writes_run(cache, cache->cleaner.batch.reserve);
+	gc_head_writes_run(cleaner);
 	gc_env_yield();
-	return !READ_ONCE(cache->cleaner.task.stop);
+	return !READ_ONCE(cleaner->task.stop);
 }
 
-static void plan_round(struct gc_cache *cache, struct gc_plan *plan)
+static void plan_round(struct gc_cleaner *cleaner, struct gc_plan *plan)
 {
 	plan->count = 0;
 	plan->next = 0;
-	for (u32 word = 0; word <= cache->index.count / GC_SLOT_GROUP / 64; word++) {
-		u64 groups = READ_ONCE(cache->index.dirty_groups[word]);
+	for (u32 word = 0; word <= cleaner->index->count / GC_SLOT_GROUP / 64; word++) {
+		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
 
-		if (groups && !breathe(cache)) {
+		if (groups && !breathe(cleaner)) {
 			plan->count = 0;
 			return;
 		}
 		for (; groups; groups &= groups - 1)
-			scan_group(cache, plan, word * 64 + __ffs64(groups));
+			scan_group(cleaner, plan, word * 64 + __ffs64(groups));
 	}
 	sort_heap(plan->regions, plan->count);
 	plan->last_round = plan->count < plan->capacity;
 	plan->from = plan->last_round ? 0 : plan->regions[plan->count - 1] + 1;
 }
 
-bool gc_plan_next(struct gc_cache *cache, struct gc_plan *plan, u64 *region)
+bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region)
 {
 	if (plan->next == plan->count && !plan->last_round)
-		plan_round(cache, plan);
+		plan_round(cleaner, plan);
 	if (plan->next == plan->count) {
 		plan->last_round = false;
 		return false;

@@ -7,7 +7,8 @@
 #define GC_PLAN_H
 
 #include "format.h"
-#include "request.h"
+
+struct gc_cleaner;
 
 struct gc_plan {
 	u64 *regions; /* a heap while scanning, then sorted */
@@ -19,7 +20,7 @@ struct gc_plan {
 u64 gc_plan_bytes(const struct gc_layout *layout);
 bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout);
 /* False at the end of a pass over the origin; the next call begins another. */
-bool gc_plan_next(struct gc_cache *cache, struct gc_plan *plan, u64 *region);
+bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region);
 /* Makes the region that was just returned the next one again. */
 void gc_plan_put_back(struct gc_plan *plan);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The clock, and the choice of victims. admission.c decides whether a miss gets one. */
-#include "cache.h"
+#include "policy.h"
 
 #define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
 #define TRIAL_TICKS (GC_TICKS_PER_CACHE / 16)
@@ -97,14 +97,13 @@ static bool consider(const struct gc_policy *policy, struct gc_candidates *candi
 	return true;
 }
 
-struct gc_candidates gc_sample(struct gc_cache *cache)
+struct gc_candidates gc_sample(struct gc_policy *policy)
 {
-	struct gc_policy *policy = &cache->policy;
-	struct gc_index *index = &cache->index;
+	struct gc_index *index = policy->index;
 	struct gc_candidates candidates = { .failed = NULL };
 	u32 found = 0;
 
-	if (!cache->totals.evictable)
+	if (!policy->index->totals.evictable)
 		return candidates;
 	for (; candidates.looks < MAX_DRAWS && found < CANDIDATES; candidates.looks++)
 		found += consider(policy, &candidates,
@@ -133,22 +132,22 @@ struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candid
 	return taken;
 }
 
-struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache)
+struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 {
-	struct gc_extent *victim = gc_clearing_next(cache);
+	struct gc_extent *victim = gc_clearing_next(policy);
 
 	if (victim)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
-		struct gc_candidates candidates = gc_sample(cache);
+		struct gc_candidates candidates = gc_sample(policy);
 		struct gc_extent *worst = candidates.failed ?
 						  candidates.failed :
-						  gc_take_worst(&cache->policy, &candidates, true);
+						  gc_take_worst(policy, &candidates, true);
 
 		if (!worst)
 			break;
 		victim = worst;
-		if (!gc_policy_is_hot(&cache->policy, victim))
+		if (!gc_policy_is_hot(policy, victim))
 			break;
 	}
 	return victim;

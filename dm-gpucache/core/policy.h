@@ -14,6 +14,7 @@
 #include "clearing.h"
 #include "duel.h"
 #include "ghost.h"
+#include "space.h"
 
 #define GC_TICKS_PER_CACHE 256u
 
@@ -21,6 +22,9 @@ struct gc_policy {
 	u32 clock ____cacheline_aligned; /* ticks with the data that misses or is written */
 	u32 tick_blocks ____cacheline_aligned;
 	u32 blocks_since_tick;
+	spinlock_t *lock;
+	struct gc_index *index;
+	struct gc_space *space;
 	u64 random;
 	u32 scan_cursor;
 	struct gc_ghosts ghosts;
@@ -91,25 +95,15 @@ struct gc_candidates {
 u32 gc_policy_random(struct gc_policy *policy, u32 limit);
 /* The count of hits that the extent is judged by. */
 u8 gc_standing(const struct gc_policy *policy, const struct gc_extent *extent);
-struct gc_candidates gc_sample(struct gc_cache *cache);
+struct gc_candidates gc_sample(struct gc_policy *policy);
 /* Takes the worst out of @candidates. NULL if none is left. */
 struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candidates *candidates,
 				bool for_write);
 
-/* What a clean copy is mapped with. */
-struct gc_admission {
-	u8 hits, flags;
-};
-
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);
-/*
- * Told of each read miss that could be cached: the range to fill, and the @first block that was
- * asked for. Evicts for it if need be. No hits keep it out.
- */
-struct gc_admission gc_policy_admit(struct gc_cache *cache, u64 start, u32 blocks, u64 first);
 void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim);
 /* NULL if none turned up; calls in a row get to every slot. */
-struct gc_extent *gc_policy_victim_for_write(struct gc_cache *cache);
+struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy);
 bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *extent);
 
 #endif

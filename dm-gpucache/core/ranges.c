@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The messages that act on ranges of the volume: warm, pin, unpin and resident. */
+#include "cache.h"
 #include "fill.h"
+#include "map.h"
 #include "message.h"
 #include "scan.h"
 
@@ -79,17 +81,17 @@ static void refresh(struct gc_cache *cache, u64 start, u64 end)
 static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)
 {
 	refresh(cache, start, end);
-	while (cache->state == GC_STATE_OK) {
-		u32 before = cache->filling_blocks;
+	while (cache->ssd.state == GC_STATE_OK) {
+		u32 before = cache->meta.room.filling_blocks;
 
-		start = gc_fill_range(cache, start, end,
+		start = gc_fill_range(&cache->engine, start, end,
 				      (struct gc_admission){ GC_WANTED_HITS, 0 });
-		gc_policy_wrote(&cache->policy, cache->filling_blocks - before);
+		gc_policy_wrote(&cache->policy, cache->meta.room.filling_blocks - before);
 		if (start == end)
 			return 0;
-		if (!cache->filling_blocks)
+		if (!cache->meta.room.filling_blocks)
 			return -ENOMEM;
-		gc_block_on(&cache->lock, &cache->fill_waiters);
+		gc_block_on(&cache->lock, &cache->engine.fill_waiters);
 	}
 	return -EIO;
 }
@@ -105,7 +107,7 @@ int gc_message_warm(struct gc_message *message)
 
 static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
 {
-	int error = gc_block_for_room(cache, end - start);
+	int error = gc_block_for_room(&cache->meta, end - start);
 	const u8 *pinned = arg;
 	struct gc_extent *extent;
 
@@ -114,9 +116,9 @@ static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
 	gc_for_each_extent(extent, &cache->index, start, end) {
 		if ((extent->flags & GC_PINNED) == *pinned)
 			continue;
-		if (*pinned && !gc_may_pin(cache, extent))
+		if (*pinned && !gc_may_pin(&cache->meta, extent))
 			return -ENOSPC;
-		gc_map_set_flags(cache, extent, extent->flags ^ GC_PINNED);
+		gc_map_set_flags(&cache->meta, extent, extent->flags ^ GC_PINNED);
 	}
 	return 0;
 }
@@ -138,7 +140,7 @@ int gc_message_unpin(struct gc_message *message)
 	u8 pinned = 0;
 
 	if (message->argc == 1 && !strcmp(message->argv[0], "all"))
-		return gc_clear_flag(message->cache, GC_PINNED, 0);
+		return gc_clear_flag(&message->cache->meta, GC_PINNED, 0);
 	return visit_zones(message, CACHED_ZONES, pin_zone, &pinned);
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cache.h"
+#include "reader.h"
 
 #define for_each_lane(lane, readers)                                                               \
 	for (struct gc_lane *lane = (readers)->lanes; lane < (readers)->lanes + GC_LANES; lane++)
 
-void gc_readers_init(struct gc_readers *readers)
+void gc_readers_init(struct gc_readers *readers, struct gc_event *gone)
 {
+	readers->gone = gone;
 	for_each_lane(lane, readers)
 		spin_lock_init(&lane->lock);
 }
@@ -31,13 +32,13 @@ u16 gc_reader_enter(struct gc_readers *readers)
 	return reader;
 }
 
-void gc_reader_leave(struct gc_cache *cache, u16 reader)
+void gc_reader_leave(struct gc_readers *readers, u16 reader)
 {
 	u32 phase = reader % 2;
 
-	if (atomic_dec_and_test(&cache->readers.lanes[reader / 2].readers[phase]) &&
-	    phase != READ_ONCE(cache->readers.phase))
-		gc_wake_reclaimer(cache);
+	if (atomic_dec_and_test(&readers->lanes[reader / 2].readers[phase]) &&
+	    phase != READ_ONCE(readers->phase))
+		gc_event_signal(readers->gone);
 }
 
 void gc_readers_change_phase(struct gc_readers *readers)

@@ -10,7 +10,7 @@
 #ifndef GC_READER_H
 #define GC_READER_H
 
-#include "request.h"
+#include "env.h"
 
 #define GC_LANES 128u
 
@@ -27,10 +27,11 @@ struct gc_lane {
 
 struct gc_readers {
 	u32 phase;
+	struct gc_event *gone; /* signalled when a lane has no reader of the old phase left */
 	struct gc_lane lanes[GC_LANES];
 };
 
-void gc_readers_init(struct gc_readers *readers);
+void gc_readers_init(struct gc_readers *readers, struct gc_event *gone);
 
 /* Any lane will do, so the caller may move to another CPU meanwhile. */
 static inline struct gc_lane *gc_own_lane(struct gc_readers *readers)
@@ -42,7 +43,7 @@ static inline struct gc_lane *gc_own_lane(struct gc_readers *readers)
 u16 gc_reader_enter(struct gc_readers *readers);
 /* The same, with @lane locked. */
 u16 gc_reader_enter_lane(struct gc_readers *readers, struct gc_lane *lane);
-void gc_reader_leave(struct gc_cache *cache, u16 reader);
+void gc_reader_leave(struct gc_readers *readers, u16 reader);
 
 /* The reclaimer's. */
 void gc_readers_change_phase(struct gc_readers *readers);

@@ -6,11 +6,13 @@
 #ifndef GC_RECLAIM_H
 #define GC_RECLAIM_H
 
-#include "index.h"
-#include "request.h"
+#include "admission.h"
 
-void gc_reclaimer_run(void *cache);
+struct gc_meta;
 
-void gc_evict(struct gc_cache *cache, struct gc_extent *victim);
+void gc_reclaimer_run(void *meta);
+
+/* With the cache's lock: as gc_miss_begin(), and evicts for the miss if the policy says so. */
+struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u64 first);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "env.h"
 #include "refusal.h"
 
 /* dm reports only an errno to userspace, so those that a tool must tell apart differ. */

@@ -3,6 +3,8 @@
 #ifndef GC_REFUSAL_H
 #define GC_REFUSAL_H
 
+#include "env.h"
+
 enum gc_refusal {
 	GC_OK,
 	GC_NOT_A_CACHE,

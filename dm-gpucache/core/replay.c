@@ -3,8 +3,9 @@
  * Recovery: applies the log's commits in order, each whole or not at all, and tells a torn end
  * from damage. Nothing on the SSD is trusted to be in range.
  */
-#include "cache.h"
 #include "log_reader.h"
+#include "map.h"
+#include "meta.h"
 
 #define YIELD_SLOTS 65536u
 #define LOOKAHEAD_SLOTS 32u
@@ -18,7 +19,7 @@ struct commit {
 };
 
 struct replay {
-	struct gc_cache *cache;
+	struct gc_meta *meta;
 	struct gc_report *report;
 	struct gc_log_reader *reader;
 	struct commit last; /* whole, and not yet applied; header.commit_pages is 0 if none */
@@ -32,24 +33,24 @@ struct replay {
 
 typedef bool record_fn(struct replay *replay, const struct gc_record *record);
 
-static bool flags_valid(const struct gc_cache *cache, u8 flags)
+static bool flags_valid(const struct gc_meta *meta, u8 flags)
 {
 	if ((flags & GC_VOID) && !(flags & GC_LOST))
 		return false;
 	if ((flags & GC_LOST) && !(flags & GC_DIRTY))
 		return false;
-	return !(flags & ~GC_STORED_FLAGS) && !((flags & GC_DIRTY) && cache->read_only);
+	return !(flags & ~GC_STORED_FLAGS) && !((flags & GC_DIRTY) && meta->origin->read_only);
 }
 
-static bool apply_extent(struct gc_cache *cache, const struct gc_record *record)
+static bool apply_extent(struct gc_meta *meta, const struct gc_record *record)
 {
 	u32 slot = record->extent.slot, blocks = record->extent.blocks;
-	struct gc_index *index = &cache->index;
+	struct gc_index *index = meta->index;
 
-	if (!slot || slot > index->count || !flags_valid(cache, record->extent.flags) ||
+	if (!slot || slot > index->count || !flags_valid(meta, record->extent.flags) ||
 	    record->extent.origin >= GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS ||
 	    record->extent.origin % GC_REGION_BLOCKS + blocks > GC_REGION_BLOCKS ||
-	    record->extent.ssd + blocks > cache->space.total)
+	    record->extent.ssd + blocks > meta->space->total)
 		return false;
 	index->slots[slot] = (struct gc_extent){
 		.origin = record->extent.origin,
@@ -65,29 +66,29 @@ static bool apply_extent(struct gc_cache *cache, const struct gc_record *record)
 static bool apply_record(struct replay *replay, const struct gc_record *record)
 {
 	if (record->type == GC_RECORD_EXTENT)
-		return apply_extent(replay->cache, record);
+		return apply_extent(replay->meta, record);
 	if (record->type != GC_RECORD_HEAD_SECTOR)
 		return true;
 	if (record->head.sector >= GC_HEAD_SECTORS)
 		return false;
-	memcpy(replay->cache->fingerprint.hash[record->head.sector], record->head.hash,
+	memcpy(replay->meta->fingerprint.hash[record->head.sector], record->head.hash,
 	       sizeof(record->head.hash));
 	return true;
 }
 
 /* Giving up voids the run for good, so a passing error must not do it. */
-static bool read_hashed(struct gc_cache *cache, struct gc_run run, void **blocks)
+static bool read_hashed(struct gc_meta *meta, struct gc_run run, void **blocks)
 {
 	for (u32 attempt = 0; attempt < READ_ATTEMPTS; attempt++)
-		if (!gc_io_sync(cache->disks, gc_data_transfer(cache, GC_READ, run, blocks)))
+		if (!gc_io_sync(meta->disks, gc_data_transfer(meta->ssd, GC_READ, run, blocks)))
 			return true;
 	return false;
 }
 
 static bool verify_record(struct replay *replay, const struct gc_record *record)
 {
-	struct gc_cache *cache = replay->cache;
-	struct gc_last_commit *kept = cache->log.last_commit;
+	struct gc_meta *meta = replay->meta;
+	struct gc_last_commit *kept = meta->log.last_commit;
 	void **blocks;
 	struct gc_run run;
 
@@ -95,14 +96,14 @@ static bool verify_record(struct replay *replay, const struct gc_record *record)
 		return true;
 	if (++replay->hashed_runs > GC_HASHED_RUNS || !record->data.blocks ||
 	    record->data.blocks > GC_HASHED_BLOCKS - replay->hashed_blocks ||
-	    record->data.ssd > cache->space.total - record->data.blocks)
+	    record->data.ssd > meta->space->total - record->data.blocks)
 		return false;
 	run = (struct gc_run){ record->data.ssd, record->data.blocks };
 	replay->hashed_blocks += run.blocks;
 	blocks = kept->blocks + kept->block_count;
-	if (!read_hashed(cache, run, blocks)) {
+	if (!read_hashed(meta, run, blocks)) {
 		replay->unverified[replay->unverified_count++] = run;
-	} else if (gc_hash_data(cache->super.uuid, blocks, run.blocks) == record->data.hash) {
+	} else if (gc_hash_data(meta->super.uuid, blocks, run.blocks) == record->data.hash) {
 		kept->runs[kept->run_count++] = run;
 		kept->block_count += run.blocks;
 	} else {
@@ -133,7 +134,7 @@ static bool for_each_record(struct replay *replay, record_fn *visit)
 static bool apply_last(struct replay *replay, bool durable)
 {
 	struct commit *commit = &replay->last;
-	struct gc_log *log = &replay->cache->log;
+	struct gc_log *log = &replay->meta->log;
 	const struct gc_page_header *header = &commit->header;
 
 	if (!header->commit_pages)
@@ -161,15 +162,15 @@ static u64 log_limit(const struct gc_super *super)
 	return super->flags & GC_SUPER_STOPPED ? min_t(u64, limit, super->log_durable) : limit;
 }
 
-static bool page_fits(const struct gc_cache *cache, const struct gc_page_header *page,
+static bool page_fits(const struct gc_meta *meta, const struct gc_page_header *page,
 		      const struct gc_page_header *first)
 {
 	return page->commit_start == first->sequence && page->epoch == first->epoch &&
 	       page->commit_pages == first->commit_pages && page->commit_pages &&
-	       page->commit_pages <= gc_layout_max_commit_pages(&cache->super.layout) &&
+	       page->commit_pages <= gc_layout_max_commit_pages(&meta->super.layout) &&
 	       page->record_bytes <= GC_BLOCK_SIZE - GC_PAGE_HEADER_SIZE &&
 	       page->sweep_start <= page->commit_start &&
-	       page->sweep_cursor <= GC_HEAD_SECTORS + cache->index.count;
+	       page->sweep_cursor <= GC_HEAD_SECTORS + meta->index->count;
 }
 
 /* Reads the commit at replay->end into @commit, whose commit_pages is 0 if it is not whole. */
@@ -182,7 +183,7 @@ static enum gc_refusal read_commit(struct replay *replay, struct commit *commit)
 	do {
 		replay->report->refused_at = replay->end + i;
 		page = (struct gc_log_page){ .data = NULL };
-		if (replay->end + i < log_limit(&replay->cache->super))
+		if (replay->end + i < log_limit(&replay->meta->super))
 			gc_log_read(replay->reader, replay->end + i, &page);
 		if (!page.data) {
 			replay->gap_unreadable = page.unreadable;
@@ -191,7 +192,7 @@ static enum gc_refusal read_commit(struct replay *replay, struct commit *commit)
 		}
 		if (!i)
 			commit->header = page.header;
-		if (!page_fits(replay->cache, &page.header, &commit->header))
+		if (!page_fits(replay->meta, &page.header, &commit->header))
 			return GC_LOG_INCONSISTENT;
 		memcpy(commit->pages[i], page.data, GC_BLOCK_SIZE);
 		commit->record_bytes[i] = page.header.record_bytes;
@@ -226,7 +227,7 @@ static u64 scan_beyond_end(struct replay *replay)
 	struct gc_log_page page;
 	u64 vouched = 0;
 
-	for (u64 at = replay->end; at < log_limit(&replay->cache->super); at++) {
+	for (u64 at = replay->end; at < log_limit(&replay->meta->super); at++) {
 		gc_log_read(replay->reader, at, &page);
 		if (page.data)
 			vouched = max_t(u64, vouched, page.header.commit_start);
@@ -239,7 +240,7 @@ static bool keep_last_commit(struct replay *replay)
 	const struct gc_page_header *header = &replay->last.header;
 	struct gc_last_commit *kept = gc_env_alloc(sizeof(*kept));
 
-	replay->cache->log.last_commit = kept;
+	replay->meta->log.last_commit = kept;
 	if (!kept || !gc_blocks_alloc(kept->pages, header->commit_pages) ||
 	    !gc_blocks_alloc(kept->blocks, GC_HASHED_BLOCKS))
 		return false;
@@ -252,8 +253,8 @@ static bool keep_last_commit(struct replay *replay)
 
 static enum gc_refusal decide_end(struct replay *replay)
 {
-	const struct gc_super *super = &replay->cache->super;
-	struct gc_log *log = &replay->cache->log;
+	const struct gc_super *super = &replay->meta->super;
+	struct gc_log *log = &replay->meta->log;
 	u64 vouched = scan_beyond_end(replay), last_start = log->head;
 	/* A later epoch's torn commit may be the one that was to mark unverified data as void. */
 	bool durable = super->log_durable == replay->end ||
@@ -281,9 +282,9 @@ static enum gc_refusal decide_end(struct replay *replay)
 	return GC_OK;
 }
 
-static bool account_extents(struct gc_cache *cache)
+static bool account_extents(struct gc_meta *meta)
 {
-	struct gc_index *index = &cache->index;
+	struct gc_index *index = meta->index;
 
 	for (u32 slot = 1; slot <= index->high_water; slot++) {
 		const struct gc_extent *extent = &index->slots[slot];
@@ -291,26 +292,26 @@ static bool account_extents(struct gc_cache *cache)
 		if (slot % YIELD_SLOTS == 0)
 			gc_env_yield();
 		if (index->high_water - slot >= LOOKAHEAD_SLOTS)
-			gc_space_prefetch(&cache->space, extent[LOOKAHEAD_SLOTS].ssd);
+			gc_space_prefetch(meta->space, extent[LOOKAHEAD_SLOTS].ssd);
 		if (!extent->blocks)
 			continue;
-		if (!gc_space_occupy(&cache->space, (struct gc_run){ extent->ssd, extent->blocks }))
+		if (!gc_space_occupy(meta->space, (struct gc_run){ extent->ssd, extent->blocks }))
 			return false;
-		gc_totals_add(&cache->totals, extent, 1);
+		gc_totals_add(&meta->index->totals, extent, 1);
 		if (extent->flags & GC_DIRTY)
 			gc_index_note_dirty(index, slot);
 	}
-	gc_space_classify(&cache->space);
+	gc_space_classify(meta->space);
 	return true;
 }
 
 /* Whether the last commit's data arrived is unknown where the SSD cannot read it. */
-static bool void_unverified(struct gc_cache *cache, struct gc_run run)
+static bool void_unverified(struct gc_meta *meta, struct gc_run run)
 {
 	bool room = true;
 
-	for (u32 slot = 1; slot <= cache->index.high_water && room; slot++) {
-		const struct gc_extent *extent = &cache->index.slots[slot];
+	for (u32 slot = 1; slot <= meta->index->high_water && room; slot++) {
+		const struct gc_extent *extent = &meta->index->slots[slot];
 		u32 start = max_t(u32, run.start, extent->ssd);
 		u32 end = min_t(u32, run.start + run.blocks, extent->ssd + extent->blocks);
 
@@ -318,37 +319,37 @@ static bool void_unverified(struct gc_cache *cache, struct gc_run run)
 			gc_env_yield();
 		if (start >= end)
 			continue;
-		spin_lock_irq(&cache->lock);
-		room = gc_has_room(cache, end - start);
+		spin_lock_irq(meta->lock);
+		room = gc_has_room(meta, end - start);
 		if (room)
-			gc_map_unreadable(cache, extent->origin + (start - extent->ssd),
+			gc_map_unreadable(meta, extent->origin + (start - extent->ssd),
 					  (struct gc_run){ start, end - start }, GC_LOST | GC_VOID);
-		spin_unlock_irq(&cache->lock);
+		spin_unlock_irq(meta->lock);
 	}
 	return room;
 }
 
 static enum gc_refusal replay_log(struct replay *replay, struct commit *next)
 {
-	struct gc_cache *cache = replay->cache;
+	struct gc_meta *meta = replay->meta;
 	enum gc_refusal refusal;
 
-	replay->end = cache->super.log_tail;
-	cache->log.head = replay->end;
+	replay->end = meta->super.log_tail;
+	meta->log.head = replay->end;
 	refusal = read_commits(replay, next);
 	if (!refusal)
 		refusal = decide_end(replay);
 	if (refusal)
 		return refusal;
 	replay->report->refused_at = 0;
-	if (!account_extents(cache) || !gc_index_build(&cache->index))
+	if (!account_extents(meta) || !gc_index_build(meta->index))
 		return GC_LOG_INCONSISTENT;
 	for (u32 i = 0; i < replay->unverified_count; i++)
-		if (!void_unverified(cache, replay->unverified[i]))
+		if (!void_unverified(meta, replay->unverified[i]))
 			return GC_SSD_UNREADABLE;
 	/* Nothing was mapped there, so no commit will come to vouch for the last. */
-	if (!cache->journal.open->records)
-		cache->log.proven = cache->log.head;
+	if (!meta->journal.open->records)
+		meta->log.proven = meta->log.head;
 	return GC_OK;
 }
 
@@ -358,19 +359,19 @@ struct workspace {
 	void *pages[GC_MAX_COMMIT_PAGES];
 };
 
-enum gc_refusal gc_replay(struct gc_cache *cache, struct gc_report *report)
+enum gc_refusal gc_replay(struct gc_meta *meta, struct gc_report *report)
 {
-	u32 most = gc_layout_max_commit_pages(&cache->super.layout);
+	u32 most = gc_layout_max_commit_pages(&meta->super.layout);
 	struct workspace *work = gc_env_alloc(sizeof(*work));
 	enum gc_refusal refusal = GC_NO_MEMORY;
 
 	if (!work)
 		return refusal;
-	work->replay.cache = cache;
+	work->replay.meta = meta;
 	work->replay.report = report;
-	work->replay.last.pages = cache->journal.open->pages;
+	work->replay.last.pages = meta->journal.open->pages;
 	work->next.pages = work->pages;
-	work->replay.reader = gc_log_reader_new(cache->disks, &cache->super);
+	work->replay.reader = gc_log_reader_new(meta->disks, &meta->super);
 	if (work->replay.reader && gc_blocks_alloc(work->pages, most))
 		refusal = replay_log(&work->replay, &work->next);
 	if (work->replay.reader)

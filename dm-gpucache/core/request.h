@@ -3,26 +3,16 @@
 #ifndef GC_REQUEST_H
 #define GC_REQUEST_H
 
-#include "worker.h"
+#include "claim.h"
+#include "head_write.h"
+#include "io.h"
 
+struct gc_engine;
 struct gc_fill;
 
-/* Counts a group of transfers. The last one queues a step, or else signals an event. */
-struct gc_completion {
-	atomic_t pending;
-	int error;
-	struct gc_disks *disks;
-	struct gc_step *step;
-	struct gc_event *event;
-};
-
-/* A lock on a range of origin blocks; see claim.h. */
-struct gc_claim {
-	struct hlist_node link;
-	struct list_head waiters;
-	u64 start, end;
-	u8 kind;
-	bool cancelled;
+enum gc_verdict {
+	GC_TAKEN, /* the core will call gc_env_complete(), or has */
+	GC_REMAP, /* send it to request->dev, without FUA, then call gc_remap_done() */
 };
 
 struct gc_request {
@@ -39,6 +29,8 @@ struct gc_request {
 	u64 dev_sector;
 
 	/* The core's own. A request is worked off in pieces, the first at @sector. */
+	struct gc_engine *engine;
+	void (*serve)(struct gc_request *request); /* starts its next piece, on the worker */
 	bool submitting; /* still within gc_submit(), so it can be shortened */
 	bool avoid_cache; /* caching this piece has failed once */
 	bool wants_copy; /* a write to the origin that leaves a clean copy */
@@ -50,11 +42,14 @@ struct gc_request {
 	u32 ssd; /* the first data block that the piece is written to */
 	u32 source; /* or read from */
 	void *block; /* for a piece that is copied */
-	void (*block_loaded)(struct gc_cache *cache, struct gc_step *step);
+	gc_step_fn *block_loaded;
 	struct gc_fill *fill;
 	struct gc_step step;
 	struct gc_claim claim;
-	struct gc_completion io;
+	union {
+		struct gc_completion io;
+		struct gc_head_write head_write;
+	};
 };
 
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Decides where the next piece of a write goes, and takes all that it needs: a claim, slots, SSD
- * blocks and a scratch block. It takes all or nothing, so a waiting write holds nothing up.
- * Everything here runs under the cache's lock.
- */
+#include "route.h"
+#include "block.h"
+#include "cleaner.h"
+#include "commit.h"
+#include "map.h"
 #include "piece.h"
+#include "room.h"
+#include "stats.h"
 
 enum route {
 	CLAIMED,
@@ -26,69 +28,68 @@ static u32 aligned_sectors(const struct gc_request *request)
 	return round_down(request->sectors, GC_BLOCK_SECTORS);
 }
 
-static enum route wait_for_cleaner(struct gc_cache *cache, struct gc_request *request)
+static enum route wait_for_cleaner(struct gc_engine *engine, struct gc_request *request)
 {
-	if (!gc_cleaner_can_help(cache))
+	if (!gc_cleaner_can_help(engine->cleaner))
 		return NOT_CACHED;
-	return wait_on(request, gc_cleaner_waiters(cache));
+	return wait_on(request, gc_cleaner_waiters(engine->cleaner));
 }
 
 /* The disks would seek between it and a batch of writeback, so it lets that batch end first. */
-static enum route bypass(struct gc_cache *cache, struct gc_request *request)
+static enum route bypass(struct gc_engine *engine, struct gc_request *request)
 {
-	cache->cleaner.bypass_wanted = true;
-	return cache->cleaner.busy ? wait_for_cleaner(cache, request) : NOT_CACHED;
+	return gc_cleaner_note_bypass(engine->cleaner) ? wait_for_cleaner(engine, request) :
+							 NOT_CACHED;
 }
 
-static enum route wait_for_space(struct gc_cache *cache, struct gc_request *request, u32 blocks)
+static enum route wait_for_space(struct gc_engine *engine, struct gc_request *request, u32 blocks)
 {
 	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
 
-	if (large && cache->only_hot_left && !cache->limbo.blocks)
-		return bypass(cache, request);
-	cache->copy_waits |= large;
-	if (gc_reclaim_can_help(cache, gc_slots_needed(gc_first_block(request), blocks)))
-		return wait_on(request, gc_room_waiters(cache));
-	return large ? bypass(cache, request) : wait_for_cleaner(cache, request);
+	if (large && gc_copy_must_give_way(engine->meta))
+		return bypass(engine, request);
+	if (gc_reclaim_can_help(engine->meta, gc_slots_needed(gc_first_block(request), blocks)))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	return large ? bypass(engine, request) : wait_for_cleaner(engine, request);
 }
 
-static void count_write(struct gc_cache *cache, const struct gc_request *request)
+static void count_write(struct gc_engine *engine, const struct gc_request *request)
 {
-	gc_note_sequence(cache, request->sector, request->piece);
+	gc_note_sequence(engine->pattern, request->sector, request->piece);
 	if (request->avoid_cache)
 		return;
-	cache->counters[GC_WRITES]++;
-	cache->counters[GC_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
+	engine->counters[GC_WRITES]++;
+	engine->counters[GC_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
 }
 
-static enum route route_to_ssd(struct gc_cache *cache, struct gc_request *request)
+static enum route route_to_ssd(struct gc_engine *engine, struct gc_request *request)
 {
 	u32 sectors = aligned_sectors(request), blocks = DIV_ROUND_UP(sectors, GC_BLOCK_SECTORS);
 	bool copied = sectors < GC_BLOCK_SECTORS || request->blockwise;
 	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
 	u64 start = gc_first_block(request);
 	struct gc_claim *other;
-	struct gc_run run = { 0, 0 };
+	struct gc_run run;
 
-	if (unlikely(gc_at_dirty_limit(cache, large)))
-		return large ? bypass(cache, request) : wait_for_cleaner(cache, request);
-	other = gc_claim_find(&cache->claims, start, start + blocks, GC_CLAIM_WRITES);
+	if (unlikely(gc_at_dirty_limit(engine->meta, large)))
+		return large ? bypass(engine, request) : wait_for_cleaner(engine, request);
+	other = gc_claim_find(engine->claims, start, start + blocks, GC_CLAIM_WRITES);
 	if (unlikely(other))
 		return wait_on(request, &other->waiters);
-	if (unlikely(copied) && !gc_scratch_take(cache, request))
+	if (unlikely(copied) && !gc_scratch_take(engine, request))
 		return WAITING;
-	if (!large || cache->space.free > cache->limits.headroom / 4)
-		run = gc_room_take(cache, start, copied ? 1 : blocks, &request->reserved_slots);
+	run = gc_room_begin_write(engine->meta, start, copied ? 1 : blocks, large,
+				  &request->reserved_slots);
 	if (unlikely(!run.blocks)) {
-		gc_scratch_return(cache, request);
-		return wait_for_space(cache, request, blocks);
+		gc_scratch_return(engine, request);
+		return wait_for_space(engine, request, blocks);
 	}
 	gc_piece_cut(request, min_t(u32, sectors, gc_sectors(run.blocks)));
-	gc_claim_take(cache, &request->claim, start, start + run.blocks, GC_CLAIM_CACHED_WRITE);
-	cache->writing_blocks += run.blocks;
+	gc_claim_take(engine->claims, &request->claim, start, start + run.blocks,
+		      GC_CLAIM_CACHED_WRITE);
 	request->ssd = run.start;
 	request->dev = GC_SSD;
-	request->dev_sector = gc_sectors(cache->data_start + run.start);
+	request->dev_sector = gc_data_sector(engine->ssd, run.start);
 	return CLAIMED;
 }
 
@@ -104,91 +105,93 @@ static bool splits_dirty(const struct gc_index *index, u64 start, u64 end)
 	       gc_extent_end(extent) >= end;
 }
 
-static enum route wait_for_slot(struct gc_cache *cache, struct gc_request *request)
+static enum route wait_for_slot(struct gc_engine *engine, struct gc_request *request)
 {
-	if (cache->totals.evictable && cache->state == GC_STATE_OK)
-		return wait_on(request, gc_room_waiters(cache));
-	cache->cleaner.slot_wanted = true;
-	if (wait_for_cleaner(cache, request) == WAITING)
+	if (engine->index->totals.evictable && gc_ssd_works(engine->ssd))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	gc_cleaner_want_slot(engine->cleaner);
+	if (wait_for_cleaner(engine, request) == WAITING)
 		return WAITING;
 	/* Other writes in flight end soon, and may leave theirs unused. */
-	if (cache->index.reserved)
-		return wait_on(request, &cache->room_waiters);
-	gc_env_warn(cache->disks, "no extent is free and none can be written back; a write fails");
+	if (engine->index->reserved)
+		return wait_on(request, gc_room_waiters(engine->meta));
+	gc_env_warn(engine->disks, "no extent is free and none can be written back; a write fails");
 	request->step.run = gc_request_resume;
 	gc_queue_step(&request->step, -EIO);
 	return WAITING;
 }
 
-static u32 origin_piece(const struct gc_cache *cache, const struct gc_request *request)
+static u32 origin_piece(const struct gc_engine *engine, const struct gc_request *request)
 {
 	u64 start = gc_first_block(request);
-	u64 end = start + gc_blocks_to_stripe_end(cache->disks, start);
+	u64 end = start + gc_blocks_to_stripe_end(engine->origin, start);
 	u32 sectors = aligned_sectors(request);
 
 	/* Only dirty blocks need their parts handled on their own. */
-	if (sectors < request->sectors && gc_setting(cache, GC_SET_MODE) == GC_MODE_AROUND &&
-	    !cache->totals.dirty && !cache->writing_blocks)
+	if (sectors < request->sectors &&
+	    gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_AROUND &&
+	    !engine->index->totals.dirty && !gc_writing_blocks(engine->meta))
 		sectors = request->sectors;
 	if (start < GC_HEAD_BLOCKS)
 		end = min_t(u64, end, GC_HEAD_BLOCKS);
 	return min_t(u32, sectors, gc_sectors_before(request, end));
 }
 
-static bool leaves_copy(struct gc_cache *cache, const struct gc_request *request)
+static bool leaves_copy(struct gc_engine *engine, const struct gc_request *request)
 {
-	return gc_setting(cache, GC_SET_MODE) == GC_MODE_THRU && cache->state == GC_STATE_OK &&
-	       request->piece >= GC_BLOCK_SECTORS && !request->avoid_cache &&
-	       !gc_past_cutoff(cache, request->sector);
+	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_THRU &&
+	       gc_ssd_works(engine->ssd) && request->piece >= GC_BLOCK_SECTORS &&
+	       !request->avoid_cache && !gc_past_cutoff(engine->pattern, request->sector);
 }
 
-static enum route route_to_origin(struct gc_cache *cache, struct gc_request *request)
+static enum route route_to_origin(struct gc_engine *engine, struct gc_request *request)
 {
-	u32 sectors = origin_piece(cache, request);
+	u32 sectors = origin_piece(engine, request);
 	u64 start = gc_first_block(request), end = gc_end_block(request, sectors);
 	struct gc_claim *other =
-		gc_claim_find(&cache->claims, start, end, GC_CLAIM_WRITES | GC_CLAIM_WRITEBACK);
+		gc_claim_find(engine->claims, start, end, GC_CLAIM_WRITES | GC_CLAIM_WRITEBACK);
 
 	if (other)
 		return wait_on(request, &other->waiters);
-	if (!gc_has_room(cache, end - start))
-		return wait_on(request, gc_room_waiters(cache));
-	request->reserved_slots = splits_dirty(&cache->index, start, end);
-	if (request->reserved_slots > gc_index_available(&cache->index))
-		return wait_for_slot(cache, request);
+	if (!gc_has_room(engine->meta, end - start))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	request->reserved_slots = splits_dirty(engine->index, start, end);
+	if (request->reserved_slots > gc_index_available(engine->index))
+		return wait_for_slot(engine, request);
 	/* The mapping goes as a whole block, so the origin must get the rest of the block too. */
-	if (sectors < GC_BLOCK_SECTORS && gc_map_has_dirty(&cache->index, start, end) &&
-	    !gc_scratch_take(cache, request))
+	if (sectors < GC_BLOCK_SECTORS && gc_has_dirty(engine->index, start, end) &&
+	    !gc_scratch_take(engine, request))
 		return WAITING;
-	cache->index.reserved += request->reserved_slots;
+	engine->index->reserved += request->reserved_slots;
 	gc_piece_cut(request, sectors);
-	gc_claim_take(cache, &request->claim, start, end, GC_CLAIM_ORIGIN_WRITE);
-	gc_map_drop(cache, start, end, GC_ONLY_CLEAN);
-	request->wants_copy = leaves_copy(cache, request);
+	gc_claim_take(engine->claims, &request->claim, start, end, GC_CLAIM_ORIGIN_WRITE);
+	gc_map_drop(engine->meta, start, end, GC_ONLY_CLEAN);
+	request->wants_copy = leaves_copy(engine, request);
 	request->dev = GC_ORIGIN;
 	request->dev_sector = request->sector;
 	return CLAIMED;
 }
 
-static bool may_become_dirty(struct gc_cache *cache, const struct gc_request *request)
+static bool may_become_dirty(struct gc_engine *engine, const struct gc_request *request)
 {
-	return gc_setting(cache, GC_SET_MODE) == GC_MODE_BACK && cache->dirty_announced &&
-	       cache->state == GC_STATE_OK && !cache->cleaner.draining && !request->avoid_cache &&
-	       gc_first_block(request) < cache->whole_blocks &&
-	       !gc_past_cutoff(cache, request->sector);
+	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_BACK &&
+	       gc_dirty_is_announced(engine->meta) && gc_ssd_works(engine->ssd) &&
+	       !gc_cleaner_is_draining(engine->cleaner) && !request->avoid_cache &&
+	       gc_first_block(request) < engine->origin->whole_blocks &&
+	       !gc_past_cutoff(engine->pattern, request->sector);
 }
 
-bool gc_write_route(struct gc_cache *cache, struct gc_request *request)
+bool gc_write_route(struct gc_engine *engine, struct gc_request *request)
 {
 	enum route route = NOT_CACHED;
 
-	if (gc_held_for_retirement(cache, request))
+	if (gc_held_for_retirement(engine, request))
 		return false;
-	if (may_become_dirty(cache, request))
-		route = route_to_ssd(cache, request);
+	if (may_become_dirty(engine, request))
+		route = route_to_ssd(engine, request);
 	if (route == NOT_CACHED)
-		route = route_to_origin(cache, request);
+		route = route_to_origin(engine, request);
 	if (route == CLAIMED)
-		count_write(cache, request);
+		count_write(engine, request);
 	return route == CLAIMED;
 }

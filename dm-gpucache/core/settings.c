@@ -79,3 +79,9 @@ int gc_setting_parse(enum gc_setting setting, const char *text, u32 *value)
 	*value = number;
 	return 0;
 }
+
+void gc_print_settings(struct gc_text *text, const struct gc_settings *settings)
+{
+	for (int i = GC_SET_MODE + 1; i < GC_SETTING_COUNT; i++)
+		gc_print(text, " %s=%u", gc_setting_info[i].name, settings->value[i]);
+}

@@ -3,7 +3,7 @@
 #ifndef GC_SETTINGS_H
 #define GC_SETTINGS_H
 
-#include "env.h"
+#include "text.h"
 
 enum gc_mode {
 	GC_MODE_BACK,
@@ -40,6 +40,11 @@ struct gc_setting_info {
 
 extern const struct gc_setting_info gc_setting_info[GC_SETTING_COUNT];
 
+static inline u32 gc_setting(const struct gc_settings *settings, enum gc_setting setting)
+{
+	return settings->value[setting];
+}
+
 /* Gives the settings from @settings->count on their defaults. */
 void gc_settings_complete(struct gc_settings *settings);
 bool gc_settings_valid(const struct gc_settings *settings);
@@ -48,5 +53,7 @@ int gc_setting_find(const char *name);
 /* Returns 0, or -EINVAL if @text is no value in the setting's range. */
 int gc_setting_parse(enum gc_setting setting, const char *text, u32 *value);
 const char *gc_mode_name(enum gc_mode mode);
+/* As key=value pairs, without the mode. */
+void gc_print_settings(struct gc_text *text, const struct gc_settings *settings);
 
 #endif

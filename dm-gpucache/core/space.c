@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "space.h"
-#include "index.h"
+#include "bits.h"
 
 #define WORD_BLOCKS 64u
 #define NO_CLASS (-1)

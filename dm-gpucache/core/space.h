@@ -8,12 +8,9 @@
 #define GC_SPACE_H
 
 #include "bitset.h"
+#include "io.h"
 
 #define GC_SPACE_CLASSES 7
-
-struct gc_run {
-	u32 start, blocks;
-};
 
 struct gc_space_class {
 	struct gc_bitset members; /* words */
@@ -22,6 +19,7 @@ struct gc_space_class {
 };
 
 struct gc_space {
+	spinlock_t *lock;
 	u64 *words; /* a set bit is a free block */
 	u32 word_count;
 	u32 total, free;

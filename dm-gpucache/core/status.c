@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "status.h"
 #include "cache.h"
-#include "text.h"
+#include "gpucache.h"
 
 const char *const gc_figure_name[GC_FIGURE_COUNT] = {
 	[GC_CACHE_BYTES] = "cache_bytes",
@@ -126,28 +127,27 @@ static void add_unlocked_counters(struct gc_cache *cache, u64 *figure)
 
 static void get_levels(const struct gc_cache *cache, u64 *figure)
 {
-	const struct gc_layout *layout = &cache->super.layout;
+	const struct gc_layout *layout = &cache->meta.super.layout;
 	const u64 block = GC_BLOCK_SIZE;
 
 	figure[GC_CACHE_BYTES] = cache->space.total * block;
-	figure[GC_USED_BYTES] = cache->totals.used * block;
-	figure[GC_DIRTY_BYTES] = cache->totals.dirty * block;
-	figure[GC_DIRTY_BLOCKS] = cache->totals.dirty;
-	figure[GC_LOST_BYTES] = cache->totals.lost * block;
-	figure[GC_PINNED_BYTES] = cache->totals.pinned * block;
-	figure[GC_PIN_LIMIT_BYTES] = cache->limits.pinned * block;
-	figure[GC_FILLING_BYTES] = cache->filling_blocks * block;
+	figure[GC_USED_BYTES] = cache->index.totals.used * block;
+	figure[GC_DIRTY_BYTES] = cache->index.totals.dirty * block;
+	figure[GC_DIRTY_BLOCKS] = cache->index.totals.dirty;
+	figure[GC_LOST_BYTES] = cache->index.totals.lost * block;
+	figure[GC_PINNED_BYTES] = cache->index.totals.pinned * block;
+	figure[GC_PIN_LIMIT_BYTES] = cache->meta.room.limits.pinned * block;
+	figure[GC_FILLING_BYTES] = cache->meta.room.filling_blocks * block;
 	figure[GC_EXTENTS] = cache->index.count;
 	figure[GC_USED_EXTENTS] = cache->index.used;
 	figure[GC_BLOCK_BYTES] = layout->extent_blocks * block;
 	figure[GC_METADATA_BYTES] = (layout->ssd_blocks - cache->space.total) * block;
 	figure[GC_RAM_BYTES] = gc_memory_needed(layout);
-	figure[GC_EPOCH] = cache->super.epoch;
+	figure[GC_EPOCH] = cache->meta.super.epoch;
 	figure[GC_DRAINING] = cache->cleaner.draining;
-	figure[GC_ORIGIN_FAILING] =
-		cache->cleaner.origin_failing || cache->committer.origin_failing;
+	figure[GC_ORIGIN_FAILING] = cache->origin.writeback_failing || cache->origin.flush_failing;
 	figure[GC_WRITEBACK_PAUSED] = cache->cleaner.paused;
-	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->log.proven);
+	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->meta.log.proven);
 }
 
 static void get_device_levels(const struct gc_cache *cache, u64 *figure)
@@ -160,19 +160,19 @@ static void get_device_levels(const struct gc_cache *cache, u64 *figure)
 	figure[GC_SSD_MIRRORED] = READ_ONCE(disks->ssd_mirrored);
 	figure[GC_STRIPE_BYTES] = (u64)stripe.blocks * GC_BLOCK_SIZE;
 	figure[GC_STRIPE_OFFSET_BYTES] = (u64)stripe.offset * GC_BLOCK_SIZE;
-	figure[GC_PADDING] = !!gc_stripe_to_pad(cache).blocks;
+	figure[GC_PADDING] = !!gc_stripe_to_pad(&cache->cleaner).blocks;
 }
 
 static enum gc_mode shown_mode(const struct gc_cache *cache)
 {
-	bool back = cache->state == GC_STATE_RETIRED ? cache->totals.dirty :
-						       cache->committer.shows_back;
+	bool back = cache->ssd.state == GC_STATE_RETIRED ? cache->index.totals.dirty :
+							   cache->meta.committer.shows_back;
 
 	if (back)
 		return GC_MODE_BACK;
-	if (cache->state == GC_STATE_RETIRED)
+	if (cache->ssd.state == GC_STATE_RETIRED)
 		return GC_MODE_AROUND;
-	return gc_setting(cache, GC_SET_MODE);
+	return gc_setting(&cache->settings, GC_SET_MODE);
 }
 
 void gc_get_status(struct gc_cache *cache, struct gc_status *status)
@@ -182,11 +182,11 @@ void gc_get_status(struct gc_cache *cache, struct gc_status *status)
 	memset(status, 0, sizeof(*status));
 	figure = status->figure;
 	spin_lock_irq(&cache->lock);
-	status->state = cache->state;
+	status->state = cache->ssd.state;
 	status->mode = shown_mode(cache);
-	status->flags = READ_ONCE(cache->super.flags);
+	status->flags = READ_ONCE(cache->meta.super.flags);
 	status->settings = cache->settings;
-	memcpy(status->uuid, cache->super.uuid, GC_UUID_SIZE);
+	memcpy(status->uuid, cache->meta.super.uuid, GC_UUID_SIZE);
 	memcpy(figure, cache->counters, sizeof(cache->counters));
 	get_levels(cache, figure);
 	get_device_levels(cache, figure);

@@ -4,7 +4,7 @@
  * turn of the disks for each. So stripes are completed: from the SSD where it has the rest, and
  * where enough is dirty also from the origin, whose reads we can sort and do all at once.
  */
-#include "cache.h"
+#include "cleaner_state.h"
 
 #define PAD_FROM_SSD_SHARE 16u
 #define PAD_FROM_ORIGIN_SHARE 4u
@@ -13,27 +13,13 @@ struct census {
 	u32 dirty, clean, lost;
 };
 
-/*
- * RAID5 takes the least CPU over one stripe at a time. Given less at once, it reads for the rest
- * whenever its stripe cache runs out in between.
- */
-u32 gc_blocks_to_stripe_end(const struct gc_disks *disks, u64 block)
-{
-	struct gc_stripe stripe = gc_get_stripe(disks);
-	u32 size = stripe.blocks ? stripe.blocks : GC_ZONE_BLOCKS;
-
-	if (size < GC_LARGE_WRITE_BLOCKS)
-		size *= GC_LARGE_WRITE_BLOCKS / size;
-	return min_t(u32, size - (block + stripe.offset) % size, GC_ZONE_BLOCKS);
-}
-
-static struct census take_census(struct gc_cache *cache, u64 start, u64 end)
+static struct census take_census(struct gc_cleaner *cleaner, u64 start, u64 end)
 {
 	struct census census = { 0 };
 	const struct gc_extent *extent;
 
-	spin_lock_irq(&cache->lock);
-	gc_for_each_extent(extent, &cache->index, start, end) {
+	spin_lock_irq(cleaner->lock);
+	gc_for_each_extent(extent, cleaner->index, start, end) {
 		u32 blocks = gc_overlap(extent, start, end);
 
 		if (extent->flags & GC_LOST)
@@ -43,7 +29,7 @@ static struct census take_census(struct gc_cache *cache, u64 start, u64 end)
 		else
 			census.clean += blocks;
 	}
-	spin_unlock_irq(&cache->lock);
+	spin_unlock_irq(cleaner->lock);
 	return census;
 }
 
@@ -77,15 +63,16 @@ static void pad(struct gc_writeback *batch, u64 start, u64 end)
 	}
 }
 
-static void consider_stripe(struct gc_cache *cache, struct gc_writeback *batch, u64 end, u32 size)
+static void consider_stripe(struct gc_cleaner *cleaner, struct gc_writeback *batch, u64 end,
+			    u32 size)
 {
 	u64 start = end - size, share;
 	struct census census;
 
 	/* The legs of a mirrored SSD can hold different clean data, and the head has one fingerprint. */
-	if (end < size + GC_HEAD_BLOCKS || end > cache->whole_blocks)
+	if (end < size + GC_HEAD_BLOCKS || end > cleaner->origin->whole_blocks)
 		return;
-	census = take_census(cache, start, end);
+	census = take_census(cleaner, start, end);
 	share = census.dirty + census.clean == size ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
 	if (census.lost || census.dirty * share < size)
 		return;
@@ -98,22 +85,22 @@ static u32 regions_per_stripe(u32 stripe_blocks)
 	return stripe_blocks / GC_REGION_BLOCKS + 1;
 }
 
-struct gc_stripe gc_stripe_to_pad(const struct gc_cache *cache)
+struct gc_stripe gc_stripe_to_pad(const struct gc_cleaner *cleaner)
 {
-	struct gc_stripe stripe = gc_get_stripe(cache->disks);
+	struct gc_stripe stripe = gc_get_stripe(cleaner->disks);
 
 	/* A stripe that does not fit a batch cannot be written whole anyway. */
-	if (!stripe.may_pad || !READ_ONCE(cache->settings.value[GC_SET_PAD_STRIPES]) ||
-	    2 * regions_per_stripe(stripe.blocks) >= cache->cleaner.batch.job_capacity)
+	if (!stripe.may_pad || !READ_ONCE(cleaner->settings->value[GC_SET_PAD_STRIPES]) ||
+	    2 * regions_per_stripe(stripe.blocks) >= cleaner->batch.job_capacity)
 		stripe.blocks = 0;
 	return stripe;
 }
 
-static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 start,
+static void add_region(struct gc_cleaner *cleaner, struct gc_writeback *batch, u64 start,
 		       struct gc_stripe stripe)
 {
 	u64 end = start + GC_REGION_BLOCKS;
-	u32 dirty = take_census(cache, start, end).dirty;
+	u32 dirty = take_census(cleaner, start, end).dirty;
 
 	if (!dirty)
 		return;
@@ -124,26 +111,27 @@ static void add_region(struct gc_cache *cache, struct gc_writeback *batch, u64 s
 	batch->next_stripe =
 		max_t(u64, batch->next_stripe, (start + stripe.offset) / stripe.blocks);
 	while (batch->next_stripe * stripe.blocks < end + stripe.offset)
-		consider_stripe(cache, batch, ++batch->next_stripe * stripe.blocks - stripe.offset,
+		consider_stripe(cleaner, batch,
+				++batch->next_stripe * stripe.blocks - stripe.offset,
 				stripe.blocks);
 }
 
-void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most)
+void gc_writeback_choose(struct gc_cleaner *cleaner, struct gc_writeback *batch, u32 most)
 {
-	struct gc_stripe stripe = gc_stripe_to_pad(cache);
+	struct gc_stripe stripe = gc_stripe_to_pad(cleaner);
 	u32 jobs_per_region = stripe.blocks ? 2 * regions_per_stripe(stripe.blocks) + 1 : 1;
 	u64 region;
 
 	batch->job_count = 0;
 	batch->blocks = 0;
 	batch->next_stripe = 0;
-	while (!(batch->pass_ended = !gc_plan_next(cache, &batch->plan, &region))) {
+	while (!(batch->pass_ended = !gc_plan_next(cleaner, &batch->plan, &region))) {
 		/* A seek costs about as much as a region, so sparse batches are short too. */
 		if (max_t(u32, batch->blocks, batch->job_count * GC_REGION_BLOCKS) >= most ||
 		    batch->job_count + jobs_per_region > batch->job_capacity) {
 			gc_plan_put_back(&batch->plan);
 			return;
 		}
-		add_region(cache, batch, region * GC_REGION_BLOCKS, stripe);
+		add_region(cleaner, batch, region * GC_REGION_BLOCKS, stripe);
 	}
 }

@@ -22,9 +22,3 @@ void gc_print(struct gc_text *text, const char *format, ...)
 	text->at += length;
 	text->left -= length;
 }
-
-void gc_print_settings(struct gc_text *text, const struct gc_settings *settings)
-{
-	for (int i = GC_SET_MODE + 1; i < GC_SETTING_COUNT; i++)
-		gc_print(text, " %s=%u", gc_setting_info[i].name, settings->value[i]);
-}

@@ -3,7 +3,7 @@
 #ifndef GC_TEXT_H
 #define GC_TEXT_H
 
-#include "settings.h"
+#include "env.h"
 
 struct gc_text {
 	char *at;
@@ -12,7 +12,5 @@ struct gc_text {
 
 struct gc_text gc_text_in(char *buffer, size_t size);
 __printf(2, 3) void gc_print(struct gc_text *text, const char *format, ...);
-/* As key=value pairs, without the mode. */
-void gc_print_settings(struct gc_text *text, const struct gc_settings *settings);
 
 #endif

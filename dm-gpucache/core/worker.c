@@ -21,7 +21,7 @@ void gc_queue_step(struct gc_step *step, int error)
 
 	step->error = error;
 	if (!worker) {
-		step->run(NULL, step);
+		step->run(step);
 		return;
 	}
 	spin_lock_irqsave(&worker->lock, flags);
@@ -41,13 +41,13 @@ void gc_queue_steps(struct list_head *steps, int error)
 		gc_queue_step(step, error);
 }
 
-void gc_run_steps(struct gc_cache *cache, struct list_head *steps, int error)
+void gc_run_steps(struct list_head *steps, int error)
 {
 	struct gc_step *step;
 
 	while ((step = take_first(steps))) {
 		step->error = error;
-		step->run(cache, step);
+		step->run(step);
 	}
 }
 
@@ -71,7 +71,7 @@ static void run_steps(void *arg)
 		struct gc_step *step = next_step(worker, 1u << (thread - worker->threads));
 
 		if (step) {
-			step->run(worker->cache, step);
+			step->run(step);
 			gc_env_yield();
 		} else {
 			gc_event_wait_ms(&thread->task.wake, IDLE_MS);
@@ -79,11 +79,10 @@ static void run_steps(void *arg)
 	}
 }
 
-void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads, struct gc_cache *cache)
+void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads)
 {
 	spin_lock_init(&worker->lock);
 	INIT_LIST_HEAD(&worker->steps);
-	worker->cache = cache;
 	worker->thread_count = clamp_t(u32, threads, 1, GC_MAX_WORKERS);
 	for (u32 i = 0; i < worker->thread_count; i++) {
 		worker->threads[i].worker = worker;
@@ -116,7 +115,7 @@ struct sleeper {
 	struct gc_event woken;
 };
 
-static void wake_sleeper(struct gc_cache *cache __maybe_unused, struct gc_step *step)
+static void wake_sleeper(struct gc_step *step)
 {
 	gc_event_signal(&container_of(step, struct sleeper, step)->woken);
 }

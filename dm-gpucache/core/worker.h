@@ -7,11 +7,10 @@
 
 #define GC_MAX_WORKERS 4u
 
-struct gc_cache;
 struct gc_step;
 struct gc_worker;
 
-typedef void gc_step_fn(struct gc_cache *cache, struct gc_step *step);
+typedef void gc_step_fn(struct gc_step *step);
 
 /*
  * Work that waits on a list, and then runs. It may sleep for memory or for a device to take a
@@ -35,12 +34,10 @@ struct gc_worker {
 	struct list_head steps;
 	u32 idle; /* a bit for each thread that has to be woken */
 	u32 thread_count;
-	struct gc_cache *cache;
 	struct gc_worker_thread threads[GC_MAX_WORKERS];
 };
 
-void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads,
-		    struct gc_cache *cache);
+void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads);
 bool gc_worker_start(struct gc_worker *worker);
 void gc_worker_stop(struct gc_worker *worker);
 void gc_worker_destroy(struct gc_worker *worker);
@@ -49,7 +46,7 @@ void gc_worker_destroy(struct gc_worker *worker);
 void gc_queue_step(struct gc_step *step, int error);
 void gc_queue_steps(struct list_head *steps, int error);
 /* Here and now, with no lock held. */
-void gc_run_steps(struct gc_cache *cache, struct list_head *steps, int error);
+void gc_run_steps(struct list_head *steps, int error);
 
 static inline void gc_wake_steps(struct list_head *steps, int error)
 {

@@ -6,145 +6,156 @@
  * To the origin: drop clean mappings -> [commit] -> [complete a partial block] -> write ->
  *                drop dirty mappings -> [store a clean copy]
  */
+#include "write.h"
+#include "block.h"
+#include "cleaner.h"
+#include "commit.h"
 #include "fill.h"
+#include "map.h"
 #include "piece.h"
+#include "policy.h"
+#include "room.h"
+#include "route.h"
+#include "stats.h"
 
 static struct gc_run ssd_run(const struct gc_request *request)
 {
 	return (struct gc_run){ request->ssd, request->claim.end - request->claim.start };
 }
 
-static void release_piece(struct gc_cache *cache, struct gc_request *request)
+static void release_piece(struct gc_engine *engine, struct gc_request *request)
 {
-	gc_scratch_return(cache, request);
-	gc_claim_release(&request->claim);
+	gc_scratch_return(engine, request);
+	gc_claim_release(engine->claims, &request->claim);
 }
 
-static void abandon(struct gc_cache *cache, struct gc_request *request)
+static void abandon(struct gc_engine *engine, struct gc_request *request)
 {
-	cache->index.reserved -= request->reserved_slots;
-	gc_room_changed(cache);
+	gc_room_release_slots(engine->meta, request->reserved_slots);
 	if (request->dev == GC_SSD) {
-		cache->writing_blocks -= ssd_run(request).blocks;
-		gc_space_free(&cache->space, ssd_run(request));
+		gc_room_end_write(engine->meta, ssd_run(request).blocks);
+		gc_space_free(engine->space, ssd_run(request));
 	}
-	release_piece(cache, request);
+	release_piece(engine, request);
 }
 
-static bool land_on_ssd(struct gc_cache *cache, struct gc_request *request)
+static bool land_on_ssd(struct gc_engine *engine, struct gc_request *request)
 {
 	struct gc_run run = ssd_run(request);
 
-	if (unlikely(cache->state != GC_STATE_OK) ||
-	    !gc_map_insert(cache, request->claim.start, run, GC_DIRTY, 0))
+	if (!gc_ssd_works(engine->ssd) ||
+	    !gc_map_insert(engine->meta, request->claim.start, run, GC_DIRTY, 0))
 		return false;
-	cache->writing_blocks -= run.blocks;
-	gc_policy_wrote(&cache->policy, run.blocks);
-	gc_cleaner_note_dirty(cache);
-	cache->counters[GC_WRITE_HITS]++;
-	cache->counters[GC_WRITE_HIT_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
+	gc_room_end_write(engine->meta, run.blocks);
+	gc_policy_wrote(engine->policy, run.blocks);
+	gc_cleaner_note_dirty(engine->cleaner);
+	engine->counters[GC_WRITE_HITS]++;
+	engine->counters[GC_WRITE_HIT_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
 	if (request->submitting && !request->block) {
-		cache->counters[GC_SSD_WRITES]++;
-		cache->counters[GC_SSD_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
+		engine->counters[GC_SSD_WRITES]++;
+		engine->counters[GC_SSD_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
 	}
 	return true;
 }
 
-static void land_on_origin(struct gc_cache *cache, struct gc_request *request)
+static void land_on_origin(struct gc_engine *engine, struct gc_request *request)
 {
 	const struct gc_claim *claim = &request->claim;
 
-	cache->origin_unflushed = true;
-	cache->origin_owes_flush = true;
-	cache->counters[GC_UNCACHED_WRITES] += !request->fill;
-	if (!gc_map_has_dirty(&cache->index, claim->start, claim->end))
+	gc_origin_changed(engine->origin, true);
+	engine->counters[GC_UNCACHED_WRITES] += !request->fill;
+	if (!gc_has_dirty(engine->index, claim->start, claim->end))
 		return;
 	/* A crash must not find the drop without the write: the origin's old data would return. */
-	cache->journal.open->relies_on_origin = true;
-	gc_map_drop(cache, claim->start, claim->end, GC_CLEAN_AND_DIRTY);
+	gc_rely_on_origin(engine->meta);
+	gc_map_drop(engine->meta, claim->start, claim->end, GC_CLEAN_AND_DIRTY);
 }
 
-bool gc_write_land(struct gc_cache *cache, struct gc_request *request)
+/* Maps or unmaps what a write has done. False if there is no room yet. */
+static bool try_to_land(struct gc_engine *engine, struct gc_request *request)
 {
-	if (unlikely(!gc_has_room(cache, request->claim.end - request->claim.start)))
+	if (unlikely(!gc_has_room(engine->meta, request->claim.end - request->claim.start)))
 		return false;
-	cache->index.reserved -= request->reserved_slots;
-	if (request->dev == GC_ORIGIN) {
-		land_on_origin(cache, request);
-	} else if (!land_on_ssd(cache, request)) {
-		cache->index.reserved += request->reserved_slots;
+	/* First, since the change takes them as it needs them. */
+	gc_room_release_slots(engine->meta, request->reserved_slots);
+	request->reserved_slots = 0;
+	if (request->dev == GC_ORIGIN)
+		land_on_origin(engine, request);
+	else if (!land_on_ssd(engine, request))
 		return false;
-	}
-	gc_room_changed(cache);
-	release_piece(cache, request);
+	release_piece(engine, request);
 	if (request->fill)
-		gc_fill_store_copy(cache, request->fill);
+		gc_fill_store_copy(engine, request->fill);
 	request->fill = NULL;
 	return true;
 }
 
-static void give_up(struct gc_cache *cache, struct gc_request *request)
+static void give_up(struct gc_engine *engine, struct gc_request *request)
 {
-	spin_lock_irq(&cache->lock);
+	spin_lock_irq(engine->lock);
 	/* Part of it may have reached the origin, where a read or a fill could find it. */
-	cache->origin_unflushed |= request->dev == GC_ORIGIN;
-	abandon(cache, request);
-	spin_unlock_irq(&cache->lock);
+	if (request->dev == GC_ORIGIN)
+		gc_origin_changed(engine->origin, false);
+	abandon(engine, request);
+	spin_unlock_irq(engine->lock);
 	if (request->fill)
-		gc_fill_free(cache, request->fill);
+		gc_fill_free(engine, request->fill);
 	request->fill = NULL;
 }
 
-static void fail(struct gc_cache *cache, struct gc_request *request, int error)
+static void fail(struct gc_engine *engine, struct gc_request *request, int error)
 {
-	give_up(cache, request);
+	give_up(engine, request);
 	gc_env_complete(request, error);
 }
 
-static void retry_on_origin(struct gc_cache *cache, struct gc_request *request)
+static void retry_on_origin(struct gc_engine *engine, struct gc_request *request)
 {
-	give_up(cache, request);
+	give_up(engine, request);
 	request->avoid_cache = true;
 	request->step.error = 0;
-	gc_request_resume(cache, &request->step);
+	gc_request_resume(&request->step);
 }
 
-static void land(struct gc_cache *cache, struct gc_step *step)
+static void land(struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
+	struct gc_engine *engine = request->engine;
 	bool landed, ssd_failed;
 
 	if (step->error) {
-		fail(cache, request, step->error);
+		fail(engine, request, step->error);
 		return;
 	}
-	spin_lock_irq(&cache->lock);
-	landed = gc_write_land(cache, request);
-	ssd_failed = !landed && cache->state != GC_STATE_OK;
+	spin_lock_irq(engine->lock);
+	landed = try_to_land(engine, request);
+	ssd_failed = !landed && !gc_ssd_works(engine->ssd);
 	if (!landed && !ssd_failed)
-		gc_park(step, land, gc_room_waiters(cache));
-	spin_unlock_irq(&cache->lock);
+		gc_park(step, land, gc_room_waiters(engine->meta));
+	spin_unlock_irq(engine->lock);
 	if (landed)
-		gc_piece_done(cache, request, 0);
+		gc_piece_done(engine, request, 0);
 	else if (ssd_failed)
-		retry_on_origin(cache, request);
+		retry_on_origin(engine, request);
 }
 
-void gc_write_sent(struct gc_cache *cache, struct gc_step *step)
+static void write_sent(struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
+	struct gc_engine *engine = request->engine;
 
 	if (!step->error || request->dev == GC_ORIGIN) {
-		land(cache, step);
+		land(step);
 		return;
 	}
-	spin_lock_irq(&cache->lock);
-	gc_probe_ssd(cache);
-	spin_unlock_irq(&cache->lock);
-	retry_on_origin(cache, request);
+	spin_lock_irq(engine->lock);
+	gc_probe_ssd(engine->meta);
+	spin_unlock_irq(engine->lock);
+	retry_on_origin(engine, request);
 }
 
-struct gc_transfer gc_write_transfer(struct gc_request *request)
+/* What the piece sends: its scratch block, its private copy, or the caller's buffer. */
+static struct gc_transfer transfer_of(struct gc_request *request)
 {
 	struct gc_transfer transfer = {
 		.dev = request->dev,
@@ -171,57 +182,62 @@ static bool writes_head(const struct gc_request *request)
 	return request->dev == GC_ORIGIN && request->sector < GC_HEAD_SECTORS;
 }
 
-static void send(struct gc_cache *cache, struct gc_request *request)
+static void send(struct gc_engine *engine, struct gc_request *request)
 {
-	request->step.run = gc_write_sent;
-	if (writes_head(request))
-		gc_head_write_queue(cache, request);
-	else
-		gc_io_then(cache, &request->io, gc_write_transfer(request), &request->step);
+	request->step.run = write_sent;
+	if (!writes_head(request)) {
+		gc_io_then(engine->disks, &request->io, transfer_of(request), &request->step);
+		return;
+	}
+	request->head_write.transfer = transfer_of(request);
+	request->head_write.done = &request->step;
+	gc_head_write_queue(engine->cleaner, &request->head_write);
 }
 
-static void merge_into_block(struct gc_cache *cache, struct gc_step *step)
+static void merge_into_block(struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
+	struct gc_engine *engine = request->engine;
 	size_t skipped = request->sector % GC_BLOCK_SECTORS * GC_SECTOR_SIZE;
 
 	if (step->error) {
-		fail(cache, request, step->error);
+		fail(engine, request, step->error);
 		return;
 	}
 	gc_env_copy_from_request(request, request->offset, (u8 *)request->block + skipped,
 				 request->piece);
-	send(cache, request);
+	send(engine, request);
 }
 
-static void prepare(struct gc_cache *cache, struct gc_step *step)
+static void prepare(struct gc_step *step)
 {
 	struct gc_request *request = gc_request_of(step);
+	struct gc_engine *engine = request->engine;
 
 	if (step->error) {
-		fail(cache, request, step->error);
+		fail(engine, request, step->error);
 	} else if (request->block && request->piece < GC_BLOCK_SECTORS) {
-		gc_block_load(cache, request, merge_into_block);
+		gc_block_load(engine, request, merge_into_block);
 	} else if (request->block) {
-		merge_into_block(cache, step);
+		merge_into_block(step);
 	} else {
 		/* The caller may change its buffer meanwhile, and both devices must get the same. */
 		if (request->dev == GC_ORIGIN && request->wants_copy)
-			request->fill = gc_fill_copy_of(cache, request);
-		send(cache, request);
+			request->fill = gc_fill_copy_of(engine, request);
+		send(engine, request);
 	}
 }
 
 /* False if the piece can be sent as it is, now. */
-static bool deferred(struct gc_cache *cache, struct gc_request *request)
+static bool deferred(struct gc_engine *engine, struct gc_request *request)
 {
 	if (request->dev == GC_ORIGIN) {
-		u64 batch = gc_journal_drops_in(&cache->journal, request->claim.start,
-						request->claim.end);
+		u64 batch =
+			gc_journal_drops_in(engine->meta, request->claim.start, request->claim.end);
 
 		/* After a crash, a clean mapping would hide the new data only until its eviction. */
-		if (batch > cache->journal.durable) {
-			gc_park(&request->step, prepare, gc_commit_waiters(cache, batch));
+		if (!gc_is_durable(engine->meta, batch)) {
+			gc_park(&request->step, prepare, gc_commit_waiters(engine->meta, batch));
 			return true;
 		}
 	}
@@ -233,13 +249,38 @@ static bool deferred(struct gc_cache *cache, struct gc_request *request)
 	return true;
 }
 
-enum gc_verdict gc_write_piece(struct gc_cache *cache, struct gc_request *request)
+enum gc_verdict gc_write_piece(struct gc_engine *engine, struct gc_request *request)
 {
 	unsigned long flags;
 	bool ready;
 
-	spin_lock_irqsave(&cache->lock, flags);
-	ready = gc_write_route(cache, request) && !deferred(cache, request);
-	spin_unlock_irqrestore(&cache->lock, flags);
+	spin_lock_irqsave(engine->lock, flags);
+	ready = gc_write_route(engine, request) && !deferred(engine, request);
+	spin_unlock_irqrestore(engine->lock, flags);
 	return ready ? GC_REMAP : GC_TAKEN;
+}
+
+void gc_write_serve(struct gc_request *request)
+{
+	struct gc_engine *engine = request->engine;
+
+	if (gc_write_piece(engine, request) == GC_REMAP)
+		gc_piece_send(engine, request, write_sent);
+}
+
+bool gc_write_remap_done(struct gc_engine *engine, struct gc_request *request, int error)
+{
+	bool fua = request->fua, landed;
+	unsigned long flags;
+
+	spin_lock_irqsave(engine->lock, flags);
+	landed = !error && try_to_land(engine, request);
+	if (landed && fua)
+		gc_finish_when_durable(engine, request);
+	spin_unlock_irqrestore(engine->lock, flags);
+	if (!landed) {
+		request->step.run = write_sent;
+		gc_queue_step(&request->step, error);
+	}
+	return landed && !fua;
 }

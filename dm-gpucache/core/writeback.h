@@ -3,6 +3,7 @@
 #ifndef GC_WRITEBACK_H
 #define GC_WRITEBACK_H
 
+#include "claim.h"
 #include "io.h"
 #include "plan.h"
 
@@ -40,12 +41,10 @@ u64 gc_writeback_bytes(const struct gc_layout *layout);
 bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layout);
 void gc_writeback_destroy(struct gc_writeback *batch);
 
-/* How long a write to the origin from @block on may be. */
-u32 gc_blocks_to_stripe_end(const struct gc_disks *disks, u64 block);
 /* The stripe that writeback completes now; one of 0 blocks if it completes none. */
-struct gc_stripe gc_stripe_to_pad(const struct gc_cache *cache);
+struct gc_stripe gc_stripe_to_pad(const struct gc_cleaner *cleaner);
 /* Chooses the jobs, for about @most blocks, and the stripes to complete. */
-void gc_writeback_choose(struct gc_cache *cache, struct gc_writeback *batch, u32 most);
-void gc_writeback_run(struct gc_cache *cache, struct gc_writeback *batch);
+void gc_writeback_choose(struct gc_cleaner *cleaner, struct gc_writeback *batch, u32 most);
+void gc_writeback_run(struct gc_cleaner *cleaner, struct gc_writeback *batch);
 
 #endif

@@ -65,3 +65,5 @@ TRACE_EVENT(gpucache_commit,
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>
+
+#include "env.h"

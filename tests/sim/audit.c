@@ -282,13 +282,14 @@ void audit_stopped(void)
 {
 	const struct gc_cache *cache = world.cache;
 
-	check(!cache->index.reserved && !cache->writing_blocks && !cache->filling_blocks &&
-		      cache->scratch_count == GC_SCRATCH_BLOCKS,
+	check(!cache->index.reserved && !cache->meta.room.writing_blocks &&
+		      !cache->meta.room.filling_blocks &&
+		      cache->engine.scratch_count == GC_SCRATCH_BLOCKS,
 	      "a reservation outlives its I/O");
 	check(extents_in_cells(&cache->index.occupancy) == cache->index.used,
 	      "the cells miscount the extents");
-	check(cache->state != GC_STATE_OK ||
-		      cache->space.free + cache->limbo.blocks + cache->totals.used ==
+	check(cache->ssd.state != GC_STATE_OK ||
+		      cache->space.free + cache->limbo.blocks + cache->index.totals.used ==
 			      cache->space.total,
 	      "blocks of the SSD have leaked");
 }

@@ -16,6 +16,7 @@
 #include "mirror.h"
 #include "random.h"
 #include "runtime.h"
+#include "gpucache.h"
 
 #define NEVER 0xffffffffu
 #define MAX_ORIGIN_BLOCKS 4000u

@@ -7,6 +7,7 @@
 
 #include "cli.h"
 #include "ssd.h"
+#include "gpucache.h"
 
 struct job {
 	struct gc_user_request request;

@@ -7,7 +7,6 @@
  */
 #include <sys/wait.h>
 
-#include "log.h"
 #include "log_reader.h"
 #include "requests.h"
 

@@ -5,6 +5,7 @@
 
 #include "ramdisk.h"
 #include "runtime.h"
+#include "gpucache.h"
 
 #define BLOCKS(count) ((u64)(count)*GC_BLOCK_SECTORS)
 /* What fixture_read() returns for a read that succeeds with other content than expected. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A caller that breaks its word stops the commits. The sanitizers see that it harms no memory. */
 #include "cache.h"
+#include "map.h"
 #include "unit.h"
 
 static u32 warnings;
@@ -39,18 +40,23 @@ static void change_without_room(struct gc_cache *cache, u32 round __maybe_unused
 {
 	struct gc_extent *extent = gc_index_first(&cache->index, SPOT_BLOCK, SPOT_BLOCK + 1);
 
-	gc_map_set_flags(cache, extent, extent->flags ^ GC_PINNED);
+	gc_map_set_flags(&cache->meta, extent, extent->flags ^ GC_PINNED);
 }
 
 static void map_without_slots(struct gc_cache *cache, u32 round)
 {
-	gc_map_insert(cache, (u64)round * GC_REGION_BLOCKS + 2 * SPOT_BLOCK,
+	gc_map_insert(&cache->meta, (u64)round * GC_REGION_BLOCKS + 2 * SPOT_BLOCK,
 		      gc_space_alloc(&cache->space, 1), 0, 0);
 }
 
 static void free_without_room(struct gc_cache *cache, u32 round __maybe_unused)
 {
-	gc_limbo_add(cache, (struct gc_run){ DATA_BLOCKS - 1, 1 });
+	u64 block = 2 * SPOT_BLOCK;
+
+	while (gc_limbo_room(&cache->limbo))
+		gc_limbo_add(&cache->limbo, (struct gc_run){ 0, 0 });
+	gc_map_insert(&cache->meta, block, gc_space_alloc(&cache->space, 1), 0, 0);
+	gc_map_drop(&cache->meta, block, block + 1, GC_ONLY_CLEAN);
 }
 
 TEST(overflow_of_the_journal_is_contained)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The index and the map, and what the log keeps of them, against an array of blocks. */
 #include "cache.h"
+#include "map.h"
 #include "unit.h"
 
 #define MODEL_BLOCKS (2 * GC_ZONE_BLOCKS)
@@ -16,12 +17,12 @@ typedef void change_fn(struct gc_cache *cache, u32 start, u32 blocks);
 static void insert(struct gc_cache *cache, u32 start, u32 blocks)
 {
 	u8 flags = one_in(2) ? GC_DIRTY : 0, slots;
-	struct gc_run run = gc_room_take(cache, start, blocks, &slots);
+	struct gc_run run = gc_room_take(&cache->meta, start, blocks, &slots);
 	u32 used = cache->index.used;
 
 	assert_int_not_equal(run.blocks, 0);
 	cache->index.reserved -= slots;
-	gc_map_insert(cache, start, run, flags, 0);
+	gc_map_insert(&cache->meta, start, run, flags, 0);
 	assert_in_range(cache->index.used, 0, used + slots);
 	for (u32 i = 0; i < run.blocks; i++) {
 		model[start + i].mapped = true;
@@ -34,7 +35,7 @@ static void drop(struct gc_cache *cache, u32 start, u32 blocks)
 {
 	enum gc_which which = one_in(2) ? GC_ONLY_CLEAN : GC_CLEAN_AND_DIRTY;
 
-	gc_map_drop(cache, start, start + blocks, which);
+	gc_map_drop(&cache->meta, start, start + blocks, which);
 	for (u32 block = start; block < start + blocks; block++)
 		if (which == GC_CLEAN_AND_DIRTY || !(model[block].flags & GC_DIRTY))
 			model[block].mapped = false;
@@ -52,7 +53,7 @@ static void fail_read(struct gc_cache *cache, u32 start, u32 blocks)
 		model[block].flags |= GC_LOST;
 		dirty |= model[block].mapped;
 	}
-	assert_int_equal(gc_map_unreadable(cache, start, run, GC_LOST), dirty);
+	assert_int_equal(gc_map_unreadable(&cache->meta, start, run, GC_LOST), dirty);
 }
 
 /* Returns how many looks that began before the change still find a block that it changed. */
@@ -84,7 +85,7 @@ static void change_something(struct gc_cache *cache)
 	u32 blocks = one_in(2) ? 1 : random_magnitude(GC_ZONE_BLOCKS - start % GC_ZONE_BLOCKS);
 
 	spin_lock_irq(&cache->lock);
-	assert_ok(gc_block_for_room(cache, blocks));
+	assert_ok(gc_block_for_room(&cache->meta, blocks));
 	stale = change_under_peeks(cache, changes[random_below(ARRAY_SIZE(changes))], start,
 				   blocks);
 	spin_unlock_irq(&cache->lock);
@@ -110,7 +111,7 @@ static void compare(const struct gc_cache *cache)
 		sum.evictable += !extent->flags;
 		sum.dirty_extents += extent->flags && extent->origin == block;
 	}
-	assert_memory_equal(&sum, &cache->totals, sizeof(sum));
+	assert_memory_equal(&sum, &cache->index.totals, sizeof(sum));
 	assert_int_equal(cache->space.free + cache->limbo.blocks + sum.used, cache->space.total);
 }
 

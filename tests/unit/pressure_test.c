@@ -142,12 +142,12 @@ static bool doubt_that_only_hot_is_left(void)
 {
 	if (turns)
 		turns++;
-	if (!turns && fixture.cache->only_hot_left) {
-		fixture.cache->only_hot_left = false;
+	if (!turns && fixture.cache->meta.room.only_hot_left) {
+		fixture.cache->meta.room.only_hot_left = false;
 		turns = 1;
 	}
 	if (turns == ENDLESS_TURNS)
-		fixture.cache->only_hot_left = true;
+		fixture.cache->meta.room.only_hot_left = true;
 	return false;
 }
 

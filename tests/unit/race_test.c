@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "cache.h"
+#include "map.h"
 #include "unit.h"
 
 #define RACED_BLOCKS 16u
@@ -39,9 +40,9 @@ static void change_at_random(struct gc_cache *cache)
 	u32 start = random_below(RACED_BLOCKS), blocks = 1 + random_below(RACED_BLOCKS - start);
 
 	if (one_in(4))
-		gc_map_drop(cache, start, start + blocks, GC_CLEAN_AND_DIRTY);
+		gc_map_drop(&cache->meta, start, start + blocks, GC_CLEAN_AND_DIRTY);
 	else
-		gc_map_insert(cache, start, (struct gc_run){ start + SSD_DISTANCE, blocks },
+		gc_map_insert(&cache->meta, start, (struct gc_run){ start + SSD_DISTANCE, blocks },
 			      one_in(2) ? GC_DIRTY : 0, 0);
 }
 
@@ -52,7 +53,7 @@ TEST(lookup_without_the_lock_never_sees_half_a_change)
 
 	create_default_cache(GC_MODE_BACK);
 	/* Then nothing is logged or freed, and the same blocks can be mapped again and again. */
-	fixture.cache->state = GC_STATE_RETIRED;
+	fixture.cache->ssd.state = GC_STATE_RETIRED;
 	looker.index = &fixture.cache->index;
 	assert_ok(pthread_create(&thread, NULL, look_until_stopped, &looker));
 	for (u64 round = 0; round < MIN_ROUNDS || !READ_ONCE(looker.found); round++)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check.h"
 #include "cli.h"
-#include "io.h"
 #include "ram.h"
 
 static int compare_mappings(const void *a, const void *b)

@@ -2,9 +2,6 @@
 /* The rules are those of docs/format.md, but a page that breaks one is only left out. */
 #include "remains.h"
 
-#include "io.h"
-#include "log.h"
-
 static bool extent_is_valid(const struct gc_super *super, const struct gc_record *record)
 {
 	u8 flags = record->extent.flags;

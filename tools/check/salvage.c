@@ -10,7 +10,6 @@
 #include <xxhash.h>
 
 #include "cli.h"
-#include "log.h"
 #include "ram.h"
 #include "remains.h"
 

@@ -7,6 +7,7 @@
 
 #include "stack.h"
 #include "volume.h"
+#include "gpucache.h"
 
 static struct short_text blocks_text(u64 blocks)
 {

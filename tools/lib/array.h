@@ -5,7 +5,6 @@
 
 #include <sys/types.h>
 
-#include "gpucache.h"
 #include "volume.h"
 
 /* The kernel cannot see where a dm device lies on an array, and completes no stripe until told. */

@@ -6,6 +6,7 @@
 
 #include "cli.h"
 #include "text.h"
+#include "gpucache.h"
 
 #define HOST_RESERVE_BYTES (32ull << 20)
 

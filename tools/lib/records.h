@@ -4,7 +4,6 @@
 #define GCACHE_RECORDS_H
 
 #include "device.h"
-#include "format.h"
 #include "origins.h"
 #include "volume.h"
 

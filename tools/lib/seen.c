@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "log_reader.h"
+#include "super.h"
 #include "records.h"
 #include "replace.h"
 #include "ssd.h"

@@ -9,6 +9,7 @@
 #include "stack.h"
 #include "survey.h"
 #include "volume.h"
+#include "layout.h"
 
 bool setup_valid_block_size(uint64_t bytes)
 {

@@ -11,6 +11,7 @@
 #include "ram.h"
 #include "records.h"
 #include "seen.h"
+#include "gpucache.h"
 
 struct origin_label ssd_origin_label(const struct gc_super *super)
 {

@@ -4,6 +4,7 @@
 #define GCACHE_SIM_MODEL_H
 
 #include "runtime.h"
+#include "gpucache.h"
 
 #define MODEL_ORIGIN_SECTORS (1ull << 61)
 

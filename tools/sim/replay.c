@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "model.h"
 #include "ram.h"
+#include "layout.h"
 #include "room.h"
 #include "text.h"
 
