@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 gc_top := $(or $(KBUILD_EXTMOD),$(src))
-gc_sources := $(sort $(wildcard $(gc_top)/dm-gpucache/core/*.c $(gc_top)/dm-gpucache/kernel/*.c))
+gc_sources := $(sort $(wildcard $(addprefix $(gc_top)/dm-gpucache/,core/*/*.c kernel/*.c)))
 
 obj-m := dm-gpucache.o
 dm-gpucache-y := $(patsubst $(gc_top)/%.c,%.o,$(gc_sources))

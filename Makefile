@@ -6,7 +6,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes
 USER_CPPFLAGS := -D_GNU_SOURCE -DGC_VERSION='"$(VERSION)"' -Idm-gpucache/core -Idm-gpucache/user
-CORE_SOURCES := $(wildcard dm-gpucache/core/*.c)
+CORE_SOURCES := $(wildcard dm-gpucache/core/*/*.c)
 RUNTIME_SOURCES := $(wildcard dm-gpucache/user/*.c)
 CORE_LIBS := -lxxhash
 

@@ -86,4 +86,4 @@ image: $(HOST)/fast/generate
 	@test -n "$(FORMAT)" || { echo "Usage: make image FORMAT=<the new version>" >&2; exit 2; }
 	$< tests/images/v$(FORMAT)-ssd.img.gz tests/images/v$(FORMAT)-origin.img.gz
 
--include $(wildcard $(HOST)/*/*/*/*.d)
+-include $(wildcard $(HOST)/*/*/*/*.d $(HOST)/*/*/*/*/*.d)

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "cache.h"
-#include "map.h"
+#include "control/cache.h"
+#include "meta/map.h"
 
 #define LOOKUPS 2000000u
 #define GIB (1024.0 * 1024 * 1024)

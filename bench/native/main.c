@@ -2,8 +2,8 @@
 #include <time.h>
 
 #include "bench.h"
-#include "bits.h"
-#include "layout.h"
+#include "base/bits.h"
+#include "format/layout.h"
 
 static const struct {
 	const char *name;

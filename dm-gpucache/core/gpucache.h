@@ -12,9 +12,9 @@
 #ifndef GC_GPUCACHE_H
 #define GC_GPUCACHE_H
 
-#include "report.h"
-#include "request.h"
-#include "status.h"
+#include "control/status.h"
+#include "format/report.h"
+#include "request/request.h"
 
 struct gc_cache;
 

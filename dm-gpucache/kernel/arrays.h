@@ -9,7 +9,7 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-#include "env.h"
+#include "base/env.h"
 #include "topology.h"
 
 struct gc_arrays {

@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "env.h"
+#include "base/env.h"
 
 void *gc_env_alloc(size_t bytes)
 {

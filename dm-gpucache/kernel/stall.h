@@ -9,7 +9,7 @@
 #include <linux/percpu.h>
 #include <linux/workqueue.h>
 
-#include "env.h"
+#include "base/env.h"
 
 struct gc_stall_counts {
 	int bios[GC_DEV_COUNT * 2];

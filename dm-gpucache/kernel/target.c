@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "bio.h"
-#include "table.h"
+#include "control/table.h"
 
 /* As much as a bio can hold. */
 #define MAX_DISCARD_SECTORS (UINT_MAX >> SECTOR_SHIFT)

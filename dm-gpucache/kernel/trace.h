@@ -66,4 +66,4 @@ TRACE_EVENT(gpucache_commit,
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>
 
-#include "env.h"
+#include "base/env.h"

@@ -6,7 +6,7 @@
 #ifndef GC_RUNTIME_H
 #define GC_RUNTIME_H
 
-#include "request.h"
+#include "request/request.h"
 
 /* A pair of devices. The core is given &backend->disks. */
 struct gc_backend {

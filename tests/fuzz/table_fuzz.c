@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fuzz.h"
-#include "table.h"
+#include "control/table.h"
 
 #define MAX_WORDS 16
 

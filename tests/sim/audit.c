@@ -4,7 +4,7 @@
  * every sector can be checked after every recovery. Only the checks of reservations use the core's
  * private state.
  */
-#include "cache.h"
+#include "control/cache.h"
 #include "oracle.h"
 #include "sim.h"
 

@@ -6,7 +6,7 @@
 #ifndef SIM_CELL_H
 #define SIM_CELL_H
 
-#include "env.h"
+#include "base/env.h"
 
 typedef u64 cell_t;
 

@@ -3,7 +3,7 @@
 #ifndef TEST_RANDOM_H
 #define TEST_RANDOM_H
 
-#include "env.h"
+#include "base/env.h"
 
 extern u64 random_state;
 

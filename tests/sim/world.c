@@ -2,7 +2,7 @@
 /* Draws the devices, the cache's geometry and each boot's weather. */
 #include "oracle.h"
 #include "sim.h"
-#include "layout.h"
+#include "format/layout.h"
 
 #define SMALL_DATA_BLOCKS 400u
 #define LARGE_DATA_BLOCKS 2400u

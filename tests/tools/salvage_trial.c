@@ -7,7 +7,7 @@
  */
 #include <sys/wait.h>
 
-#include "log_reader.h"
+#include "format/log_reader.h"
 #include "requests.h"
 
 #define ORIGIN_BLOCKS 4096u

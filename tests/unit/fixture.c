@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fixture.h"
-#include "layout.h"
+#include "format/layout.h"
 
 #define MAX_WORDS 64
 #define STUCK_MS 300000u

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A caller that breaks its word stops the commits. The sanitizers see that it harms no memory. */
-#include "cache.h"
-#include "map.h"
+#include "control/cache.h"
+#include "meta/map.h"
 #include "unit.h"
 
 static u32 warnings;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unit.h"
-#include "layout.h"
+#include "format/layout.h"
 
 #define GIB_BLOCKS (1u << 18)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The index and the map, and what the log keeps of them, against an array of blocks. */
-#include "cache.h"
-#include "map.h"
+#include "control/cache.h"
+#include "meta/map.h"
 #include "unit.h"
 
 #define MODEL_BLOCKS (2 * GC_ZONE_BLOCKS)

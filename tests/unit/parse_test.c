@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table line and the settings. */
-#include "table.h"
+#include "control/table.h"
 #include "unit.h"
 
 static struct gc_table table;

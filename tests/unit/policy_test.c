@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is admitted to the cache, and when dirty data is written back. */
-#include "cache.h"
+#include "control/cache.h"
 #include "unit.h"
 
 #define CACHE_SAMPLES 2048u

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every request completes when space, extents, the log or memory run out. */
-#include "cache.h"
+#include "control/cache.h"
 #include "unit.h"
 
 static void write_and_verify(u32 count, u32 sectors, u32 stride)

@@ -2,8 +2,8 @@
 /* Lookups on a native thread, against changes to the same chains. */
 #include <pthread.h>
 
-#include "cache.h"
-#include "map.h"
+#include "control/cache.h"
+#include "meta/map.h"
 #include "unit.h"
 
 #define RACED_BLOCKS 16u

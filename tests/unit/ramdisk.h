@@ -3,7 +3,7 @@
 #ifndef TEST_RAMDISK_H
 #define TEST_RAMDISK_H
 
-#include "env.h"
+#include "base/env.h"
 
 #define RAMDISK_BUCKETS 1021
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The allocator against an array of flags. */
-#include "space.h"
+#include "index/alloc.h"
 #include "unit.h"
 
 #define MAX_BLOCKS 9000u

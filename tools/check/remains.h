@@ -3,8 +3,8 @@
 #ifndef GCACHE_REMAINS_H
 #define GCACHE_REMAINS_H
 
-#include "journal.h"
-#include "log_reader.h"
+#include "format/log_reader.h"
+#include "meta/journal.h"
 
 struct remains {
 	struct gc_log_reader *reader;

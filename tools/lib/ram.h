@@ -3,7 +3,7 @@
 #ifndef GCACHE_RAM_H
 #define GCACHE_RAM_H
 
-#include "format.h"
+#include "format/ondisk.h"
 
 /* The bytes that a cache could take now without starving the host. */
 u64 ram_available(void);

@@ -16,7 +16,7 @@
 #include "ssd.h"
 #include "stack.h"
 #include "survey.h"
-#include "super.h"
+#include "format/super.h"
 
 #define CHANGE_HOOK "/usr/lib/gpucache/origins-changed"
 #define MAY_BOOT_BARE (ORIGIN_WITHOUT_SSD | ORIGIN_OPTIONAL_SSD)

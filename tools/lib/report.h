@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "settings.h"
+#include "format/settings.h"
 
 /* Bytes that are not UTF-8 become '?', and NULL becomes null. */
 struct json_object *report_new_text(const char *text);

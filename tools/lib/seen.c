@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "log_reader.h"
-#include "super.h"
+#include "format/log_reader.h"
+#include "format/super.h"
 #include "records.h"
 #include "replace.h"
 #include "ssd.h"

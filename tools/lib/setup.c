@@ -9,7 +9,7 @@
 #include "stack.h"
 #include "survey.h"
 #include "volume.h"
-#include "layout.h"
+#include "format/layout.h"
 
 bool setup_valid_block_size(uint64_t bytes)
 {

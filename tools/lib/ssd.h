@@ -6,7 +6,7 @@
 #include "backend.h"
 #include "identity.h"
 #include "signature.h"
-#include "format.h"
+#include "format/ondisk.h"
 
 #define SSD_MAX_VERSION_LENGTH 64
 

@@ -7,7 +7,7 @@
 
 #include "seen.h"
 #include "stack.h"
-#include "super.h"
+#include "format/super.h"
 
 #define BARE_FLAGS (ORIGIN_RETIRED | ORIGIN_DETACHED)
 

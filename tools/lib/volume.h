@@ -6,7 +6,7 @@
 #include "cli.h"
 #include "device.h"
 #include "mapper.h"
-#include "status.h"
+#include "control/status.h"
 
 #define VOLUME_UUID_PREFIX "GPUCACHE-"
 

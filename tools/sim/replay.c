@@ -4,8 +4,8 @@
 #include "cli.h"
 #include "model.h"
 #include "ram.h"
-#include "layout.h"
-#include "room.h"
+#include "format/layout.h"
+#include "meta/reserve.h"
 #include "text.h"
 
 /* The cache keeps a headroom free, which comes on top of the room for data as metadata does. */

@@ -3,7 +3,7 @@
 #ifndef GCACHE_SIM_REPLAY_H
 #define GCACHE_SIM_REPLAY_H
 
-#include "format.h"
+#include "format/ondisk.h"
 #include "trace.h"
 
 #define REPLAY_MIN_BYTES ((u64)GC_MIN_DATA_BLOCKS * GC_BLOCK_SIZE)

@@ -3,7 +3,7 @@
 #ifndef GCACHE_SIM_TRACE_H
 #define GCACHE_SIM_TRACE_H
 
-#include "env.h"
+#include "base/env.h"
 
 struct trace_request {
 	u64 sector;

@@ -4,7 +4,7 @@
 #define GCACHE_WARM_ROOM_H
 
 #include "blockset.h"
-#include "status.h"
+#include "control/status.h"
 
 struct room {
 	uint64_t bytes, extents;

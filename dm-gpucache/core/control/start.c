@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting and stopping: what must be durable before the first request, and after the last. */
+#include "control/cache.h"
+#include "gpucache.h"
+#include "meta/scan.h"
+#include "request/fill.h"
+
+static u32 head_sectors(const struct gc_cache *cache)
+{
+	return min_t(u64, cache->disks->origin_sectors, GC_HEAD_SECTORS);
+}
+
+/* The cleaner is not running, so its memory is free. */
+static void **head_memory(struct gc_cache *cache)
+{
+	return cache->cleaner.batch.reserve;
+}
+
+enum gc_refusal gc_check_origin(struct gc_cache *cache)
+{
+	struct gc_transfer read = gc_block_transfer(GC_ORIGIN, GC_READ, 0, 0, head_memory(cache));
+
+	read.sectors = head_sectors(cache);
+	if (cache->disks->origin_sector_size > GC_BLOCK_SIZE)
+		return GC_BAD_SECTOR_SIZE;
+	if (!read.sectors || gc_io_sync(cache->disks, read))
+		return GC_ORIGIN_UNREADABLE;
+	if (!gc_fingerprint_matches(&cache->meta, head_memory(cache), read.sectors))
+		return GC_ORIGIN_CHANGED;
+	return GC_OK;
+}
+
+enum gc_refusal gc_repair(struct gc_cache *cache)
+{
+	enum gc_refusal refusal = gc_heal(&cache->meta);
+
+	if (refusal || !cache->meta.super_copies.damaged)
+		return refusal;
+	if (gc_super_write(cache->disks, &cache->meta.super, cache->meta.super_copies.newest,
+			   cache->meta.committer.blocks[0]))
+		return GC_SSD_UNWRITABLE;
+	cache->meta.super_copies.damaged = 0;
+	return GC_OK;
+}
+
+/* From now on, pages that a torn commit left beyond the head no longer count. */
+static int begin_epoch(struct gc_cache *cache)
+{
+	bool may_be_dirty = gc_setting(&cache->settings, GC_SET_MODE) == GC_MODE_BACK ||
+			    cache->index.totals.dirty ||
+			    (cache->recovered && cache->meta.committer.shows_back);
+	struct gc_super *super = &cache->meta.super;
+	int error;
+
+	super->epoch++;
+	super->log_epoch_start = cache->meta.log.head;
+	super->origin_sectors = cache->disks->origin_sectors;
+	super->flags &= ~(GC_SUPER_STOPPED | GC_SUPER_MAY_BE_DIRTY);
+	super->flags |= may_be_dirty ? GC_SUPER_MAY_BE_DIRTY : 0;
+	if (!cache->recovered && gc_sweep_is_complete(&cache->meta) &&
+	    cache->meta.log.proven == cache->meta.log.head) {
+		super->log_tail = cache->meta.log.sweep_start;
+		cache->meta.log.sweep_start = 0;
+	}
+	error = gc_save_super(&cache->meta);
+	cache->meta.committer.shows_back = may_be_dirty;
+	cache->meta.dirty_announced = may_be_dirty && (!cache->meta.journal.closed ||
+						       cache->meta.committer.commit.may_be_dirty);
+	return error;
+}
+
+static void stop_threads(struct gc_cache *cache)
+{
+	gc_task_stop(&cache->cleaner.task);
+	gc_task_stop(&cache->meta.reclaimer);
+	gc_task_stop(&cache->meta.committer.task);
+	gc_worker_stop(&cache->engine.fill_worker);
+	gc_worker_stop(&cache->engine.worker);
+}
+
+static enum gc_refusal start_committing(struct gc_cache *cache)
+{
+	cache->origin.whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
+	if (gc_worker_start(&cache->engine.worker) && gc_worker_start(&cache->engine.fill_worker) &&
+	    gc_task_start(&cache->meta.committer.task) && gc_task_start(&cache->meta.reclaimer))
+		return GC_OK;
+	return GC_NO_MEMORY;
+}
+
+/* The old fingerprint goes only after the stale data, so a crash on the way starts over. */
+static enum gc_refusal adopt_origin(struct gc_cache *cache, bool changed)
+{
+	enum gc_refusal refusal;
+
+	if (changed) {
+		gc_env_warn(cache->disks,
+			    "the origin was changed without its cache; dropping the clean data");
+		if (gc_drop_clean(&cache->meta, true))
+			return GC_SSD_UNWRITABLE;
+	}
+	refusal = gc_fingerprint_adopt(&cache->meta, head_memory(cache), head_sectors(cache));
+	if (!refusal && gc_commit_changes(&cache->meta))
+		return GC_SSD_UNWRITABLE;
+	return refusal;
+}
+
+static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origin)
+{
+	enum gc_refusal refusal;
+	bool changed;
+
+	if (cache->ssd.state != GC_STATE_OK)
+		return GC_SSD_UNWRITABLE;
+	/* Whatever reads are about to return from it must stay. */
+	if (!cache->origin.read_only && gc_io_flush(cache->disks, GC_ORIGIN))
+		return GC_ORIGIN_UNREADABLE;
+	refusal = gc_check_origin(cache);
+	changed = refusal == GC_ORIGIN_CHANGED;
+	if (refusal && !(changed && (!cache->index.totals.dirty || accept_changed_origin)))
+		return refusal;
+	refusal = gc_heal(&cache->meta);
+	if (refusal)
+		return refusal;
+	if (begin_epoch(cache))
+		return GC_SSD_UNWRITABLE;
+	refusal = start_committing(cache);
+	return refusal ? refusal : adopt_origin(cache, changed);
+}
+
+/* An SSD that failed meanwhile is no reason to leave the volume suspended. */
+static enum gc_refusal resume(struct gc_cache *cache)
+{
+	int error = cache->ssd.state == GC_STATE_OK ? begin_epoch(cache) : 0;
+
+	if (error) {
+		spin_lock_irq(&cache->lock);
+		gc_ssd_failed(&cache->meta, error);
+		spin_unlock_irq(&cache->lock);
+	}
+	return start_committing(cache);
+}
+
+/*
+ * Reads go on between the load of a shorter table and its resume, and may be cached beyond it. The
+ * drop is committed at the old length, so that no superblock is ever too short for its log.
+ */
+static enum gc_refusal make_way_for_shrink(struct gc_cache *cache)
+{
+	u64 sectors = cache->disks->origin_sectors;
+	enum gc_refusal refusal;
+
+	cache->disks->origin_sectors = cache->meta.super.origin_sectors;
+	refusal = resume(cache);
+	if (!refusal && (cache->ssd.state != GC_STATE_OK ||
+			 gc_drop_clean_beyond(&cache->meta, sectors / GC_BLOCK_SECTORS) ||
+			 gc_commit_changes(&cache->meta)))
+		refusal =
+			cache->ssd.state == GC_STATE_OK ? GC_ORIGIN_UNREADABLE : GC_SSD_UNWRITABLE;
+	stop_threads(cache);
+	cache->disks->origin_sectors = sectors;
+	return refusal;
+}
+
+static enum gc_refusal check_length(struct gc_cache *cache)
+{
+	bool shrinks = cache->recovered && cache->ssd.state != GC_STATE_RETIRED &&
+		       cache->disks->origin_sectors < cache->meta.super.origin_sectors;
+	enum gc_refusal refusal = shrinks ? make_way_for_shrink(cache) : GC_OK;
+
+	if (!refusal && !gc_fits(cache, cache->disks->origin_sectors))
+		return GC_ORIGIN_TOO_SMALL;
+	return refusal;
+}
+
+enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
+{
+	enum gc_refusal refusal = check_length(cache);
+
+	if (refusal)
+		return refusal;
+	/* Nobody would retire an SSD that fails before the cache has ever run. */
+	cache->meta.stopping = !cache->recovered;
+	refusal = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);
+	if (!refusal && !gc_task_start(&cache->cleaner.task))
+		refusal = GC_NO_MEMORY;
+	if (refusal) {
+		stop_threads(cache);
+		return refusal;
+	}
+	spin_lock_irq(&cache->lock);
+	cache->recovered = true;
+	cache->meta.stopping = false;
+	spin_unlock_irq(&cache->lock);
+	return GC_OK;
+}
+
+static void mark_stopped(struct gc_cache *cache)
+{
+	int error;
+
+	cache->meta.super.flags |= GC_SUPER_STOPPED;
+	cache->meta.super.dirty_blocks = cache->index.totals.dirty;
+	error = gc_save_super(&cache->meta);
+	if (error) {
+		spin_lock_irq(&cache->lock);
+		gc_ssd_failed(&cache->meta, error);
+		spin_unlock_irq(&cache->lock);
+	}
+}
+
+void gc_stop(struct gc_cache *cache)
+{
+	int error;
+
+	spin_lock_irq(&cache->lock);
+	cache->meta.stopping = true;
+	gc_wake_steps(gc_room_waiters(&cache->meta), 0);
+	spin_unlock_irq(&cache->lock);
+	gc_task_stop(&cache->cleaner.task);
+
+	spin_lock_irq(&cache->lock);
+	gc_block_for_fills(&cache->engine);
+	error = gc_block_on(&cache->lock, gc_flush_waiters(&cache->meta));
+	spin_unlock_irq(&cache->lock);
+	stop_threads(cache);
+	/* Otherwise the SSD is left as a crash would leave it. */
+	if (!error && cache->ssd.state == GC_STATE_OK && !cache->meta.journal.closed &&
+	    cache->meta.log.proven == cache->meta.log.head)
+		mark_stopped(cache);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A snapshot of a cache's state and counters, and its text form. docs/target.md explains each. */
+#ifndef GC_STATUS_H
+#define GC_STATUS_H
+
+#include "base/stats.h"
+#include "device/ssd.h"
+#include "format/ondisk.h"
+
+struct gc_status {
+	enum gc_state state;
+	enum gc_mode mode; /* stays GC_MODE_BACK for as long as anything may be dirty */
+	u8 uuid[GC_UUID_SIZE];
+	u32 flags; /* enum gc_super_flag */
+	struct gc_settings settings;
+	u64 figure[GC_FIGURE_COUNT];
+};
+
+extern const char *const gc_figure_name[GC_FIGURE_COUNT];
+
+const char *gc_state_name(enum gc_state state);
+/* The key=value status line, cut to @size. */
+void gc_status_format(const struct gc_status *status, char *line, size_t size);
+
+#endif

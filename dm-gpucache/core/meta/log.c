@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Appending to the log, and the sweep that keeps it from filling. */
+#include "meta/log.h"
+#include "format/log_reader.h"
+#include "meta/state.h"
+
+#define SWEPT_PER_LOCK 256u
+
+static u64 pages_left(const struct gc_meta *meta)
+{
+	return gc_log_pages(&meta->super) - (meta->log.head - meta->super.log_tail);
+}
+
+static u32 sweep_end(const struct gc_meta *meta)
+{
+	return GC_HEAD_SECTORS + meta->index->count;
+}
+
+bool gc_sweep_is_complete(const struct gc_meta *meta)
+{
+	return meta->log.sweep_start && meta->log.sweep_cursor == sweep_end(meta);
+}
+
+/* The share is what bounds the log's growth during a sweep: see gc_layout_sweep_pages(). */
+static bool owes_sweep(const struct gc_meta *meta)
+{
+	const struct gc_batch *batch = meta->journal.open;
+	u32 change_pages =
+		DIV_ROUND_UP(batch->records - batch->swept + GC_HASHED_RUNS, GC_PAGE_RECORDS);
+
+	return meta->log.sweep_start && !gc_sweep_is_complete(meta) &&
+	       batch->swept < GC_SWEEP_RATIO * change_pages * GC_PAGE_RECORDS;
+}
+
+static void sweep_one(struct gc_meta *meta)
+{
+	u32 at = meta->log.sweep_cursor++, slot = at - GC_HEAD_SECTORS + 1;
+	struct gc_batch *batch = meta->journal.open;
+	u32 before = batch->records;
+
+	if (at < GC_HEAD_SECTORS)
+		gc_fingerprint_journal(meta, at);
+	else if (slot > meta->index->high_water)
+		meta->log.sweep_cursor = sweep_end(meta);
+	else if (meta->index->slots[slot].blocks)
+		gc_journal_extent(meta, &meta->index->slots[slot]);
+	batch->swept += batch->records - before;
+}
+
+void gc_sweep(struct gc_meta *meta)
+{
+	const struct gc_layout *layout = &meta->super.layout;
+	struct gc_log *log = &meta->log;
+
+	if (!log->sweep_start &&
+	    pages_left(meta) < gc_layout_sweep_pages(layout) + layout->change_pages) {
+		log->sweep_start = log->head;
+		log->sweep_cursor = 0;
+	}
+	for (u32 count = 1; owes_sweep(meta); count++) {
+		sweep_one(meta);
+		if (count % SWEPT_PER_LOCK == 0) {
+			spin_unlock_irq(meta->lock);
+			gc_env_yield();
+			spin_lock_irq(meta->lock);
+		}
+	}
+}
+
+static void seal_pages(struct gc_meta *meta, struct gc_batch *batch, u32 pages)
+{
+	struct gc_page_header header = {
+		.epoch = meta->super.epoch,
+		.commit_start = meta->log.head,
+		.commit_pages = pages,
+		.sweep_start = meta->log.sweep_start,
+		.sweep_cursor = meta->log.sweep_cursor,
+	};
+
+	for (u32 i = 0; i < pages; i++) {
+		u32 records = min_t(u32, batch->records - i * GC_PAGE_RECORDS, GC_PAGE_RECORDS);
+
+		header.sequence = meta->log.head + i;
+		header.record_bytes = records * GC_RECORD_SIZE;
+		gc_page_encode(&header, meta->super.uuid, batch->pages[i]);
+	}
+}
+
+void gc_log_start_writes(struct gc_meta *meta, struct gc_io_group *group, u64 sequence,
+			 void **pages, u32 count, bool fua)
+{
+	u64 size = gc_log_pages(&meta->super);
+
+	for (u32 done = 0, run; done < count; done += run) {
+		run = min_t(u64, count - done, size - (sequence + done) % size);
+		for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
+			struct gc_transfer write = gc_block_transfer(
+				GC_SSD, GC_WRITE,
+				gc_log_block(&meta->super, mirror, sequence + done), run,
+				pages + done);
+
+			write.fua = fua;
+			gc_io_start(group, write);
+		}
+	}
+}
+
+int gc_log_write(struct gc_meta *meta, struct gc_batch *batch, bool fua)
+{
+	u32 pages = max_t(u32, DIV_ROUND_UP(batch->records, GC_PAGE_RECORDS), 1);
+	struct gc_io_group group;
+
+	/* Only a log that some other writer has left too full gets here. */
+	if (pages > pages_left(meta))
+		return -ENOSPC;
+	seal_pages(meta, batch, pages);
+	gc_io_begin(&group, meta->disks);
+	gc_log_start_writes(meta, &group, meta->log.head, batch->pages, pages, fua);
+	gc_trace(meta->disks, GC_TRACE_COMMIT, meta->log.head, pages);
+	meta->log.head += pages;
+	return gc_io_wait(&group);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meta/reclaim.h"
+#include "base/stats.h"
+#include "meta/map.h"
+#include "meta/state.h"
+#include "policy/policy.h"
+
+#define TICK_MS 1000u
+/* Each is a miss of the processor's cache, under the lock. It is enough for 32 victims, as a rule. */
+#define LOOKS_PER_MISS 1024u
+/* This many samples of nothing but hot data show that there is little else. */
+#define HOT_SAMPLES 8u
+/* Where victims are rare, freeing gets its turn after this many searches that found none. */
+#define EMPTY_SAMPLES 32u
+
+static void evict(struct gc_meta *meta, struct gc_extent *victim)
+{
+	gc_trace(meta->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
+		 gc_sectors(victim->blocks));
+	meta->counters[GC_REPLACEMENTS]++;
+	gc_policy_evicting(meta->policy, victim);
+	gc_map_remove(meta, victim);
+}
+
+/* Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. */
+static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
+{
+	for (u32 evicted = 0; miss->looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < miss->blocks;
+	     evicted++) {
+		struct gc_extent *victim =
+			gc_has_room(meta, 1) ? gc_victim_for_miss(meta->policy, miss) : NULL;
+
+		if (!victim)
+			return evicted;
+		evict(meta, victim);
+	}
+	return true;
+}
+
+struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u64 first)
+{
+	struct gc_miss miss = gc_miss_begin(meta->policy, start, blocks, first);
+
+	return gc_miss_end(meta->policy, &miss, make_room(meta, &miss));
+}
+
+/* Returns whether that is news to those who wait for room. May drop the cache's lock. */
+static bool evict_ahead(struct gc_meta *meta)
+{
+	u32 hot_samples = 0, empty_samples = 0;
+	u64 committed = meta->limbo->committed;
+	bool news = false;
+
+	while (gc_must_evict(meta)) {
+		struct gc_extent *victim;
+
+		if (empty_samples == EMPTY_SAMPLES || committed != meta->limbo->committed) {
+			gc_wake_reclaimer(meta);
+			break;
+		}
+		victim = gc_policy_victim_for_write(meta->policy);
+		if (!victim) {
+			empty_samples++;
+		} else if (gc_policy_is_hot(meta->policy, victim) && gc_spares_hot_data(meta)) {
+			meta->room.only_hot_left = ++hot_samples >= HOT_SAMPLES;
+			news |= meta->room.only_hot_left;
+		} else {
+			news |= gc_index_available(meta->index) < GC_MIN_HEADROOM_SLOTS;
+			evict(meta, victim);
+			hot_samples = 0;
+		}
+		spin_unlock_irq(meta->lock);
+		gc_env_yield();
+		spin_lock_irq(meta->lock);
+	}
+	meta->room.victims_scarce = empty_samples == EMPTY_SAMPLES;
+	return news;
+}
+
+/* At a @tick, conditions that nobody signals are seen, such as a fill that has made data evictable. */
+static void reclaim(struct gc_meta *meta, bool tick)
+{
+	bool freed = gc_limbo_advance(meta->limbo);
+
+	spin_lock_irq(meta->lock);
+	if (freed)
+		gc_wake_steps(&meta->room.waiters, 0);
+	gc_limits_update(meta);
+	if (tick)
+		meta->room.only_hot_left = false;
+	if (evict_ahead(meta) || meta->room.changed || tick)
+		gc_wake_steps(&meta->room.waiters, 0);
+	meta->room.changed = false;
+	meta->room.copy_waits &= gc_must_evict(meta);
+	if (gc_limbo_presses(meta) || !list_empty(&meta->room.waiters))
+		gc_wake_committer(meta);
+	spin_unlock_irq(meta->lock);
+}
+
+void gc_reclaimer_run(void *arg)
+{
+	struct gc_meta *meta = arg;
+	u64 last_tick = gc_env_now_ms();
+
+	while (!READ_ONCE(meta->reclaimer.stop)) {
+		u64 now = gc_env_now_ms();
+		bool tick = now - last_tick >= TICK_MS;
+
+		if (tick)
+			last_tick = now;
+		reclaim(meta, tick);
+		gc_env_yield();
+		gc_event_wait_ms(&meta->reclaimer.wake, TICK_MS);
+	}
+}

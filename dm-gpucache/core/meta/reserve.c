@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "meta/reserve.h"
+#include "meta/map.h"
+#include "meta/state.h"
+
+#define MIN_HEADROOM 512u
+#define MAX_HEADROOM 65536u
+/* What an SSD writes during a few commits, each of which queues behind those writes. */
+#define MIN_COPY_HEADROOM 8192u
+#define MAX_HEADROOM_SLOTS 8192u
+#define MAX_FILLING 16384u
+/* Large writes stop a 64th short of the dirty limit, so that a copy does not stall small ones. */
+#define LARGE_MARGIN_SHIFT 6u
+#define NO_MARGIN_SHIFT 31u
+
+static u32 percent_of(u32 whole, u32 percent)
+{
+	return (u64)whole * percent / 100;
+}
+
+u32 gc_headroom(u32 blocks)
+{
+	return clamp_t(u32, blocks / 128, min_t(u32, blocks / 8, MIN_HEADROOM), MAX_HEADROOM);
+}
+
+void gc_limits_update(struct gc_meta *meta)
+{
+	u32 dirty_percent = gc_setting(meta->settings, GC_SET_DIRTY_LIMIT_PERCENT);
+	u32 pin_percent = gc_setting(meta->settings, GC_SET_PIN_LIMIT_PERCENT);
+	u32 blocks = meta->space->total, slots = meta->index->count;
+
+	meta->room.limits = (struct gc_limits){
+		.headroom = gc_headroom(blocks),
+		.copy_headroom =
+			max_t(u32, gc_headroom(blocks), min_t(u32, blocks / 16, MIN_COPY_HEADROOM)),
+		.headroom_slots =
+			clamp_t(u32, slots / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
+		/* Of what is not pinned, so that there is always some clean data to evict. */
+		.dirty = max_t(u32, percent_of(blocks - meta->index->totals.pinned, dirty_percent),
+			       1),
+		.dirty_slots = max_t(
+			u32, percent_of(slots - meta->index->totals.pinned_extents, dirty_percent),
+			1),
+		.pinned = percent_of(blocks, pin_percent),
+		.pinned_slots = percent_of(slots, pin_percent),
+		.filling = clamp_t(u32, blocks / 2, GC_ZONE_BLOCKS, MAX_FILLING),
+	};
+	meta->room.limits.writeback = meta->room.limits.dirty / 2;
+	/* Small extents gain the most from waiting: for neighbours, and to be overwritten. */
+	meta->room.limits.writeback_slots = meta->room.limits.dirty_slots / 3 * 2;
+}
+
+bool gc_much_is_dirty(const struct gc_meta *meta)
+{
+	return meta->index->totals.dirty > meta->room.limits.writeback ||
+	       meta->index->totals.dirty_extents > meta->room.limits.writeback_slots;
+}
+
+static bool within_margin(const struct gc_meta *meta, u32 margin_shift)
+{
+	const struct gc_limits *limits = &meta->room.limits;
+
+	return meta->index->totals.dirty + meta->room.writing_blocks >=
+		       limits->dirty - (limits->dirty >> margin_shift) ||
+	       meta->index->totals.dirty_extents >=
+		       limits->dirty_slots - (limits->dirty_slots >> margin_shift);
+}
+
+bool gc_at_dirty_limit(const struct gc_meta *meta, bool large)
+{
+	return within_margin(meta, large ? LARGE_MARGIN_SHIFT : NO_MARGIN_SHIFT);
+}
+
+bool gc_small_writes_need_room(const struct gc_meta *meta)
+{
+	return within_margin(meta, LARGE_MARGIN_SHIFT + 1);
+}
+
+u32 gc_dirty_level(const struct gc_meta *meta)
+{
+	u64 blocks = (u64)meta->index->totals.dirty * GC_LEVEL_FULL / meta->room.limits.dirty;
+	u64 slots = (u64)meta->index->totals.dirty_extents * GC_LEVEL_FULL /
+		    meta->room.limits.dirty_slots;
+
+	return min_t(u64, max_t(u64, blocks, slots), GC_LEVEL_FULL);
+}
+
+bool gc_may_pin(const struct gc_meta *meta, const struct gc_extent *extent)
+{
+	return meta->index->totals.pinned + extent->blocks <= meta->room.limits.pinned &&
+	       meta->index->totals.pinned_extents < meta->room.limits.pinned_slots;
+}
+
+static u32 free_or_soon(const struct gc_meta *meta)
+{
+	return meta->space->free + meta->limbo->blocks;
+}
+
+u32 gc_spare_blocks(const struct gc_meta *meta)
+{
+	u32 kept = meta->room.limits.headroom + meta->room.filling_blocks;
+
+	if (gc_index_available(meta->index) <= meta->room.limits.headroom_slots)
+		return 0;
+	return free_or_soon(meta) > kept ? free_or_soon(meta) - kept : 0;
+}
+
+static u32 headroom_now(const struct gc_meta *meta)
+{
+	return gc_ssd_is_kept_busy(meta) || meta->room.copy_waits ?
+		       meta->room.limits.copy_headroom :
+		       meta->room.limits.headroom;
+}
+
+bool gc_space_is_low(const struct gc_meta *meta)
+{
+	return meta->space->free < headroom_now(meta) / 2;
+}
+
+bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots)
+{
+	return meta->index->totals.evictable ||
+	       (meta->limbo->blocks && gc_index_available(meta->index) >= slots);
+}
+
+struct gc_run gc_room_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
+{
+	u32 available = gc_index_available(meta->index);
+	struct gc_run run = { 0, 0 };
+
+	if (available >= gc_slots_needed(start, blocks))
+		run = gc_space_alloc(meta->space, blocks);
+	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
+	meta->index->reserved += *slots;
+	if (unlikely(gc_space_is_low(meta) || available < meta->room.limits.headroom_slots / 2))
+		gc_wake_reclaimer(meta);
+	return run;
+}
+
+/*
+ * Hot data gives way to writes only until writeback is due. From then on a large copy goes to the
+ * array, and the last of the headroom serves small writes.
+ */
+bool gc_spares_hot_data(const struct gc_meta *meta)
+{
+	return gc_much_is_dirty(meta) && free_or_soon(meta) >= meta->room.limits.headroom / 8 + 1 &&
+	       gc_index_available(meta->index) >= GC_MIN_HEADROOM_SLOTS;
+}
+
+bool gc_must_evict(const struct gc_meta *meta)
+{
+	return (free_or_soon(meta) < headroom_now(meta) ||
+		gc_index_available(meta->index) < meta->room.limits.headroom_slots) &&
+	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) && gc_has_room(meta, 1) &&
+	       !(meta->room.only_hot_left && gc_spares_hot_data(meta));
+}
+
+bool gc_limbo_presses(const struct gc_meta *meta)
+{
+	const struct gc_limbo *limbo = meta->limbo;
+	/* One commit at the end of a round of evictions frees as much as many during it. */
+	bool round_is_over = meta->room.victims_scarce || !gc_must_evict(meta);
+
+	return limbo->committed < limbo->head && ((gc_space_is_low(meta) && round_is_over) ||
+						  gc_limbo_room(limbo) < limbo->capacity / 2);
+}
+
+void gc_room_changed(struct gc_meta *meta)
+{
+	if (likely(list_empty(&meta->room.waiters)))
+		return;
+	meta->room.changed = true;
+	gc_wake_reclaimer(meta);
+}
+
+void gc_room_release_slots(struct gc_meta *meta, u32 slots)
+{
+	meta->index->reserved -= slots;
+	gc_room_changed(meta);
+}
+
+void gc_room_note_cleaned(struct gc_meta *meta)
+{
+	meta->room.only_hot_left = false;
+	gc_wake_reclaimer(meta);
+}
+
+struct gc_run gc_room_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
+				  u8 *slots)
+{
+	struct gc_run run = { 0, 0 };
+
+	if (!large || meta->space->free > meta->room.limits.headroom / 4)
+		run = gc_room_take(meta, start, blocks, slots);
+	meta->room.writing_blocks += run.blocks;
+	return run;
+}
+
+void gc_room_end_write(struct gc_meta *meta, u32 blocks)
+{
+	meta->room.writing_blocks -= blocks;
+}
+
+u32 gc_writing_blocks(const struct gc_meta *meta)
+{
+	return meta->room.writing_blocks;
+}
+
+bool gc_ssd_is_kept_busy(const struct gc_meta *meta)
+{
+	return meta->room.writing_blocks >= GC_LARGE_WRITE_BLOCKS;
+}
+
+bool gc_copy_must_give_way(struct gc_meta *meta)
+{
+	if (meta->room.only_hot_left && !meta->limbo->blocks)
+		return true;
+	meta->room.copy_waits = true;
+	return false;
+}
+
+bool gc_room_begin_fill(struct gc_meta *meta, u32 blocks)
+{
+	if (meta->room.filling_blocks + blocks > meta->room.limits.filling)
+		return false;
+	meta->room.filling_blocks += blocks;
+	return true;
+}
+
+void gc_room_end_fill(struct gc_meta *meta, u32 blocks)
+{
+	meta->room.filling_blocks -= blocks;
+}
+
+u32 gc_filling_blocks(const struct gc_meta *meta)
+{
+	return meta->room.filling_blocks;
+}
+
+bool gc_may_fill_ahead(const struct gc_meta *meta)
+{
+	return meta->room.filling_blocks <= meta->room.limits.filling / 2;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads: hits, misses, and what to do when the SSD fails one. */
+#ifndef GC_READ_H
+#define GC_READ_H
+
+#include "request/request.h"
+
+/* Starts a piece. With GC_REMAP the caller sends it, and calls the next when it has ended. */
+enum gc_verdict gc_read_piece(struct gc_engine *engine, struct gc_request *request);
+bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, int error);
+/* Starts a piece on the worker, and sends it too. */
+void gc_read_serve(struct gc_request *request);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "request/route.h"
+#include "base/stats.h"
+#include "meta/commit.h"
+#include "meta/map.h"
+#include "meta/reserve.h"
+#include "request/bounce.h"
+#include "request/fragment.h"
+#include "writeback/cleaner.h"
+
+enum route {
+	CLAIMED,
+	WAITING,
+	NOT_CACHED,
+};
+
+static enum route wait_on(struct gc_request *request, struct list_head *list)
+{
+	gc_park(&request->step, gc_request_resume, list);
+	return WAITING;
+}
+
+/* Either whole blocks, or a part of one. */
+static u32 aligned_sectors(const struct gc_request *request)
+{
+	if (request->sector % GC_BLOCK_SECTORS || request->sectors < GC_BLOCK_SECTORS)
+		return gc_sectors_before(request, gc_first_block(request) + 1);
+	return round_down(request->sectors, GC_BLOCK_SECTORS);
+}
+
+static enum route wait_for_cleaner(struct gc_engine *engine, struct gc_request *request)
+{
+	if (!gc_cleaner_can_help(engine->cleaner))
+		return NOT_CACHED;
+	return wait_on(request, gc_cleaner_waiters(engine->cleaner));
+}
+
+/* The disks would seek between it and a batch of writeback, so it lets that batch end first. */
+static enum route bypass(struct gc_engine *engine, struct gc_request *request)
+{
+	return gc_cleaner_note_bypass(engine->cleaner) ? wait_for_cleaner(engine, request) :
+							 NOT_CACHED;
+}
+
+static enum route wait_for_space(struct gc_engine *engine, struct gc_request *request, u32 blocks)
+{
+	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
+
+	if (large && gc_copy_must_give_way(engine->meta))
+		return bypass(engine, request);
+	if (gc_reclaim_can_help(engine->meta, gc_slots_needed(gc_first_block(request), blocks)))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	return large ? bypass(engine, request) : wait_for_cleaner(engine, request);
+}
+
+static void count_write(struct gc_engine *engine, const struct gc_request *request)
+{
+	gc_note_sequence(engine->pattern, request->sector, request->piece);
+	if (request->avoid_cache)
+		return;
+	engine->counters[GC_WRITES]++;
+	engine->counters[GC_WRITE_BYTES] += (u64)request->piece * GC_SECTOR_SIZE;
+}
+
+static enum route route_to_ssd(struct gc_engine *engine, struct gc_request *request)
+{
+	u32 sectors = aligned_sectors(request), blocks = DIV_ROUND_UP(sectors, GC_BLOCK_SECTORS);
+	bool copied = sectors < GC_BLOCK_SECTORS || request->blockwise;
+	bool large = blocks >= GC_LARGE_WRITE_BLOCKS;
+	u64 start = gc_first_block(request);
+	struct gc_claim *other;
+	struct gc_run run;
+
+	if (unlikely(gc_at_dirty_limit(engine->meta, large)))
+		return large ? bypass(engine, request) : wait_for_cleaner(engine, request);
+	other = gc_claim_find(engine->claims, start, start + blocks, GC_CLAIM_WRITES);
+	if (unlikely(other))
+		return wait_on(request, &other->waiters);
+	if (unlikely(copied) && !gc_scratch_take(engine, request))
+		return WAITING;
+	run = gc_room_begin_write(engine->meta, start, copied ? 1 : blocks, large,
+				  &request->reserved_slots);
+	if (unlikely(!run.blocks)) {
+		gc_scratch_return(engine, request);
+		return wait_for_space(engine, request, blocks);
+	}
+	gc_piece_cut(request, min_t(u32, sectors, gc_sectors(run.blocks)));
+	gc_claim_take(engine->claims, &request->claim, start, start + run.blocks,
+		      GC_CLAIM_CACHED_WRITE);
+	request->ssd = run.start;
+	request->dev = GC_SSD;
+	request->dev_sector = gc_data_sector(engine->ssd, run.start);
+	return CLAIMED;
+}
+
+/*
+ * Whether dropping the range could leave dirty data on both sides of it, in one extent. One that
+ * ends with the range can still grow, by a cached write that lands meanwhile.
+ */
+static bool splits_dirty(const struct gc_index *index, u64 start, u64 end)
+{
+	const struct gc_extent *extent = gc_index_first(index, start, start + 1);
+
+	return extent && (extent->flags & GC_DIRTY) && extent->origin < start &&
+	       gc_extent_end(extent) >= end;
+}
+
+static enum route wait_for_slot(struct gc_engine *engine, struct gc_request *request)
+{
+	if (engine->index->totals.evictable && gc_ssd_works(engine->ssd))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	gc_cleaner_want_slot(engine->cleaner);
+	if (wait_for_cleaner(engine, request) == WAITING)
+		return WAITING;
+	/* Other writes in flight end soon, and may leave theirs unused. */
+	if (engine->index->reserved)
+		return wait_on(request, gc_room_waiters(engine->meta));
+	gc_env_warn(engine->disks, "no extent is free and none can be written back; a write fails");
+	request->step.run = gc_request_resume;
+	gc_queue_step(&request->step, -EIO);
+	return WAITING;
+}
+
+static u32 origin_piece(const struct gc_engine *engine, const struct gc_request *request)
+{
+	u64 start = gc_first_block(request);
+	u64 end = start + gc_blocks_to_stripe_end(engine->origin, start);
+	u32 sectors = aligned_sectors(request);
+
+	/* Only dirty blocks need their parts handled on their own. */
+	if (sectors < request->sectors &&
+	    gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_AROUND &&
+	    !engine->index->totals.dirty && !gc_writing_blocks(engine->meta))
+		sectors = request->sectors;
+	if (start < GC_HEAD_BLOCKS)
+		end = min_t(u64, end, GC_HEAD_BLOCKS);
+	return min_t(u32, sectors, gc_sectors_before(request, end));
+}
+
+static bool leaves_copy(struct gc_engine *engine, const struct gc_request *request)
+{
+	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_THRU &&
+	       gc_ssd_works(engine->ssd) && request->piece >= GC_BLOCK_SECTORS &&
+	       !request->avoid_cache && !gc_past_cutoff(engine->pattern, request->sector);
+}
+
+static enum route route_to_origin(struct gc_engine *engine, struct gc_request *request)
+{
+	u32 sectors = origin_piece(engine, request);
+	u64 start = gc_first_block(request), end = gc_end_block(request, sectors);
+	struct gc_claim *other =
+		gc_claim_find(engine->claims, start, end, GC_CLAIM_WRITES | GC_CLAIM_WRITEBACK);
+
+	if (other)
+		return wait_on(request, &other->waiters);
+	if (!gc_has_room(engine->meta, end - start))
+		return wait_on(request, gc_room_waiters(engine->meta));
+	request->reserved_slots = splits_dirty(engine->index, start, end);
+	if (request->reserved_slots > gc_index_available(engine->index))
+		return wait_for_slot(engine, request);
+	/* The mapping goes as a whole block, so the origin must get the rest of the block too. */
+	if (sectors < GC_BLOCK_SECTORS && gc_has_dirty(engine->index, start, end) &&
+	    !gc_scratch_take(engine, request))
+		return WAITING;
+	engine->index->reserved += request->reserved_slots;
+	gc_piece_cut(request, sectors);
+	gc_claim_take(engine->claims, &request->claim, start, end, GC_CLAIM_ORIGIN_WRITE);
+	gc_map_drop(engine->meta, start, end, GC_ONLY_CLEAN);
+	request->wants_copy = leaves_copy(engine, request);
+	request->dev = GC_ORIGIN;
+	request->dev_sector = request->sector;
+	return CLAIMED;
+}
+
+static bool may_become_dirty(struct gc_engine *engine, const struct gc_request *request)
+{
+	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_BACK &&
+	       gc_dirty_is_announced(engine->meta) && gc_ssd_works(engine->ssd) &&
+	       !gc_cleaner_is_draining(engine->cleaner) && !request->avoid_cache &&
+	       gc_first_block(request) < engine->origin->whole_blocks &&
+	       !gc_past_cutoff(engine->pattern, request->sector);
+}
+
+bool gc_write_route(struct gc_engine *engine, struct gc_request *request)
+{
+	enum route route = NOT_CACHED;
+
+	if (gc_held_for_retirement(engine, request))
+		return false;
+	if (may_become_dirty(engine, request))
+		route = route_to_ssd(engine, request);
+	if (route == NOT_CACHED)
+		route = route_to_origin(engine, request);
+	if (route == CLAIMED)
+		count_write(engine, request);
+	return route == CLAIMED;
+}

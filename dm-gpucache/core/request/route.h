@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Decides where the next piece of a write goes, and takes all that it needs: a claim, slots, SSD
+ * blocks and a scratch block. It takes all or nothing, so a waiting write holds nothing up.
+ * Everything here runs under the cache's lock.
+ */
+#ifndef GC_ROUTE_H
+#define GC_ROUTE_H
+
+#include "base/env.h"
+
+struct gc_engine;
+
+/* False if the request now waits. */
+bool gc_write_route(struct gc_engine *engine, struct gc_request *request);
+
+#endif

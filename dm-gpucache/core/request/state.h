@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The state of the layer that serves requests. Only its own files and the control layer include this. */
+#ifndef GC_REQUEST_STATE_H
+#define GC_REQUEST_STATE_H
+
+#include "device/origin.h"
+#include "device/ssd.h"
+#include "index/alloc.h"
+#include "index/grace.h"
+#include "index/index.h"
+#include "index/range_lock.h"
+#include "policy/readahead.h"
+
+struct gc_cleaner;
+struct gc_meta;
+struct gc_policy;
+
+#define GC_SCRATCH_BLOCKS 8u
+
+struct gc_engine {
+	/* The layers beneath; first those that a hit needs. */
+	struct gc_ssd *ssd;
+	struct gc_index *index;
+	struct gc_readers *readers;
+	struct gc_policy *policy;
+	struct gc_disks *disks;
+	spinlock_t *lock;
+	const struct gc_settings *settings;
+	u64 *counters;
+	struct gc_origin *origin;
+	struct gc_space *space;
+	struct gc_claims *claims;
+	struct gc_pattern *pattern;
+	struct gc_meta *meta;
+	struct gc_cleaner *cleaner;
+	u32 extent_blocks; /* -b */
+
+	struct gc_worker worker ____cacheline_aligned;
+	struct gc_worker fill_worker;
+
+	/* Under the cache's lock. */
+	u64 fills_ended; /* blocks */
+	struct list_head fill_waiters; /* for any fill to end */
+	/* For partial blocks, set aside so that such requests finish whatever memory there is. */
+	void *scratch[GC_SCRATCH_BLOCKS];
+	u32 scratch_count;
+	struct list_head scratch_waiters;
+};
+
+#endif

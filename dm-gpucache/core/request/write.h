@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes: to the SSD or to the origin, as route.h decides. */
+#ifndef GC_WRITE_H
+#define GC_WRITE_H
+
+#include "request/request.h"
+
+/* Starts a piece. With GC_REMAP the caller sends it, and calls the next when it has ended. */
+enum gc_verdict gc_write_piece(struct gc_engine *engine, struct gc_request *request);
+bool gc_write_remap_done(struct gc_engine *engine, struct gc_request *request, int error);
+/* Starts a piece on the worker, and sends it too. */
+void gc_write_serve(struct gc_request *request);
+
+#endif

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "writeback/cleaner.h"
+#include "base/stats.h"
+#include "meta/commit.h"
+#include "meta/reserve.h"
+#include "writeback/fingerprint_write.h"
+#include "writeback/state.h"
+
+#define DOZE_MS 1000u
+#define RETRY_MS 1000u
+#define CONFLICT_MS 10u
+#define START_LEVEL (GC_LEVEL_FULL / 2)
+#define OVERDUE_FACTOR 10u
+#define BYPASS_QUIET_MS 250u
+#define YIELD_MS 50u
+#define AWAIT_POLL_MS 10u
+
+/* Batches are sized to take about this long, which is what a miss or a stop may wait for one. */
+#define BATCH_MS 500u
+#define YIELDING_BATCH_MS 100u
+#define MIN_BATCH_BLOCKS GC_REGION_BLOCKS
+#define FIRST_BATCH_BLOCKS 1024u
+#define MAX_BATCH_BLOCKS 8192u
+/* Beside misses, and with little dirty data, it rests this many times as long as it works. */
+#define MAX_REST_FACTOR 8u
+
+static bool has_work(const struct gc_cleaner *cleaner)
+{
+	return cleaner->index->totals.dirty > cleaner->index->totals.lost &&
+	       !gc_ssd_has_failed(cleaner->ssd) && (!cleaner->paused || cleaner->slot_wanted);
+}
+
+bool gc_cleaner_can_help(const struct gc_cleaner *cleaner)
+{
+	return has_work(cleaner) && !cleaner->stalled;
+}
+
+struct list_head *gc_cleaner_waiters(struct gc_cleaner *cleaner)
+{
+	gc_wake_cleaner(cleaner);
+	return &cleaner->waiters;
+}
+
+bool gc_cleaner_is_draining(const struct gc_cleaner *cleaner)
+{
+	return cleaner->draining;
+}
+
+bool gc_cleaner_note_bypass(struct gc_cleaner *cleaner)
+{
+	cleaner->bypass_wanted = true;
+	return cleaner->busy;
+}
+
+void gc_cleaner_want_slot(struct gc_cleaner *cleaner)
+{
+	cleaner->slot_wanted = true;
+}
+
+void gc_cleaner_note_dirty(struct gc_cleaner *cleaner)
+{
+	if (cleaner->dozing && gc_much_is_dirty(cleaner->meta)) {
+		cleaner->dozing = false;
+		gc_wake_cleaner(cleaner);
+	}
+}
+
+static bool urgent(const struct gc_cleaner *cleaner)
+{
+	return cleaner->draining || !list_empty(&cleaner->waiters) ||
+	       gc_setting(cleaner->settings, GC_SET_MODE) != GC_MODE_BACK;
+}
+
+static void watch_writes(struct gc_cleaner *cleaner, u64 now)
+{
+	if (cleaner->seen_writes != cleaner->counters[GC_WRITES])
+		cleaner->last_write_at = now;
+	cleaner->seen_writes = cleaner->counters[GC_WRITES];
+	if (cleaner->seen_bypasses != cleaner->counters[GC_UNCACHED_WRITES] ||
+	    cleaner->bypass_wanted)
+		cleaner->last_bypass_at = now;
+	cleaner->bypass_wanted = false;
+	cleaner->seen_bypasses = cleaner->counters[GC_UNCACHED_WRITES];
+	if (!has_work(cleaner)) {
+		cleaner->clean_at = now;
+		cleaner->overdue = false;
+	}
+}
+
+static bool time_has_come(struct gc_cleaner *cleaner, u64 now)
+{
+	u64 delay = gc_setting(cleaner->settings, GC_SET_IDLE_DELAY_SECONDS) * 1000ull;
+
+	if (!delay)
+		return false;
+	cleaner->overdue |= now - cleaner->clean_at >= OVERDUE_FACTOR * delay;
+	return cleaner->overdue || now - cleaner->last_write_at >= delay;
+}
+
+/*
+ * A copy has the SSD busy, and our reads would slow it. Or it has gone on to the array, and seeking
+ * between two streams would slow both.
+ */
+static bool yields_to_copy(const struct gc_cleaner *cleaner, u64 now)
+{
+	if (urgent(cleaner) || cleaner->overdue || gc_small_writes_need_room(cleaner->meta))
+		return false;
+	return gc_ssd_is_kept_busy(cleaner->meta) ||
+	       now - cleaner->last_bypass_at < BYPASS_QUIET_MS;
+}
+
+/* How long to wait before the next batch. */
+static u32 pause_ms(struct gc_cleaner *cleaner, u64 now)
+{
+	u64 until = cleaner->rest_until;
+	bool due;
+
+	watch_writes(cleaner, now);
+	due = time_has_come(cleaner, now);
+	cleaner->dozing = !gc_much_is_dirty(cleaner->meta);
+	if (!has_work(cleaner) || (cleaner->dozing && !urgent(cleaner) && !due))
+		return DOZE_MS;
+	if (urgent(cleaner) && !cleaner->stalled)
+		return 0;
+	if (yields_to_copy(cleaner, now))
+		return YIELD_MS;
+	if (gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB) && !urgent(cleaner))
+		until = max_t(u64, until, cleaner->rate_until);
+	return until > now ? min_t(u64, until - now, DOZE_MS) : 0;
+}
+
+static void resize_batches(struct gc_cleaner *cleaner, u64 took, u32 target_ms)
+{
+	if (took > target_ms)
+		cleaner->batch_blocks = max_t(u64, cleaner->batch_blocks * target_ms / took * 3 / 4,
+					      MIN_BATCH_BLOCKS);
+	else if (took <= target_ms / 2 && !cleaner->batch.pass_ended)
+		cleaner->batch_blocks = min_t(u32, cleaner->batch_blocks * 2, MAX_BATCH_BLOCKS);
+}
+
+static u64 rest_ms(const struct gc_cleaner *cleaner, u64 took)
+{
+	u32 level = max_t(u32, gc_dirty_level(cleaner->meta), START_LEVEL);
+
+	return took * MAX_REST_FACTOR * (GC_LEVEL_FULL - level) / (GC_LEVEL_FULL - START_LEVEL);
+}
+
+static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside_misses)
+{
+	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
+
+	resize_batches(cleaner, now - began, beside_misses ? YIELDING_BATCH_MS : BATCH_MS);
+	cleaner->rest_until = now + (beside_misses ? rest_ms(cleaner, now - began) : 0);
+	if (cleaner->stalled)
+		cleaner->rest_until = now + RETRY_MS;
+	if (rate)
+		cleaner->rate_until = began + cleaner->batch.cleaned_blocks * 4000ull / rate;
+}
+
+static void note_outcome(struct gc_cleaner *cleaner, u64 now)
+{
+	const struct gc_writeback *batch = &cleaner->batch;
+
+	if (batch->job_count)
+		cleaner->stalled = !batch->cleaned_blocks &&
+				   (batch->origin_failed || cleaner->origin->flush_failing);
+	cleaner->pass_failed |= batch->origin_failed;
+	if (batch->origin_failed || (batch->pass_ended && batch->job_count))
+		gc_origin_set_writeback_failing(cleaner->origin, cleaner->pass_failed);
+	if (batch->pass_ended) {
+		cleaner->pass_failed = false;
+		if (cleaner->overdue)
+			cleaner->clean_at = now;
+		cleaner->overdue = false;
+	}
+	if (batch->cleaned_blocks) {
+		cleaner->slot_wanted = false;
+		gc_room_note_cleaned(cleaner->meta);
+	}
+	/* With nothing new they would only wake us again, and both would spin. */
+	if (batch->cleaned_blocks || !gc_cleaner_can_help(cleaner))
+		gc_wake_steps(&cleaner->waiters, 0);
+}
+
+static u32 next_batch_blocks(const struct gc_cleaner *cleaner)
+{
+	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
+
+	if (!rate || urgent(cleaner))
+		return cleaner->batch_blocks;
+	return clamp_t(u32, rate / 8, MIN_BATCH_BLOCKS, cleaner->batch_blocks);
+}
+
+static void run_batch(struct gc_cleaner *cleaner, u64 began)
+{
+	struct gc_writeback *batch = &cleaner->batch;
+	u64 misses, now;
+	u32 blocks;
+
+	spin_lock_irq(cleaner->lock);
+	misses = cleaner->counters[GC_READS];
+	blocks = next_batch_blocks(cleaner);
+	spin_unlock_irq(cleaner->lock);
+	gc_env_update_stripe(cleaner->disks);
+	gc_writeback_choose(cleaner, batch, blocks);
+	gc_writeback_run(cleaner, batch);
+	now = gc_env_now_ms();
+
+	spin_lock_irq(cleaner->lock);
+	cleaner->busy = false;
+	note_outcome(cleaner, now);
+	if (batch->job_count)
+		set_pace(cleaner, began, now, misses != cleaner->counters[GC_READS]);
+	spin_unlock_irq(cleaner->lock);
+	/* Writes hold those regions; spinning would not make them end sooner. */
+	if (batch->job_count && !batch->cleaned_blocks)
+		gc_event_wait_ms(&cleaner->task.wake, CONFLICT_MS);
+}
+
+static bool drained(const struct gc_cleaner *cleaner)
+{
+	return cleaner->draining && cleaner->index->totals.dirty == cleaner->index->totals.lost &&
+	       !gc_writing_blocks(cleaner->meta) && !gc_ssd_has_failed(cleaner->ssd);
+}
+
+static void note_nothing_to_do(struct gc_cleaner *cleaner)
+{
+	if (drained(cleaner) && !gc_block_for_changes(cleaner->meta) && drained(cleaner)) {
+		cleaner->draining = false;
+		gc_env_state_changed(cleaner->disks);
+	}
+	if (cleaner->index->totals.dirty == cleaner->index->totals.lost) {
+		cleaner->stalled = false;
+		gc_origin_set_writeback_failing(cleaner->origin, false);
+	}
+	gc_wake_steps(&cleaner->waiters, 0);
+}
+
+void gc_cleaner_run(void *arg)
+{
+	struct gc_cleaner *cleaner = arg;
+
+	cleaner->batch_blocks = FIRST_BATCH_BLOCKS;
+	cleaner->last_write_at = gc_env_now_ms();
+	cleaner->clean_at = cleaner->last_write_at;
+	while (!READ_ONCE(cleaner->task.stop)) {
+		u64 now;
+		u32 pause;
+
+		gc_head_writes_run(cleaner);
+		now = gc_env_now_ms();
+		spin_lock_irq(cleaner->lock);
+		if (!has_work(cleaner))
+			note_nothing_to_do(cleaner);
+		pause = pause_ms(cleaner, now);
+		cleaner->busy = !pause;
+		spin_unlock_irq(cleaner->lock);
+		if (pause)
+			gc_event_wait_ms(&cleaner->task.wake, pause);
+		else
+			run_batch(cleaner, now);
+		gc_env_yield();
+	}
+}
+
+void gc_cleaner_pause(struct gc_cleaner *cleaner, bool paused)
+{
+	spin_lock_irq(cleaner->lock);
+	cleaner->paused = paused;
+	gc_wake_cleaner(cleaner);
+	spin_unlock_irq(cleaner->lock);
+}
+
+bool gc_cleaner_await(struct gc_cleaner *cleaner, u64 deadline_ms)
+{
+	struct gc_event never;
+
+	gc_event_init(&never);
+	while (READ_ONCE(cleaner->busy)) {
+		if (gc_env_now_ms() >= deadline_ms)
+			return false;
+		gc_event_wait_ms(&never, AWAIT_POLL_MS);
+	}
+	return true;
+}

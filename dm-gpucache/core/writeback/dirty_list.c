@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "writeback/dirty_list.h"
+#include "writeback/fingerprint_write.h"
+#include "writeback/state.h"
+
+/* So a scan visits at most this many slots for each extent that it plans. */
+#define SLOTS_PER_ENTRY 32u
+#define MIN_ENTRIES 16u
+/* Writeback stands still while they are sorted. */
+#define MAX_ENTRIES (1u << 19)
+
+static u32 plan_capacity(const struct gc_layout *layout)
+{
+	return clamp_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
+}
+
+u64 gc_plan_bytes(const struct gc_layout *layout)
+{
+	return (u64)plan_capacity(layout) * sizeof(u64);
+}
+
+bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout)
+{
+	plan->capacity = plan_capacity(layout);
+	plan->regions = gc_env_alloc(gc_plan_bytes(layout));
+	return plan->regions;
+}
+
+static void replace_top(u64 *heap, u32 count, u64 value)
+{
+	u32 at = 0, child;
+
+	while ((child = 2 * at + 1) < count) {
+		child += child + 1 < count && heap[child + 1] > heap[child];
+		if (heap[child] <= value)
+			break;
+		heap[at] = heap[child];
+		at = child;
+	}
+	heap[at] = value;
+}
+
+static void offer(struct gc_plan *plan, u64 region)
+{
+	u64 *heap = plan->regions;
+	u32 at = plan->count;
+
+	if (at == plan->capacity) {
+		if (region < heap[0])
+			replace_top(heap, at, region);
+		return;
+	}
+	for (plan->count++; at && heap[(at - 1) / 2] < region; at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = region;
+}
+
+static void scan_group(struct gc_cleaner *cleaner, struct gc_plan *plan, u32 group)
+{
+	struct gc_index *index = cleaner->index;
+	u32 first = group * GC_SLOT_GROUP;
+	bool any_dirty = false;
+
+	spin_lock_irq(cleaner->lock);
+	for (u32 slot = first; slot < first + GC_SLOT_GROUP && slot <= index->high_water; slot++) {
+		const struct gc_extent *extent = &index->slots[slot];
+
+		if ((extent->flags & (GC_DIRTY | GC_LOST)) != GC_DIRTY)
+			continue;
+		any_dirty = true;
+		if (extent->origin / GC_REGION_BLOCKS >= plan->from)
+			offer(plan, extent->origin / GC_REGION_BLOCKS);
+	}
+	if (!any_dirty)
+		index->dirty_groups[group / 64] &= ~(1ull << group % 64);
+	spin_unlock_irq(cleaner->lock);
+}
+
+static void sort_heap(u64 *heap, u32 count)
+{
+	while (count-- > 1) {
+		u64 last = heap[count];
+
+		heap[count] = heap[0];
+		replace_top(heap, count, last);
+		if (count % 4096 == 0)
+			gc_env_yield();
+	}
+}
+
+/* A large cache takes seconds to scan, and nobody should wait for that. False means stop. */
+static bool breathe(struct gc_cleaner *cleaner)
+{
+	gc_head_writes_run(cleaner);
+	gc_env_yield();
+	return !READ_ONCE(cleaner->task.stop);
+}
+
+static void plan_round(struct gc_cleaner *cleaner, struct gc_plan *plan)
+{
+	plan->count = 0;
+	plan->next = 0;
+	for (u32 word = 0; word <= cleaner->index->count / GC_SLOT_GROUP / 64; word++) {
+		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
+
+		if (groups && !breathe(cleaner)) {
+			plan->count = 0;
+			return;
+		}
+		for (; groups; groups &= groups - 1)
+			scan_group(cleaner, plan, word * 64 + __ffs64(groups));
+	}
+	sort_heap(plan->regions, plan->count);
+	plan->last_round = plan->count < plan->capacity;
+	plan->from = plan->last_round ? 0 : plan->regions[plan->count - 1] + 1;
+}
+
+bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region)
+{
+	if (plan->next == plan->count && !plan->last_round)
+		plan_round(cleaner, plan);
+	if (plan->next == plan->count) {
+		plan->last_round = false;
+		return false;
+	}
+	*region = plan->regions[plan->next];
+	while (plan->next < plan->count && plan->regions[plan->next] == *region)
+		plan->next++;
+	return true;
+}
+
+void gc_plan_put_back(struct gc_plan *plan)
+{
+	plan->next--;
+}

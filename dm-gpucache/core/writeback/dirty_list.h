@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The dirty regions in origin order, for the cleaner. The index is a hash, so each round scans the
+ * slots and keeps the lowest regions ahead. That costs the same for an origin of any size.
+ */
+#ifndef GC_DIRTY_LIST_H
+#define GC_DIRTY_LIST_H
+
+#include "format/ondisk.h"
+
+struct gc_cleaner;
+
+struct gc_plan {
+	u64 *regions; /* a heap while scanning, then sorted */
+	u32 capacity, count, next;
+	u64 from; /* the first region of the next round */
+	bool last_round;
+};
+
+u64 gc_plan_bytes(const struct gc_layout *layout);
+bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout);
+/* False at the end of a pass over the origin; the next call begins another. */
+bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region);
+/* Makes the region that was just returned the next one again. */
+void gc_plan_put_back(struct gc_plan *plan);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes from above to the origin's fingerprinted head. The cleaner does them, between its batches. */
+#ifndef GC_FINGERPRINT_WRITE_H
+#define GC_FINGERPRINT_WRITE_H
+
+#include "base/workqueue.h"
+
+struct gc_cleaner;
+
+struct gc_head_write {
+	struct list_head link;
+	struct gc_transfer transfer;
+	struct gc_step *done; /* queued once it is durable, or has failed */
+};
+
+void gc_head_write_queue(struct gc_cleaner *cleaner, struct gc_head_write *write);
+/* The cleaner's. */
+void gc_head_writes_run(struct gc_cleaner *cleaner);
+
+#endif
