@@ -43,7 +43,7 @@ struct request {
 
 static int find_cache(struct bench *bench, int directory)
 {
-	const u64 *figure = bench->volume.status.figure;
+	const u64 *stat = bench->volume.status.stat;
 	int caches = beneath_find(directory, &bench->volume);
 
 	if (caches <= 0)
@@ -53,7 +53,7 @@ static int find_cache(struct bench *bench, int directory)
 				bench->directory, caches);
 	if (beneath_require_ssd(&bench->volume))
 		return -1;
-	bench->room = figure[GC_CACHE_BYTES] - figure[GC_PINNED_BYTES];
+	bench->room = stat[GC_CACHE_BYTES] - stat[GC_PINNED_BYTES];
 	bench->size = MAX(bench->size ?: 2 * bench->room, BENCH_MIN_SIZE) / BENCH_UNIT * BENCH_UNIT;
 	return 0;
 }

@@ -55,22 +55,22 @@ static int open_ssd(struct device *ssd, bool *writable)
 
 static enum verdict refuse(const struct examination *examination)
 {
-	const char *text = gc_refusal_text(examination->refusal);
+	const char *text = gc_error_text(examination->err);
 
-	switch (examination->refusal) {
+	switch (examination->err) {
 	case GC_SUPER_DAMAGED:
 	case GC_LOG_DAMAGED:
 	case GC_LOG_INCONSISTENT:
 		cli_error(
 			"%s: %.*s, which cannot be repaired.\nKeep an image of it. %s",
 			examination->ssd.path, (int)strcspn(text, ";"), text,
-			examination->refusal == GC_SUPER_DAMAGED ?
+			examination->err == GC_SUPER_DAMAGED ?
 				"'gcache_destroy --discard-dirty-data' gives the cache up; then run fsck." :
 				"'gcache_check --salvage' shows what can be saved, and with --drain saves it.");
 		return VERDICT_DAMAGED;
 	default:
-		ssd_explain(&examination->ssd, &examination->report.super, examination->refusal);
-		return examination->refusal == GC_SSD_TOO_SMALL ? VERDICT_DAMAGED : VERDICT_FAILED;
+		ssd_explain(&examination->ssd, &examination->report.super, examination->err);
+		return examination->err == GC_SSD_TOO_SMALL ? VERDICT_DAMAGED : VERDICT_FAILED;
 	}
 }
 
@@ -80,8 +80,8 @@ static enum verdict mend(struct examination *examination)
 
 	if (!damage)
 		return VERDICT_SOUND;
-	examination->refusal = gc_repair(examination->cache);
-	if (examination->refusal || examination_open(examination))
+	examination->err = gc_repair(examination->cache);
+	if (examination->err || examination_open(examination))
 		return refuse(examination);
 	examination->repaired += damage - min_t(u64, damage, examination_damage(examination));
 	return VERDICT_SOUND;
@@ -120,7 +120,7 @@ static enum verdict check(struct examination *examination, struct rescue *rescue
 	if (examination->repaired)
 		verdict |= VERDICT_REPAIRED;
 	if (examination->salvaged || examination_damage(examination) ||
-	    examination->status.figure[GC_LOST_BYTES])
+	    examination->status.stat[GC_LOST_BYTES])
 		verdict |= VERDICT_DAMAGED;
 	return verdict;
 }

@@ -100,13 +100,13 @@ static int choose_name(struct loading *loading)
 /* Refuses what the kernel would, where something is written before it is asked. */
 static int rehearse(struct loading *loading)
 {
-	enum gc_refusal refusal = ssd_try_origin(&loading->ssd, &loading->origin);
+	enum gc_error err = ssd_try_origin(&loading->ssd, &loading->origin);
 	struct ssd_content content;
 
-	if (refusal == GC_ORIGIN_TOO_SMALL || refusal == GC_ORIGIN_UNREADABLE)
-		return cli_fail("%s: %s", loading->origin.path, gc_refusal_text(refusal));
-	if (refusal != GC_ORIGIN_CHANGED)
-		return refusal ? ssd_explain(&loading->ssd, &loading->super, refusal) : 0;
+	if (err == GC_ORIGIN_TOO_SMALL || err == GC_ORIGIN_UNREADABLE)
+		return cli_fail("%s: %s", loading->origin.path, gc_error_text(err));
+	if (err != GC_ORIGIN_CHANGED)
+		return err ? ssd_explain(&loading->ssd, &loading->super, err) : 0;
 	if (loading->accept_changed_origin)
 		return 0;
 	if (loading->pairing.identity_differs)
@@ -116,9 +116,8 @@ static int rehearse(struct loading *loading)
 			loading->origin.path);
 	if (ssd_inspect(&loading->ssd, &content))
 		return -1;
-	return content.signature.may_be_dirty ?
-		       ssd_explain(&loading->ssd, &loading->super, refusal) :
-		       0;
+	return content.signature.may_be_dirty ? ssd_explain(&loading->ssd, &loading->super, err) :
+						0;
 }
 
 static int adopt_origin(struct loading *loading)
@@ -243,9 +242,9 @@ static int finish(struct loading *loading)
 		activate_watcher(loading->name);
 	printf("Loaded /dev/mapper/%s on %s: mode %s, %s cached, %s dirty.\n", loading->name,
 	       loading->origin.path, gc_mode_name(volume.status.mode),
-	       text_size(volume.status.figure[GC_USED_BYTES]).text,
-	       text_size(volume.status.figure[GC_DIRTY_BYTES]).text);
-	if (volume.status.figure[GC_LOST_BYTES])
+	       text_size(volume.status.stat[GC_USED_BYTES]).text,
+	       text_size(volume.status.stat[GC_DIRTY_BYTES]).text);
+	if (volume.status.stat[GC_LOST_BYTES])
 		cli_warn("some dirty data is lost; gcache_stat says more");
 	fflush(stdout);
 	intent_end("load", text_uuid(loading->super.uuid).text);
@@ -286,15 +285,15 @@ static int already_loaded(struct loading *loading, const struct volume *volume)
 
 static int load(struct loading *loading, const char *ssd_path)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 	struct volume volume;
 
 	if (device_find(&loading->ssd, ssd_path) || device_require_block(&loading->ssd) ||
 	    device_open(&loading->ssd, 0))
 		return -1;
-	refusal = ssd_read_super(&loading->ssd, &loading->super);
-	if (refusal)
-		return ssd_explain(&loading->ssd, &loading->super, refusal);
+	err = ssd_read_super(&loading->ssd, &loading->super);
+	if (err)
+		return ssd_explain(&loading->ssd, &loading->super, err);
 	if (volume_find_uuid(loading->super.uuid, &volume))
 		return already_loaded(loading, &volume);
 	if (prepare(loading))

@@ -38,7 +38,7 @@ static int drain_unused(struct volume *volume)
 		return -1;
 	result = drain_volume(volume);
 	device_close(&device);
-	if (!result && volume->status.figure[GC_DIRTY_BYTES])
+	if (!result && volume->status.stat[GC_DIRTY_BYTES])
 		return refuse_busy(volume);
 	return result;
 }
@@ -119,9 +119,9 @@ static int remove_volume(const char *name, bool drain)
 		return refuse_busy(&volume);
 	if ((drain && !volume.detached && drain_unused(&volume)) || stop(name, &volume))
 		return -1;
-	if (volume.status.figure[GC_DIRTY_BYTES] && volume.status.state != GC_STATE_RETIRED)
+	if (volume.status.stat[GC_DIRTY_BYTES] && volume.status.state != GC_STATE_RETIRED)
 		cli_note("%s of dirty data stays on %s; do not use %s without it",
-			 text_size(volume.status.figure[GC_DIRTY_BYTES]).text,
+			 text_size(volume.status.stat[GC_DIRTY_BYTES]).text,
 			 sysfs_path(volume.ssd).text, sysfs_path(volume.origin).text);
 	intent_end("remove", name);
 	return 0;

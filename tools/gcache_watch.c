@@ -70,9 +70,8 @@ static bool look_again(struct volume *volume)
 
 static bool same_state(const struct gc_status *a, const struct gc_status *b)
 {
-	return !memcmp(a->uuid, b->uuid, GC_UUID_SIZE) &&
-	       a->figure[GC_EPOCH] == b->figure[GC_EPOCH] &&
-	       a->figure[GC_LOG_SEQUENCE] == b->figure[GC_LOG_SEQUENCE];
+	return !memcmp(a->uuid, b->uuid, GC_UUID_SIZE) && a->stat[GC_EPOCH] == b->stat[GC_EPOCH] &&
+	       a->stat[GC_LOG_SEQUENCE] == b->stat[GC_LOG_SEQUENCE];
 }
 
 /* A note on the volume itself would change the state again, and go back with any old copy. */

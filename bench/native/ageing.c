@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Into how many pieces a 1 MiB request falls, in a fresh cache and in one that has been worn in. */
+/*
+ * Into how many fragments a 1 MiB request falls, in a fresh cache and in one that has been worn in.
+ */
 #include "bench.h"
 
 #define TURNOVERS 10u
@@ -10,28 +12,32 @@
 
 static void checkpoint(struct model *model, const char *name, u64 first, u32 megabytes)
 {
-	static const char *const figure[] = { [GC_READ] = "hit", [GC_WRITE] = "write" };
+	static const char *const stat[] = { [GC_READ] = "hit", [GC_WRITE] = "write" };
 
 	for (int op = GC_WRITE; op >= GC_READ; op--) {
 		double began = thread_seconds();
-		u64 pieces = 0, on_ssd = 0;
+		u64 fragments = 0, on_ssd = 0;
 		char group[40];
 
 		for (u64 i = 0; i < megabytes; i++) {
 			struct model_outcome outcome =
-				transfer_blocks(model, op, first + i * MIB_BLOCKS, MIB_BLOCKS);
+				io_blocks(model, op, first + i * MIB_BLOCKS, MIB_BLOCKS);
 
-			pieces += outcome.pieces;
+			fragments += outcome.fragments;
 			on_ssd += outcome.ssd_sectors;
 		}
-		snprintf(group, sizeof(group), "%s.%s", name, figure[op]);
-		print_figure(group, "pieces", (double)pieces / megabytes, "per MiB");
-		print_figure(group, "cpu", (thread_seconds() - began) * 1e6 / megabytes, "us/MiB");
-		print_figure(group, "remapped", 100.0 * on_ssd / megabytes / GC_ZONE_SECTORS, "%");
+		snprintf(group, sizeof(group), "%s.%s", name, stat[op]);
+		print_stat(group, "pieces", (double)fragments / megabytes, "per MiB");
+		print_stat(group, "cpu", (thread_seconds() - began) * 1e6 / megabytes, "us/MiB");
+		print_stat(group, "remapped", 100.0 * on_ssd / megabytes / GC_BOUNDARY_SECTORS,
+			   "%");
 	}
 }
 
-/* Each power of two from 4 KiB to 1 MiB is as likely. They lie at multiples of 4 KiB or of their size. */
+/*
+ * Each power of two from 4 KiB to 1 MiB is as likely. They lie at multiples of 4 KiB or of their
+ * size.
+ */
 static void age(struct model *model, u32 cache_blocks, bool aligned)
 {
 	u64 seed = 1;
@@ -40,7 +46,7 @@ static void age(struct model *model, u32 cache_blocks, bool aligned)
 		u32 blocks = 1u << random_below(&seed, 9);
 		u64 at = random_below(&seed, (u64)WRITTEN_AREA_CACHES * cache_blocks);
 
-		transfer_blocks(model, GC_WRITE, aligned ? round_down(at, blocks) : at, blocks);
+		io_blocks(model, GC_WRITE, aligned ? round_down(at, blocks) : at, blocks);
 		written += blocks;
 	}
 	gc_runtime_run_for(IDLE_MS);

@@ -43,7 +43,7 @@ static void fill(struct model *model, const struct shape *shape, u32 count)
 				      shape->extent_blocks };
 
 		spin_lock_irq(&cache->lock);
-		if (gc_block_for_room(&cache->meta, run.blocks) ||
+		if (gc_block_for_space(&cache->meta, run.blocks) ||
 		    !gc_space_occupy(&cache->space, run))
 			fail("cannot fill the cache");
 		gc_map_insert(&cache->meta, origin_of(shape, shape->scattered ? origins[i] : i),
@@ -83,7 +83,7 @@ static void measure(const struct shape *shape, u64 ssd_bytes)
 	double began, resident;
 
 	count = min_t(u32, count,
-		      model.cache->index.count - model.cache->meta.room.limits.headroom_slots);
+		      model.cache->index.count - model.cache->meta.reserve.limits.headroom_slots);
 	model.keeps_log = true;
 	fill(&model, shape, count);
 	model_unload(&model);
@@ -91,16 +91,15 @@ static void measure(const struct shape *shape, u64 ssd_bytes)
 	resident = resident_bytes();
 	began = thread_seconds();
 	load_cache(&model);
-	print_figure(shape->name, "load", thread_seconds() - began, "s");
-	print_figure(shape->name, "extents", model_figure(&model, GC_USED_EXTENTS) / 1e6,
-		     "million");
-	print_figure(shape->name, "resident",
-		     (resident_bytes() - resident) / MIB / (ssd_bytes / GIB), "MiB/GiB");
-	print_figure(shape->name, "allocated",
-		     model_figure(&model, GC_RAM_BYTES) / MIB / (ssd_bytes / GIB), "MiB/GiB");
-	print_figure(shape->name, "metadata",
-		     100.0 * model_figure(&model, GC_METADATA_BYTES) / ssd_bytes, "%");
-	print_figure(shape->name, "lookup", lookup_ns(model.cache, shape, count), "ns");
+	print_stat(shape->name, "load", thread_seconds() - began, "s");
+	print_stat(shape->name, "extents", model_stat(&model, GC_USED_EXTENTS) / 1e6, "million");
+	print_stat(shape->name, "resident", (resident_bytes() - resident) / MIB / (ssd_bytes / GIB),
+		   "MiB/GiB");
+	print_stat(shape->name, "allocated",
+		   model_stat(&model, GC_RAM_BYTES) / MIB / (ssd_bytes / GIB), "MiB/GiB");
+	print_stat(shape->name, "metadata",
+		   100.0 * model_stat(&model, GC_METADATA_BYTES) / ssd_bytes, "%");
+	print_stat(shape->name, "lookup", lookup_ns(model.cache, shape, count), "ns");
 	model_destroy(&model);
 }
 

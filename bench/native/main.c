@@ -40,7 +40,7 @@ u32 create_cache(struct model *model, u64 ssd_bytes)
 	return layout.area[GC_AREA_DATA].blocks;
 }
 
-struct model_outcome transfer_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks)
+struct model_outcome io_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks)
 {
 	return model_request(model, op, block * GC_BLOCK_SECTORS, blocks * GC_BLOCK_SECTORS);
 }
@@ -52,7 +52,7 @@ void hit_block(struct gc_cache *cache, u64 block)
 	request.core.op = GC_READ;
 	request.core.sector = block * GC_BLOCK_SECTORS;
 	request.core.sectors = GC_BLOCK_SECTORS;
-	request.core.blockwise = false;
+	request.core.needs_bounce = false;
 	if (gc_submit(cache, &request.core) != GC_REMAP || request.core.dev != GC_SSD)
 		fail("a read of cached data missed");
 	gc_remap_done(cache, &request.core, 0);
@@ -86,7 +86,7 @@ u32 *shuffled(u64 *state, u32 count)
 	return order;
 }
 
-void print_figure(const char *group, const char *name, double value, const char *unit)
+void print_stat(const char *group, const char *name, double value, const char *unit)
 {
 	printf("%s.%s %.2f %s\n", group, name, value, unit);
 	fflush(stdout);

@@ -25,28 +25,28 @@ struct gc_cache;
 u64 gc_memory_needed(const struct gc_layout *layout);
 
 /* Reads the metadata. Writes nothing, and does not touch the origin. */
-enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report *report,
-			struct gc_cache **cache);
+enum gc_error gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report *report,
+		      struct gc_cache **cache);
 /* Rewrites damaged log pages and superblocks from their mirrors. Not while started. */
-enum gc_refusal gc_repair(struct gc_cache *cache);
+enum gc_error gc_repair(struct gc_cache *cache);
 /* Compares the origin with its fingerprint. Writes nothing. Not while started. */
-enum gc_refusal gc_check_origin(struct gc_cache *cache);
-/* The same for one of the first GC_HEAD_SECTORS, which the caller has read. */
-bool gc_knows_head_sector(const struct gc_cache *cache, u32 sector, const void *content);
+enum gc_error gc_check_origin(struct gc_cache *cache);
+/* The same for one of the first GC_FINGERPRINT_SECTORS, which the caller has read. */
+bool gc_origin_sector_matches(const struct gc_cache *cache, u32 sector, const void *content);
 /* Whether a volume of this length would hold all cached data. */
 bool gc_fits(struct gc_cache *cache, u64 origin_sectors);
 /*
  * Checks the origin's length and fingerprint, repairs, begins an epoch and starts the threads.
  * The fields of the disks may have changed since the last stop.
  */
-enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin);
+enum gc_error gc_start(struct gc_cache *cache, bool accept_changed_origin);
 /* Commits and stops the threads, without draining. No request may be in flight. */
 void gc_stop(struct gc_cache *cache);
 /* Frees a cache that is not started. Writes nothing. */
 void gc_close(struct gc_cache *cache);
 
 /* Never sleeps. */
-enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request);
+enum gc_map_result gc_submit(struct gc_cache *cache, struct gc_request *request);
 /* From any context. True if the request is over, with @error; else it is now as if GC_TAKEN. */
 bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error);
 

@@ -11,8 +11,8 @@
 
 static DEFINE_PER_CPU(unsigned int, reads_seen);
 
-/* A block may come in pieces that the origin would take, and the SSD does not. */
-static bool buffer_is_ragged(const struct gc_volume *volume, struct bio *bio)
+/* A block may come in parts that the origin would take, and the SSD does not. */
+static bool buffer_is_unaligned(const struct gc_volume *volume, struct bio *bio)
 {
 	struct bvec_iter iter;
 	struct bio_vec vector;
@@ -31,7 +31,7 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 	request->sectors = bio_sectors(bio);
 	request->fua = bio->bi_opf & REQ_FUA;
 	request->speculative = bio->bi_opf & REQ_RAHEAD;
-	request->blockwise = false;
+	request->needs_bounce = false;
 	if (bio_op(bio) == REQ_OP_DISCARD) {
 		request->op = GC_DISCARD;
 	} else if (bio->bi_opf & REQ_PREFLUSH) {
@@ -39,7 +39,7 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 		request->op = GC_FLUSH;
 	} else {
 		request->op = bio_op(bio) == REQ_OP_READ ? GC_READ : GC_WRITE;
-		request->blockwise = volume->buffer_mask && buffer_is_ragged(volume, bio);
+		request->needs_bounce = volume->buffer_mask && buffer_is_unaligned(volume, bio);
 		return bio_op(bio) == REQ_OP_READ || bio_op(bio) == REQ_OP_WRITE;
 	}
 	return true;
@@ -104,8 +104,8 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	if (request->op == GC_READ && this_cpu_inc_return(reads_seen) % TIMED_ONE_IN == 0)
 		io->started_ns = ktime_get_ns();
 	/*
-	 * The core makes FUA writes durable itself, must not wait for anybody to poll, and would take
-	 * a device's EAGAIN for a fault.
+	 * The core makes FUA writes durable itself, must not wait for anybody to poll, and would
+	 * take a device's EAGAIN for a fault.
 	 */
 	bio->bi_opf &= ~(REQ_FUA | REQ_POLLED | REQ_NOWAIT);
 	/* Early, since it also gives the bio its cgroup, which the core's own bios take from it. */

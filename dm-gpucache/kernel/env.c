@@ -132,7 +132,7 @@ static int thread_main(void *data)
 	struct gc_thread *thread = data;
 	struct blk_plug plug;
 
-	/* RAID5 sees a stripe as whole only if its pieces come under one plug. */
+	/* RAID5 sees a stripe as whole only if its parts come under one plug. */
 	blk_start_plug(&plug);
 	thread->run(thread->arg);
 	blk_finish_plug(&plug);

@@ -32,7 +32,10 @@ static int on_power_event(struct notifier_block *block, unsigned long event, voi
 		gc_volumes_pause_writeback(false);
 		break;
 	case PM_HIBERNATION_PREPARE:
-		/* The image would hold an index that the SSD has moved on from by the time it wakes. */
+		/*
+		 * The image would hold an index that the SSD has moved on from by the time it
+		 * wakes.
+		 */
 		if (!gc_volumes_exist())
 			break;
 		DMERR("hibernation is refused while a cache is loaded; suspend to RAM instead");

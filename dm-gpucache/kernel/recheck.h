@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * While md's RAID5 starts a reshape, it serves reads from the wrong disks and reports success. On a
- * bare array that is one wrong read. We would keep it, or write it somewhere. So a read into our own
- * memory counts only if no array has changed its shape since it was sent, and is otherwise repeated.
+ * bare array that is one wrong read. We would keep it, or write it somewhere. So a read into our
+ * own memory counts only if no array has changed its shape since it was sent, and is otherwise
+ * repeated.
  */
 #ifndef GC_RECHECK_H
 #define GC_RECHECK_H

@@ -6,8 +6,8 @@ static int in_flight(const struct gc_stall *stall, u8 generation)
 	unsigned int sum = 0;
 	int cpu;
 
-	for_each_possible_cpu(cpu) sum +=
-		READ_ONCE(per_cpu_ptr(stall->counts, cpu)->bios[generation]);
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(stall->counts, cpu)->bios[generation]);
 	return sum;
 }
 

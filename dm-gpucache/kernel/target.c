@@ -79,8 +79,8 @@ static int check_cache(struct dm_target *ti, struct gc_target *target)
 			ti, -EINVAL,
 			"The table must be read-only for a cache of a read-only origin, and only then");
 	if (!gc_fits(target->volume->cache, ti->len))
-		return refuse(ti, gc_refusal_errno(GC_ORIGIN_TOO_SMALL),
-			      gc_refusal_text(GC_ORIGIN_TOO_SMALL));
+		return refuse(ti, gc_error_errno(GC_ORIGIN_TOO_SMALL),
+			      gc_error_text(GC_ORIGIN_TOO_SMALL));
 	return 0;
 }
 
@@ -102,7 +102,7 @@ static int construct(struct dm_target *ti, struct gc_target *target, unsigned in
 		return PTR_ERR(volume);
 	target->volume = volume;
 	error = check_cache(ti, target);
-	return error ? error : dm_set_target_max_io_len(ti, GC_ZONE_SECTORS);
+	return error ? error : dm_set_target_max_io_len(ti, GC_BOUNDARY_SECTORS);
 }
 
 static int gpucache_ctr(struct dm_target *ti, unsigned int argc, char **argv)
@@ -227,8 +227,8 @@ static void gpucache_io_hints(struct dm_target *ti, struct queue_limits *limits)
 	struct gc_target *target = target_of(ti);
 
 	/* Each device splits what it must. The origin's limit would cut hits, and even blocks. */
-	limits->max_hw_sectors = GC_ZONE_SECTORS;
-	limits->max_sectors = GC_ZONE_SECTORS;
+	limits->max_hw_sectors = GC_BOUNDARY_SECTORS;
+	limits->max_sectors = GC_BOUNDARY_SECTORS;
 	limits->max_dev_sectors = 0;
 	gc_forget_user_limit(limits);
 	limits->max_hw_discard_sectors = MAX_DISCARD_SECTORS;

@@ -77,15 +77,15 @@ static void destroy(struct gc_volume *volume)
 	cancel_work_sync(&volume->event_work);
 	if (volume->cache)
 		gc_close(volume->cache);
-	gc_transfers_exit(volume);
+	gc_io_exit(volume);
 	gc_arrays_exit(&volume->arrays);
 	kfree(volume);
 }
 
-static int refuse(struct dm_target *ti, enum gc_refusal refusal)
+static int refuse(struct dm_target *ti, enum gc_error err)
 {
-	ti->error = (char *)gc_refusal_text(refusal);
-	return gc_refusal_errno(refusal);
+	ti->error = (char *)gc_error_text(err);
+	return gc_error_errno(err);
 }
 
 static struct gc_volume *add(struct dm_target *ti, struct block_device *ssd,
@@ -123,20 +123,20 @@ static void look_for_arrays(struct gc_volume *volume)
 }
 
 /* Outside the list's lock, since it may take long. dm loads one table of a device at a time. */
-static enum gc_refusal open_cache(struct gc_volume *volume)
+static enum gc_error open_cache(struct gc_volume *volume)
 {
 	u64 memory_limit = (u64)si_mem_available() * PAGE_SIZE / 8 * 7;
-	enum gc_refusal refusal;
+	enum gc_error err;
 	struct gc_cache *cache;
 
-	if (gc_transfers_init(volume))
+	if (gc_io_init(volume))
 		return GC_NO_MEMORY;
 	look_for_arrays(volume);
-	refusal = gc_open(&volume->disks, memory_limit, &volume->report, &cache);
+	err = gc_open(&volume->disks, memory_limit, &volume->report, &cache);
 	mutex_lock(&volumes_lock);
 	volume->cache = cache;
 	mutex_unlock(&volumes_lock);
-	return refusal;
+	return err;
 }
 
 static bool share_sectors(struct block_device *a, struct block_device *b)
@@ -178,7 +178,7 @@ struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
 				struct block_device *origin)
 {
 	struct gc_volume *volume;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	mutex_lock(&volumes_lock);
 	volume = find(ti, ssd, origin);
@@ -189,11 +189,11 @@ struct gc_volume *gc_volume_get(struct dm_target *ti, struct block_device *ssd,
 	mutex_unlock(&volumes_lock);
 	if (IS_ERR(volume) || volume->cache)
 		return volume;
-	refusal = open_cache(volume);
-	if (!refusal)
+	err = open_cache(volume);
+	if (!err)
 		return volume;
 	gc_volume_put(volume, ti);
-	return ERR_PTR(refuse(ti, refusal));
+	return ERR_PTR(refuse(ti, err));
 }
 
 void gc_volume_put(struct gc_volume *volume, struct dm_target *ti)
@@ -220,7 +220,7 @@ int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_
 {
 	/* Reclaim could write to this very device, which is suspended. */
 	unsigned int scope = memalloc_noio_save();
-	enum gc_refusal refusal = GC_OK;
+	enum gc_error err = GC_OK;
 
 	mutex_lock(&volume->event_lock);
 	volume->table = ti->table;
@@ -230,14 +230,14 @@ int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_
 	if (!volume->started) {
 		describe_disks(volume, ti->len);
 		gc_env_update_stripe(&volume->disks);
-		refusal = gc_start(volume->cache, accept_changed_origin);
-		volume->started = !refusal;
+		err = gc_start(volume->cache, accept_changed_origin);
+		volume->started = !err;
 	}
 	mutex_unlock(&volume->control);
 	memalloc_noio_restore(scope);
-	if (refusal)
-		DMERR("%s: %s", dm_device_name(volume->md), gc_refusal_text(refusal));
-	return gc_refusal_errno(refusal);
+	if (err)
+		DMERR("%s: %s", dm_device_name(volume->md), gc_error_text(err));
+	return gc_error_errno(err);
 }
 
 void gc_volume_stop(struct gc_volume *volume)

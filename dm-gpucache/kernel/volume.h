@@ -70,9 +70,9 @@ bool gc_volumes_exist(void);
 /* A pause waits for the batches that are running. */
 void gc_volumes_pause_writeback(bool paused);
 
-/* transfer.c */
-int gc_transfers_init(struct gc_volume *volume);
-void gc_transfers_exit(struct gc_volume *volume);
+/* io.c */
+int gc_io_init(struct gc_volume *volume);
+void gc_io_exit(struct gc_volume *volume);
 
 /* power.c */
 int gc_power_init(void);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Passes the core's transfers, requests and notices on to the program that embeds it. */
+/* Passes the core's I/Os, requests and notices on to the program that embeds it. */
 #include "internal.h"
 
 static struct gc_backend *backend_of(struct gc_disks *disks)
@@ -19,21 +19,21 @@ static void *request_sector(struct gc_request *request, u32 index)
 	return data ? data + (size_t)index * GC_SECTOR_SIZE : NULL;
 }
 
-void *gc_transfer_sector(const struct gc_transfer *transfer, u32 index)
+void *gc_io_sector(const struct gc_io *io, u32 index)
 {
-	index += transfer->offset;
-	if (!transfer->blocks)
-		return request_sector(transfer->request, index);
-	return (char *)transfer->blocks[index / GC_BLOCK_SECTORS] +
+	index += io->offset;
+	if (!io->blocks)
+		return request_sector(io->request, index);
+	return (char *)io->blocks[index / GC_BLOCK_SECTORS] +
 	       index % GC_BLOCK_SECTORS * GC_SECTOR_SIZE;
 }
 
-void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
-		     struct gc_completion *completion)
+void gc_env_submit_io(struct gc_disks *disks, const struct gc_io *io,
+		      struct gc_completion *completion)
 {
 	gc_might_sleep(__func__);
 	gc_preemption_point();
-	backend_of(disks)->transfer(backend_of(disks), transfer, completion);
+	backend_of(disks)->io(backend_of(disks), io, completion);
 }
 
 /* The program sets the stripe itself, whenever it likes. */

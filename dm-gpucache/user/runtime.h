@@ -11,9 +11,9 @@
 /* A pair of devices. The core is given &backend->disks. */
 struct gc_backend {
 	struct gc_disks disks;
-	/* Calls gc_transfer_done(), now or later. @transfer must be copied to be kept. */
-	void (*transfer)(struct gc_backend *backend, const struct gc_transfer *transfer,
-			 struct gc_completion *completion);
+	/* Calls gc_io_done(), now or later. @io must be copied to be kept. */
+	void (*io)(struct gc_backend *backend, const struct gc_io *io,
+		   struct gc_completion *completion);
 	void (*warn)(struct gc_backend *backend, const char *message); /* optional */
 	void (*state_changed)(struct gc_backend *backend); /* optional */
 };
@@ -26,17 +26,17 @@ struct gc_user_request {
 	void (*done)(struct gc_user_request *request, int error); /* for GC_TAKEN */
 };
 
-/* Where the transfer's sector number @index is in memory. */
-void *gc_transfer_sector(const struct gc_transfer *transfer, u32 index);
+/* Where the I/O's sector number @index is in memory. */
+void *gc_io_sector(const struct gc_io *io, u32 index);
 
 /* A simulator's control over everything that is left to chance. Each hook may be NULL. */
 struct gc_runtime_hooks {
 	/* Which of @count threads that can run is next. */
 	unsigned int (*choose_thread)(unsigned int count);
-	/* Asked when a thread drops its last lock or starts a transfer: switch away from it? */
+	/* Asked when a thread drops its last lock or starts an I/O: switch away from it? */
 	bool (*preempt)(void);
 	bool (*fail_allocation)(void);
-	/* The program waits and no thread can run: complete a transfer, or return false. */
+	/* The program waits and no thread can run: complete an I/O, or return false. */
 	bool (*idle)(void);
 	void (*trace)(enum gc_trace_event event, u64 sector, u32 sectors);
 	/* An invariant is broken. Without this the program aborts. */

@@ -7,7 +7,9 @@
 #define SUPER_BYTES 1536
 
 #define ORIGIN_BLOCKS 1024u
-/* A counter this near to the format's limit may pass it in use, which no real cache lives to see. */
+/*
+ * A counter this near to the format's limit may pass it in use, which no real cache lives to see.
+ */
 #define HUGE_COUNTER (1ull << 61)
 
 static struct ramdisk crashed[GC_DEV_COUNT];
@@ -18,7 +20,7 @@ static void prepare_devices(void)
 	fixture.memory_limit = 8u << 20;
 }
 
-/* Two epochs, sweeps, every kind of record, and a last commit that is not sealed. */
+/* Two epochs, checkpoints, every kind of record, and a last commit that is not sealed. */
 static void make_crashed_cache(void)
 {
 	prepare_devices();
@@ -100,8 +102,7 @@ int fuzz_metadata(const uint8_t *data, size_t size, edit_function *apply)
 	if (!fixture_open() && !fixture_start(true))
 		use_cache();
 	else
-		require(!fixture.transfers[GC_SSD][GC_WRITE] &&
-			!fixture.transfers[GC_ORIGIN][GC_WRITE]);
+		require(!fixture.ios[GC_SSD][GC_WRITE] && !fixture.ios[GC_ORIGIN][GC_WRITE]);
 	fixture_unload();
 	require(!gc_runtime_allocations());
 	return 0;

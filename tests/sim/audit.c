@@ -148,7 +148,7 @@ void audit_opened(const struct gc_report *report, bool new_cache)
 /* An origin may answer as it likes for what it was told to discard, which the head never is. */
 static bool may_drift(u32 sector)
 {
-	return oracle_unspecified(sector) && sector >= GC_HEAD_SECTORS;
+	return oracle_unspecified(sector) && sector >= GC_FINGERPRINT_SECTORS;
 }
 
 /* Only the user can have made the SSD's legs differ, or clean data differ from the origin. */
@@ -230,11 +230,11 @@ void audit_bare_origin(const char *why)
 	tally[TALLY_BARE_ORIGIN_CHECKS]++;
 }
 
-static void audit_figure(const struct gc_status *status, enum gc_figure figure, u32 flags)
+static void audit_stat(const struct gc_status *status, enum gc_stat stat, u32 flags)
 {
-	check(status->figure[figure] == (u64)audit_count(flags) * GC_BLOCK_SIZE,
-	      "%s is %llu, and the extents have %u blocks", gc_figure_name[figure],
-	      status->figure[figure], audit_count(flags));
+	check(status->stat[stat] == (u64)audit_count(flags) * GC_BLOCK_SIZE,
+	      "%s is %llu, and the extents have %u blocks", gc_stat_name[stat], status->stat[stat],
+	      audit_count(flags));
 }
 
 void audit_running(void)
@@ -243,13 +243,13 @@ void audit_running(void)
 
 	get_status(&status);
 	look();
-	audit_figure(&status, GC_USED_BYTES, 0);
-	audit_figure(&status, GC_DIRTY_BYTES, GC_DIRTY);
-	audit_figure(&status, GC_LOST_BYTES, GC_LOST);
-	audit_figure(&status, GC_PINNED_BYTES, GC_PINNED);
-	check(status.mode == GC_MODE_BACK || !status.figure[GC_DIRTY_BYTES],
-	      "dirty data in mode %s", gc_mode_name(status.mode));
-	if (!status.figure[GC_DIRTY_BYTES])
+	audit_stat(&status, GC_USED_BYTES, 0);
+	audit_stat(&status, GC_DIRTY_BYTES, GC_DIRTY);
+	audit_stat(&status, GC_LOST_BYTES, GC_LOST);
+	audit_stat(&status, GC_PINNED_BYTES, GC_PINNED);
+	check(status.mode == GC_MODE_BACK || !status.stat[GC_DIRTY_BYTES], "dirty data in mode %s",
+	      gc_mode_name(status.mode));
+	if (!status.stat[GC_DIRTY_BYTES])
 		audit_bare_origin("the bare origin with nothing dirty");
 }
 
@@ -282,14 +282,14 @@ void audit_stopped(void)
 {
 	const struct gc_cache *cache = world.cache;
 
-	check(!cache->index.reserved && !cache->meta.room.writing_blocks &&
-		      !cache->meta.room.filling_blocks &&
-		      cache->engine.scratch_count == GC_SCRATCH_BLOCKS,
+	check(!cache->index.reserved && !cache->meta.reserve.writing_blocks &&
+		      !cache->meta.reserve.filling_blocks &&
+		      cache->engine.bounce_count == GC_BOUNCE_BLOCKS,
 	      "a reservation outlives its I/O");
 	check(extents_in_cells(&cache->index.occupancy) == cache->index.used,
 	      "the cells miscount the extents");
 	check(cache->ssd.state != GC_STATE_OK ||
-		      cache->space.free + cache->limbo.blocks + cache->index.totals.used ==
+		      cache->space.free + cache->pending.blocks + cache->index.totals.used ==
 			      cache->space.total,
 	      "blocks of the SSD have leaked");
 }

@@ -10,17 +10,17 @@
 #define LATEST_WRITES 6
 
 struct flight {
-	struct gc_transfer transfer;
+	struct gc_io io;
 	struct gc_completion *completion; /* NULL for a remapped request */
 	u32 submitted;
 	u64 stalled_until;
 	u32 leg; /* that is read, or written first */
 	u32 rounds; /* through the sectors: one for each leg that is served in its own time */
 	u32 next, stride; /* the order of the sectors, which are numbered through all rounds */
-	u32 left; /* sectors to move; a failing transfer moves only some */
+	u32 left; /* sectors to move; a failing I/O moves only some */
 	int error;
 	struct list_head link;
-	void *blocks[GC_ZONE_BLOCKS + 1];
+	void *blocks[GC_BOUNDARY_BLOCKS + 1];
 };
 
 static struct flight pool[MAX_FLIGHTS];
@@ -33,104 +33,103 @@ static struct gc_event interrupts[INTERRUPT_THREADS];
 static const char *const dev_name[] = { "ssd", "origin" };
 static const char *const op_name[] = { "read", "write", "flush", "discard" };
 
-static bool within(const struct gc_transfer *transfer, u64 block, u64 blocks)
+static bool within(const struct gc_io *io, u64 block, u64 blocks)
 {
-	return transfer->sector >= block * GC_BLOCK_SECTORS &&
-	       transfer->sector + transfer->sectors <= (block + blocks) * GC_BLOCK_SECTORS;
+	return io->sector >= block * GC_BLOCK_SECTORS &&
+	       io->sector + io->sectors <= (block + blocks) * GC_BLOCK_SECTORS;
 }
 
-static bool in_data_area(const struct gc_transfer *transfer)
+static bool in_data_area(const struct gc_io *io)
 {
 	const struct gc_area *data = &world.super.layout.area[GC_AREA_DATA];
 
-	return within(transfer, data->start, data->blocks);
+	return within(io, data->start, data->blocks);
 }
 
-static void check_range(const struct gc_transfer *transfer)
+static void check_range(const struct gc_io *io)
 {
 	const struct gc_disks *disks = &world.backend.disks;
-	bool ssd = transfer->dev == GC_SSD;
+	bool ssd = io->dev == GC_SSD;
 	u32 unit = (ssd ? disks->ssd_sector_size : disks->origin_sector_size) / GC_SECTOR_SIZE;
 
-	check(transfer->sectors, "an empty transfer");
-	check(transfer->sector % unit == 0 && transfer->sectors % unit == 0,
-	      "a transfer that is not aligned to the %s's sectors", dev_name[transfer->dev]);
-	check(transfer->sector + transfer->sectors <=
-		      (ssd ? disks->ssd_sectors : disks->origin_sectors),
-	      "a transfer beyond the end of the %s", dev_name[transfer->dev]);
+	check(io->sectors, "an empty transfer");
+	check(io->sector % unit == 0 && io->sectors % unit == 0,
+	      "a transfer that is not aligned to the %s's sectors", dev_name[io->dev]);
+	check(io->sector + io->sectors <= (ssd ? disks->ssd_sectors : disks->origin_sectors),
+	      "a transfer beyond the end of the %s", dev_name[io->dev]);
 }
 
-static void check_legal(const struct gc_transfer *transfer)
+static void check_legal(const struct gc_io *io)
 {
-	bool ssd = transfer->dev == GC_SSD;
+	bool ssd = io->dev == GC_SSD;
 
-	check(!world.opening || (ssd && transfer->op == GC_READ),
+	check(!world.opening || (ssd && io->op == GC_READ),
 	      "gc_open() does more than read the SSD");
-	check(ssd || transfer->op == GC_READ || !(world.super.flags & GC_SUPER_READ_ONLY_ORIGIN),
-	      "a read-only origin gets a %s", op_name[transfer->op]);
-	if (transfer->op == GC_FLUSH)
+	check(ssd || io->op == GC_READ || !(world.super.flags & GC_SUPER_READ_ONLY_ORIGIN),
+	      "a read-only origin gets a %s", op_name[io->op]);
+	if (io->op == GC_FLUSH)
 		return;
-	check_range(transfer);
-	if (transfer->op == GC_DISCARD) {
+	check_range(io);
+	if (io->op == GC_DISCARD) {
 		check(ssd || world.backend.disks.origin_discards, "the origin takes no discards");
 		return;
 	}
-	check(transfer->sectors <= GC_ZONE_SECTORS, "a transfer of more than 1 MiB");
-	if (ssd && !transfer->blocks) {
-		check(!transfer->request->blockwise, "the SSD gets a buffer that it cannot take");
-		check(in_data_area(transfer), "user data outside the data area");
+	check(io->sectors <= GC_BOUNDARY_SECTORS, "a transfer of more than 1 MiB");
+	if (ssd && !io->blocks) {
+		check(!io->request->needs_bounce, "the SSD gets a buffer that it cannot take");
+		check(in_data_area(io), "user data outside the data area");
 	}
 }
 
-static bool hits_bad_sector(const struct gc_transfer *transfer)
+static bool hits_bad_sector(const struct gc_io *io)
 {
-	for (u32 i = 0; i < transfer->sectors; i++)
-		if (*mirror_unreadable(&world.disk[GC_SSD], transfer->sector + i))
+	for (u32 i = 0; i < io->sectors; i++)
+		if (*mirror_unreadable(&world.disk[GC_SSD], io->sector + i))
 			return true;
 	return false;
 }
 
-static bool reads_damaged_mirror(const struct gc_transfer *transfer)
+static bool reads_damaged_mirror(const struct gc_io *io)
 {
-	return transfer->dev == GC_SSD && transfer->op == GC_READ && !in_data_area(transfer) &&
-	       !world.down[GC_SSD] && !world.weather.fault_odds[GC_SSD][GC_READ];
+	return io->dev == GC_SSD && io->op == GC_READ && !in_data_area(io) && !world.down[GC_SSD] &&
+	       !world.weather.fault_odds[GC_SSD][GC_READ];
 }
 
-static bool fails(const struct gc_transfer *transfer)
+static bool fails(const struct gc_io *io)
 {
-	u32 odds = world.weather.fault_odds[transfer->dev][transfer->op];
+	u32 odds = world.weather.fault_odds[io->dev][io->op];
 
 	if (!world.faulty)
 		return false;
-	if (world.down[transfer->dev])
+	if (world.down[io->dev])
 		return true;
-	if (transfer->dev != GC_SSD || transfer->op == GC_FLUSH)
+	if (io->dev != GC_SSD || io->op == GC_FLUSH)
 		return one_in(odds);
-	if (transfer->op != GC_READ)
-		return one_in(in_data_area(transfer) ? odds : world.weather.metadata_fault_odds);
-	if (!one_in(odds) || (world.mirror_damaged && !in_data_area(transfer)))
-		return hits_bad_sector(transfer);
-	if (in_data_area(transfer) && one_in(2))
-		*mirror_unreadable(&world.disk[GC_SSD], transfer->sector) = true;
+	if (io->op != GC_READ)
+		return one_in(in_data_area(io) ? odds : world.weather.metadata_fault_odds);
+	if (!one_in(odds) || (world.mirror_damaged && !in_data_area(io)))
+		return hits_bad_sector(io);
+	if (in_data_area(io) && one_in(2))
+		*mirror_unreadable(&world.disk[GC_SSD], io->sector) = true;
 	return true;
 }
 
 static void move_on_leg(const struct flight *flight, struct disk *disk, u32 index)
 {
-	const struct gc_transfer *transfer = &flight->transfer;
-	u32 sector = transfer->sector + index;
+	const struct gc_io *io = &flight->io;
+	u32 sector = io->sector + index;
 	void *memory;
 
-	if (transfer->op == GC_DISCARD) {
+	if (io->op == GC_DISCARD) {
 		disk_land(disk, flight->submitted, sector, 0);
 		return;
 	}
-	memory = gc_transfer_sector(transfer, index);
-	if (transfer->op == GC_WRITE)
+	memory = gc_io_sector(io, index);
+	if (io->op == GC_WRITE)
 		disk_land(disk, flight->submitted, sector, cell_from_bytes(memory));
 	else if (flight->error)
 		cell_to_buffer(cell_tag(flight->submitted, sector + 1), memory);
-	else if (transfer->blocks)
+	else if (io->blocks)
 		cell_to_bytes(disk->sector[sector].current, memory);
 	else
 		cell_to_buffer(disk->sector[sector].current, memory);
@@ -138,15 +137,15 @@ static void move_on_leg(const struct flight *flight, struct disk *disk, u32 inde
 
 static void move_sector(const struct flight *flight, u32 number)
 {
-	const struct gc_transfer *transfer = &flight->transfer;
-	struct mirror *mirror = &world.disk[transfer->dev];
-	u32 round = number >= transfer->sectors, index = number - round * transfer->sectors;
+	const struct gc_io *io = &flight->io;
+	struct mirror *mirror = &world.disk[io->dev];
+	u32 round = number >= io->sectors, index = number - round * io->sectors;
 
-	if (transfer->op == GC_READ)
+	if (io->op == GC_READ)
 		tally[TALLY_READS_OF_DIFFERING_LEGS] +=
-			mirror->leg[0].sector[transfer->sector + index].current !=
-			mirror->leg[mirror->legs - 1].sector[transfer->sector + index].current;
-	if (transfer->op == GC_READ || flight->rounds > 1) {
+			mirror->leg[0].sector[io->sector + index].current !=
+			mirror->leg[mirror->legs - 1].sector[io->sector + index].current;
+	if (io->op == GC_READ || flight->rounds > 1) {
 		move_on_leg(flight, &mirror->leg[flight->leg ^ round], index);
 		return;
 	}
@@ -159,40 +158,40 @@ static void move(struct flight *flight, u32 sectors)
 	for (flight->left -= sectors; sectors; sectors--) {
 		move_sector(flight, flight->next);
 		flight->next += flight->stride;
-		if (flight->next >= flight->rounds * flight->transfer.sectors)
-			flight->next -= flight->rounds * flight->transfer.sectors;
+		if (flight->next >= flight->rounds * flight->io.sectors)
+			flight->next -= flight->rounds * flight->io.sectors;
 	}
 }
 
 static void take_effect(const struct flight *flight)
 {
-	const struct gc_transfer *transfer = &flight->transfer;
-	struct mirror *mirror = &world.disk[transfer->dev];
-	bool cached = transfer->dev != GC_SSD || world.backend.disks.ssd_volatile;
+	const struct gc_io *io = &flight->io;
+	struct mirror *mirror = &world.disk[io->dev];
+	bool cached = io->dev != GC_SSD || world.backend.disks.ssd_volatile;
 
-	if (transfer->op == GC_FLUSH && !flight->error)
+	if (io->op == GC_FLUSH && !flight->error)
 		mirror_flush(mirror, flight->submitted);
-	if (transfer->op == GC_WRITE || transfer->op == GC_DISCARD)
+	if (io->op == GC_WRITE || io->op == GC_DISCARD)
 		for_each_leg(disk, mirror)
 			disk_write_ended(disk, flight->submitted, tick(),
-					 !cached || (transfer->fua && !flight->error));
+					 !cached || (io->fua && !flight->error));
 	/* Damage to one mirror is no excuse for anything. */
-	if (flight->error && !reads_damaged_mirror(transfer)) {
-		world.faults[transfer->dev][transfer->op]++;
+	if (flight->error && !reads_damaged_mirror(io)) {
+		world.faults[io->dev][io->op]++;
 		tally[TALLY_FAULTS]++;
 	}
 }
 
 static void complete(struct flight *flight)
 {
-	const struct gc_transfer *transfer = &flight->transfer;
+	const struct gc_io *io = &flight->io;
 
 	narrate("  io %u %s", flight->submitted, flight->error ? "FAILS" : "ends");
 	take_effect(flight);
 	if (flight->completion)
-		gc_transfer_done(flight->completion, transfer->dev, transfer->op, flight->error);
+		gc_io_done(flight->completion, io->dev, io->op, flight->error);
 	else
-		load_remap_ended(container_of(transfer->request, struct gc_user_request, core),
+		load_remap_ended(container_of(io->request, struct gc_user_request, core),
 				 flight->error);
 	spare[spare_count++] = flight;
 }
@@ -216,57 +215,56 @@ static struct flight *new_flight(void)
 	return spare_count ? spare[--spare_count] : &pool[pool_used++];
 }
 
-static void keep_transfer(struct flight *flight, const struct gc_transfer *transfer)
+static void keep_io(struct flight *flight, const struct gc_io *io)
 {
-	u32 offset = transfer->offset % GC_BLOCK_SECTORS;
+	u32 offset = io->offset % GC_BLOCK_SECTORS;
 
-	flight->transfer = *transfer;
-	if (transfer->op == GC_FLUSH)
-		flight->transfer.sectors = 0;
-	if (!transfer->blocks)
+	flight->io = *io;
+	if (io->op == GC_FLUSH)
+		flight->io.sectors = 0;
+	if (!io->blocks)
 		return;
-	memcpy(flight->blocks, transfer->blocks + transfer->offset / GC_BLOCK_SECTORS,
-	       DIV_ROUND_UP(offset + flight->transfer.sectors, GC_BLOCK_SECTORS) * sizeof(void *));
-	flight->transfer.blocks = flight->blocks;
-	flight->transfer.offset = offset;
+	memcpy(flight->blocks, io->blocks + io->offset / GC_BLOCK_SECTORS,
+	       DIV_ROUND_UP(offset + flight->io.sectors, GC_BLOCK_SECTORS) * sizeof(void *));
+	flight->io.blocks = flight->blocks;
+	flight->io.offset = offset;
 }
 
 static void plan(struct flight *flight)
 {
-	const u32 prime = 65537; /* larger than any transfer, so its stride meets every sector */
-	u32 legs = world.disk[flight->transfer.dev].legs, sectors;
+	const u32 prime = 65537; /* larger than any I/O, so its stride meets every sector */
+	u32 legs = world.disk[flight->io.dev].legs, sectors;
 
 	flight->submitted = tick();
-	flight->error = fails(&flight->transfer) ? -EIO : 0;
+	flight->error = fails(&flight->io) ? -EIO : 0;
 	flight->stalled_until = world.steps;
 	if (one_in(world.weather.stall_odds))
 		flight->stalled_until += random_magnitude(world.large ? 10000 : 1000);
 	flight->leg = random_below(legs);
 	/* md drops a leg on which a write fails, so a failure leaves no two legs that differ. */
-	flight->rounds = flight->transfer.op == GC_WRITE && !flight->error ? legs : 1;
-	sectors = flight->rounds * flight->transfer.sectors;
+	flight->rounds = flight->io.op == GC_WRITE && !flight->error ? legs : 1;
+	sectors = flight->rounds * flight->io.sectors;
 	flight->left = sectors;
 	if (!sectors)
 		return;
-	if (flight->error || flight->transfer.op == GC_DISCARD)
+	if (flight->error || flight->io.op == GC_DISCARD)
 		flight->left = RANDOM_OF(0, sectors, random_below(sectors));
 	flight->next = RANDOM_OF(0, random_below(sectors));
 	flight->stride = RANDOM_OF(1, 1, sectors - 1, prime % sectors);
 }
 
-static void launch(const struct gc_transfer *transfer, struct gc_completion *completion)
+static void launch(const struct gc_io *io, struct gc_completion *completion)
 {
 	struct flight *flight = new_flight();
 
-	check_legal(transfer);
-	keep_transfer(flight, transfer);
+	check_legal(io);
+	keep_io(flight, io);
 	flight->completion = completion;
 	plan(flight);
-	if (transfer->dev == GC_SSD && transfer->op == GC_WRITE && in_data_area(transfer))
-		latest_data[data_writes++ % LATEST_WRITES] = transfer->sector;
-	narrate("  io %u: %s %s%s %llu+%u%s", flight->submitted, dev_name[transfer->dev],
-		op_name[transfer->op], transfer->fua ? " FUA" : "", transfer->sector,
-		transfer->sectors, completion ? "" : " (remapped)");
+	if (io->dev == GC_SSD && io->op == GC_WRITE && in_data_area(io))
+		latest_data[data_writes++ % LATEST_WRITES] = io->sector;
+	narrate("  io %u: %s %s%s %llu+%u%s", flight->submitted, dev_name[io->dev], op_name[io->op],
+		io->fua ? " FUA" : "", io->sector, io->sectors, completion ? "" : " (remapped)");
 	if (!one_in(world.weather.immediate_odds)) {
 		moving[moving_count++] = flight;
 		return;
@@ -275,15 +273,15 @@ static void launch(const struct gc_transfer *transfer, struct gc_completion *com
 	complete(flight);
 }
 
-void flight_from_core(struct gc_backend *backend __maybe_unused, const struct gc_transfer *transfer,
+void flight_from_core(struct gc_backend *backend __maybe_unused, const struct gc_io *io,
 		      struct gc_completion *completion)
 {
-	launch(transfer, completion);
+	launch(io, completion);
 }
 
 void flight_from_remap(struct gc_user_request *request)
 {
-	struct gc_transfer transfer = {
+	struct gc_io io = {
 		.dev = request->core.dev,
 		.op = request->core.op,
 		.sector = request->core.dev_sector,
@@ -291,7 +289,7 @@ void flight_from_remap(struct gc_user_request *request)
 		.request = &request->core,
 	};
 
-	launch(&transfer, NULL);
+	launch(&io, NULL);
 }
 
 bool flights_step(bool urgent)
@@ -327,7 +325,7 @@ bool flights_step(bool urgent)
 bool flights_use(const struct gc_request *request)
 {
 	for (u32 i = 0; i < moving_count; i++)
-		if (!moving[i]->transfer.blocks && moving[i]->transfer.request == request)
+		if (!moving[i]->io.blocks && moving[i]->io.request == request)
 			return true;
 	return false;
 }

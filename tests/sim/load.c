@@ -7,7 +7,7 @@
 
 #define MAX_USERS 3
 #define MAX_DEPTH 24
-#define MAX_IO_SECTORS (GC_ZONE_SECTORS + 64)
+#define MAX_IO_SECTORS (GC_BOUNDARY_SECTORS + 64)
 #define HOT_SPOTS 4
 #define RECENT_SPANS 3
 #define MAX_CHANGES 2
@@ -16,7 +16,7 @@ struct io {
 	bool busy;
 	enum gc_op op;
 	struct span span;
-	bool fua, blockwise, speculative;
+	bool fua, needs_bounce, speculative;
 	u32 changes; /* how often its owner wrote to the buffer in flight */
 	u32 began;
 	u64 began_idle_ms;
@@ -26,7 +26,7 @@ struct io {
 	u8 (*buffer)[GC_SECTOR_SIZE];
 };
 
-struct piece {
+struct fragment {
 	struct gc_user_request request;
 	struct io *io;
 	unsigned int holders;
@@ -46,7 +46,7 @@ static struct {
 static struct io ios[MAX_DEPTH];
 static u8 buffers[MAX_DEPTH][MAX_IO_SECTORS][GC_SECTOR_SIZE] __attribute__((aligned(64)));
 static struct gc_event users[MAX_USERS], progress;
-static LIST_HEAD(pieces);
+static LIST_HEAD(fragments);
 static u32 user_count, in_flight, awaited;
 static struct span recent[RECENT_SPANS];
 static u32 spans_drawn, log_end;
@@ -136,76 +136,77 @@ static void put_io(struct io *io)
 		gc_event_signal(&users[random_below(user_count)]);
 }
 
-static void free_piece(struct piece *piece)
+static void free_fragment(struct fragment *fragment)
 {
-	list_del(&piece->link);
-	free(piece);
+	list_del(&fragment->link);
+	free(fragment);
 }
 
-static void put_piece(struct piece *piece)
+static void put_fragment(struct fragment *fragment)
 {
-	if (!--piece->holders)
-		free_piece(piece);
+	if (!--fragment->holders)
+		free_fragment(fragment);
 }
 
-static void piece_ended(struct gc_user_request *request, int error)
+static void fragment_ended(struct gc_user_request *request, int error)
 {
-	struct piece *piece = container_of(request, struct piece, request);
-	struct io *io = piece->io;
+	struct fragment *fragment = container_of(request, struct fragment, request);
+	struct io *io = fragment->io;
 
 	check(!flights_use(&request->core), "a request ends while a transfer uses its buffer");
 	ASAN_POISON_MEMORY_REGION(&request->core, sizeof(request->core));
 	if (error)
 		io->error = error;
-	put_piece(piece);
+	put_fragment(fragment);
 	put_io(io);
 }
 
 void load_remap_ended(struct gc_user_request *request, int error)
 {
 	if (audit_remap_done(&request->core, error))
-		piece_ended(request, error);
+		fragment_ended(request, error);
 }
 
-static struct piece *new_piece(struct io *io, u32 offset, u32 sectors)
+static struct fragment *new_fragment(struct io *io, u32 offset, u32 sectors)
 {
-	struct piece *piece = malloc(sizeof(*piece));
+	struct fragment *fragment = malloc(sizeof(*fragment));
 	struct gc_request *core;
 
-	check(piece, "out of memory");
-	memset(piece, 0xa5, sizeof(*piece)); /* as a bio's private data, it is not cleared */
-	piece->io = io;
-	piece->holders = 2;
-	list_add_tail(&piece->link, &pieces);
-	piece->request.data = io->op == GC_READ || io->op == GC_WRITE ? io->buffer[offset] : NULL;
-	piece->request.accepted = sectors;
-	piece->request.done = piece_ended;
-	core = &piece->request.core;
+	check(fragment, "out of memory");
+	memset(fragment, 0xa5, sizeof(*fragment)); /* as a bio's private data, it is not cleared */
+	fragment->io = io;
+	fragment->holders = 2;
+	list_add_tail(&fragment->link, &fragments);
+	fragment->request.data =
+		io->op == GC_READ || io->op == GC_WRITE ? io->buffer[offset] : NULL;
+	fragment->request.accepted = sectors;
+	fragment->request.done = fragment_ended;
+	core = &fragment->request.core;
 	core->sector = io->span.sector + offset;
 	core->sectors = sectors;
 	core->op = io->op;
 	core->fua = io->fua;
-	core->blockwise = io->blockwise;
+	core->needs_bounce = io->needs_bounce;
 	core->speculative = io->speculative;
-	return piece;
+	return fragment;
 }
 
 /* Returns how many sectors the core accepted. */
-static u32 submit_piece(struct io *io, u32 offset)
+static u32 submit_fragment(struct io *io, u32 offset)
 {
-	u32 to_boundary = GC_ZONE_SECTORS - (io->span.sector + offset) % GC_ZONE_SECTORS;
+	u32 to_boundary = GC_BOUNDARY_SECTORS - (io->span.sector + offset) % GC_BOUNDARY_SECTORS;
 	u32 left = io->span.sectors - offset;
 	u32 sectors = io->op == GC_DISCARD || left < to_boundary ? left : to_boundary;
-	struct piece *piece = new_piece(io, offset, sectors);
+	struct fragment *fragment = new_fragment(io, offset, sectors);
 	u32 accepted;
 
 	io->pending++;
-	if (gc_submit(world.cache, &piece->request.core) == GC_REMAP)
-		flight_from_remap(&piece->request);
-	accepted = piece->request.accepted;
+	if (gc_submit(world.cache, &fragment->request.core) == GC_REMAP)
+		flight_from_remap(&fragment->request);
+	accepted = fragment->request.accepted;
 	check(accepted <= sectors && (accepted || !sectors) && accepted % sector_unit() == 0,
 	      "the core accepts %u of %u sectors", accepted, sectors);
-	put_piece(piece);
+	put_fragment(fragment);
 	return accepted;
 }
 
@@ -221,7 +222,7 @@ static void announce(struct io *io)
 	io->began_idle_ms = world.idle_ms;
 	io->origin_read_faults = world.faults[GC_ORIGIN][GC_READ];
 	narrate("%s %u: %u+%u%s%s", op_name[io->op], io->began, io->span.sector, io->span.sectors,
-		io->fua ? " FUA" : "", io->blockwise ? " blockwise" : "");
+		io->fua ? " FUA" : "", io->needs_bounce ? " blockwise" : "");
 	if (io->op == GC_READ || io->op == GC_WRITE)
 		fill_buffer(io, io->began);
 	if (io->op == GC_WRITE)
@@ -243,12 +244,12 @@ static void submit(enum gc_op op, struct span span)
 	io->buffer = buffers[io - ios];
 	io->fua = op == GC_WRITE && one_in(habit.fua_odds);
 	io->speculative = op == GC_READ && one_in(10);
-	io->blockwise = disks->ssd_sector_size > disks->origin_sector_size && one_in(8) &&
-			(op == GC_READ || op == GC_WRITE);
+	io->needs_bounce = disks->ssd_sector_size > disks->origin_sector_size && one_in(8) &&
+			   (op == GC_READ || op == GC_WRITE);
 	in_flight++;
 	announce(io);
 	do
-		offset += submit_piece(io, offset);
+		offset += submit_fragment(io, offset);
 	while (offset < span.sectors);
 	put_io(io);
 }
@@ -375,7 +376,7 @@ void load_wait(u32 requests)
 
 void load_read_everything(void)
 {
-	u32 step = random_between(8, GC_ZONE_BLOCKS) * GC_BLOCK_SECTORS;
+	u32 step = random_between(8, GC_BOUNDARY_BLOCKS) * GC_BLOCK_SECTORS;
 
 	for (u32 sector = 0; sector < volume_sectors(); sector += step) {
 		u32 left = volume_sectors() - sector;
@@ -421,16 +422,16 @@ static void draw_habit(void)
 	}
 	/* The fingerprinted head, a region's edge and the end of the volume are special. */
 	for (u32 i = 0; i < HOT_SPOTS; i++)
-		habit.hot[i] =
-			RANDOM_OF(random_below(volume_sectors()), random_below(volume_sectors()),
-				  GC_HEAD_SECTORS - 24, GC_REGION_BLOCKS * GC_BLOCK_SECTORS - 24,
-				  volume_sectors() > 48 ? volume_sectors() - 48 : 0);
+		habit.hot[i] = RANDOM_OF(
+			random_below(volume_sectors()), random_below(volume_sectors()),
+			GC_FINGERPRINT_SECTORS - 24, GC_REGION_BLOCKS * GC_BLOCK_SECTORS - 24,
+			volume_sectors() > 48 ? volume_sectors() - 48 : 0);
 }
 
 void load_boot(void)
 {
-	while (!list_empty(&pieces))
-		free_piece(list_first_entry(&pieces, struct piece, link));
+	while (!list_empty(&fragments))
+		free_fragment(list_first_entry(&fragments, struct fragment, link));
 	memset(ios, 0, sizeof(ios));
 	in_flight = awaited = spans_drawn = 0;
 	memset(recent, 0, sizeof(recent));

@@ -171,7 +171,9 @@ static void run_boot(void)
 		world.cut_at *= 4;
 	for (; world.steps < world.cut_at; world.steps++)
 		step();
-	/* A request that spins instead of sleeping would always be cut short. Now and then, wait. */
+	/*
+	 * A request that spins instead of sleeping would always be cut short. Now and then, wait.
+	 */
 	for (u64 since, waits = one_in(20); waits && world.cut_at; world.steps++) {
 		load_hold();
 		if (!load_waiting_since(&since))
@@ -258,7 +260,9 @@ int main(int argc, char **argv)
 						      .trace = trace,
 						      .virtual_time = true };
 	signal(SIGABRT, crashed);
-	/* Near 0, all that never happened seems recent, and a first seed would not replay a later. */
+	/*
+	 * Near 0, all that never happened seems recent, and a first seed would not replay a later.
+	 */
 	gc_runtime_advance(U32_MAX);
 	printf("seeds from %llu, %u cuts each\n", seed, CUTS_PER_SEED);
 	fflush(stdout);

@@ -5,7 +5,7 @@
 
 #define MAX_WORDS 8
 
-static bool refusal_is_due(const char *command, int error)
+static bool error_is_due(const char *command, int error)
 {
 	if (faults_on(GC_SSD) || faults_on(GC_ORIGIN))
 		return true;
@@ -32,7 +32,7 @@ int send_message(const char *format, ...)
 	operator_returns();
 	narrate("answer: %d %s", error, reply);
 	tally[TALLY_MESSAGES]++;
-	check(!error || refusal_is_due(words[0], error), "%s is refused: %d %s", words[0], error,
+	check(!error || error_is_due(words[0], error), "%s is refused: %d %s", words[0], error,
 	      reply);
 	return error;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A device of one disk, or of two as md's RAID1. A write reaches each leg in its own time, and a cut
- * takes from each what it likes. A read comes from either until the sector is written again or
+ * A device of one disk, or of two as md's RAID1. A write reaches each leg in its own time, and a
+ * cut takes from each what it likes. A read comes from either until the sector is written again or
  * resynced, which also stands for a leg that fails, is write-mostly or is the source of a resync.
  */
 #ifndef SIM_MIRROR_H

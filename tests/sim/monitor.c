@@ -51,8 +51,8 @@ static void watch(void *unused __maybe_unused)
 	for (;;) {
 		if (!ssd_has_failed(&status))
 			gc_event_wait(&change);
-		else if (one_in(2) && (gives_up_data || !status.figure[GC_DIRTY_BYTES]))
-			retire(status.figure[GC_DIRTY_BYTES]);
+		else if (one_in(2) && (gives_up_data || !status.stat[GC_DIRTY_BYTES]))
+			retire(status.stat[GC_DIRTY_BYTES]);
 		else
 			gc_event_wait_ms(&change, random_magnitude(20000));
 	}

@@ -56,12 +56,12 @@ static __attribute__((noreturn)) void pull_the_plug(void)
 }
 
 /* A refusal needs a cause. The operator then tries again, perhaps with the cause gone. */
-static void put_up_with(enum gc_refusal refusal, u32 troubles_before)
+static void put_up_with(enum gc_error err, u32 troubles_before)
 {
-	narrate("refused: %s", gc_refusal_text(refusal));
-	check(troubles() != troubles_before && refusal != GC_ORIGIN_CHANGED &&
-		      refusal != GC_LOG_INCONSISTENT,
-	      "refused: %s", gc_refusal_text(refusal));
+	narrate("refused: %s", gc_error_text(err));
+	check(troubles() != troubles_before && err != GC_ORIGIN_CHANGED &&
+		      err != GC_LOG_INCONSISTENT,
+	      "refused: %s", gc_error_text(err));
 	if (world.down[GC_SSD])
 		pull_the_plug();
 	if (one_in(2))
@@ -70,7 +70,7 @@ static void put_up_with(enum gc_refusal refusal, u32 troubles_before)
 
 static void create(void)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 	struct gc_super super;
 
 	activity = TALLY_CUTS_IN_CREATE;
@@ -84,29 +84,29 @@ static void create(void)
 		host.creating = true;
 		world.super = super;
 		operator_calls();
-		refusal = gc_format(&world.backend.disks, &super);
+		err = gc_format(&world.backend.disks, &super);
 		operator_returns();
-		if (refusal)
-			put_up_with(refusal, before);
-	} while (refusal);
+		if (err)
+			put_up_with(err, before);
+	} while (err);
 	host.oldest = host.latest;
 	host.creating = false;
 }
 
-static enum gc_refusal try_open(struct gc_report *report)
+static enum gc_error try_open(struct gc_report *report)
 {
 	struct gc_cache *cache;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	activity = TALLY_CUTS_IN_RECOVERY;
 	world.opening = true;
 	operator_calls();
-	refusal = gc_open(&world.backend.disks, MEMORY_LIMIT, report, &cache);
+	err = gc_open(&world.backend.disks, MEMORY_LIMIT, report, &cache);
 	operator_returns();
 	world.opening = false;
-	if (!refusal)
+	if (!err)
 		world.cache = cache;
-	return refusal;
+	return err;
 }
 
 static void close_cache(void)
@@ -130,14 +130,14 @@ static void open_cache(void)
 
 	for (;;) {
 		u32 before = troubles();
-		enum gc_refusal refusal = try_open(&report);
+		enum gc_error err = try_open(&report);
 
-		if (!refusal)
+		if (!err)
 			break;
-		if (host.creating && (refusal == GC_NOT_A_CACHE || refusal == GC_SUPER_DAMAGED))
+		if (host.creating && (err == GC_NOT_A_CACHE || err == GC_SUPER_DAMAGED))
 			create();
 		else
-			put_up_with(refusal, before);
+			put_up_with(err, before);
 	}
 	world.super = report.super;
 	check(cache_number() >= host.oldest && cache_number() <= host.latest,
@@ -147,14 +147,14 @@ static void open_cache(void)
 	      "dirty data, after a mode other than back was shown");
 }
 
-static enum gc_refusal try_start(void)
+static enum gc_error try_start(void)
 {
 	bool must_refuse = world.origin_changed && audit_count(GC_DIRTY) && !host.change_accepted;
-	enum gc_refusal refusal = gc_start(world.cache, false);
+	enum gc_error err = gc_start(world.cache, false);
 
-	check(refusal || !must_refuse, "dirty data is laid over a changed origin unasked");
-	if (refusal != GC_ORIGIN_CHANGED || !world.origin_changed || !audit_count(GC_DIRTY))
-		return refusal;
+	check(err || !must_refuse, "dirty data is laid over a changed origin unasked");
+	if (err != GC_ORIGIN_CHANGED || !world.origin_changed || !audit_count(GC_DIRTY))
+		return err;
 	host.change_accepted = true;
 	world_aim_cut(2, 200);
 	return gc_start(world.cache, true);
@@ -163,24 +163,24 @@ static enum gc_refusal try_start(void)
 static void start_cache(void)
 {
 	struct gc_status status;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	activity = TALLY_CUTS_IN_RECOVERY;
 	do {
 		u32 before = troubles();
 
 		operator_calls();
-		refusal = try_start();
+		err = try_start();
 		operator_returns();
 		get_status(&status);
-		if (refusal)
-			put_up_with(refusal, before);
-		if (refusal && status.state != GC_STATE_OK) {
+		if (err)
+			put_up_with(err, before);
+		if (err && status.state != GC_STATE_OK) {
 			/* Device mapper lets a resume be tried again. That must do no harm. */
 			check(gc_start(world.cache, false), "a cache starts on an SSD that failed");
 			pull_the_plug();
 		}
-	} while (refusal);
+	} while (err);
 	world.was_write_back |= status.mode == GC_MODE_BACK;
 	activity = TALLY_CUTS;
 }
@@ -194,10 +194,10 @@ static void load_cache(void)
 	open_cache();
 	if (one_in(20)) {
 		u32 before = troubles();
-		enum gc_refusal refusal = gc_repair(world.cache);
+		enum gc_error err = gc_repair(world.cache);
 
-		if (refusal)
-			put_up_with(refusal, before);
+		if (err)
+			put_up_with(err, before);
 	}
 	start_cache();
 	audit_started(!world.recovered, cache_number() != host.loaded && host.abandoned);
@@ -282,7 +282,7 @@ static bool drain(void)
 		return false;
 	for (u32 polls = 0;; polls++) {
 		get_status(&status);
-		if (!status.figure[GC_DRAINING] || status.state != GC_STATE_OK)
+		if (!status.stat[GC_DRAINING] || status.state != GC_STATE_OK)
 			break;
 		check(world.idle_ms < deadline, "the drain does not end");
 		if (polls == 3)
@@ -295,9 +295,9 @@ static bool drain(void)
 	}
 	activity = TALLY_CUTS;
 	check(load_running() || status.state != GC_STATE_OK ||
-		      status.figure[GC_DIRTY_BYTES] == status.figure[GC_LOST_BYTES],
+		      status.stat[GC_DIRTY_BYTES] == status.stat[GC_LOST_BYTES],
 	      "the drain leaves dirty data");
-	return !load_running() && !status.figure[GC_DIRTY_BYTES];
+	return !load_running() && !status.stat[GC_DIRTY_BYTES];
 }
 
 /* Writes go to the origin during a drain, so this has neighbours in flight to both devices. */

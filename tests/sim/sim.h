@@ -4,7 +4,7 @@
  *
  * A seed makes a world: two devices and a cache on them. The world boots many times. In each boot
  * an operator (operator.c) loads the cache and sends it messages, users (load.c) send requests,
- * and the scheduler (main.c) interleaves them with the core's threads and the transfers in flight
+ * and the scheduler (main.c) interleaves them with the core's threads and the I/Os in flight
  * (flight.c) until it cuts the power. The oracle and the audits (audit.c) judge what they see.
  */
 #ifndef SIM_H
@@ -25,7 +25,7 @@
 struct weather {
 	u32 preempt_odds, allocation_odds, stall_odds, immediate_odds, clock_odds;
 	u32 thread_bias;
-	u32 io_sixteenths; /* how often a transfer moves although a thread could */
+	u32 io_sixteenths; /* how often an I/O moves although a thread could */
 	u32 fault_odds[GC_DEV_COUNT][GC_OP_COUNT];
 	u32 metadata_fault_odds;
 	u32 outage_odds[GC_DEV_COUNT]; /* at each step: the SSD dies, the origin goes or returns */
@@ -40,7 +40,7 @@ struct world {
 	struct weather weather;
 	bool faulty, discards;
 	bool starved; /* of extents */
-	bool large; /* enough extents to fill a batch, and for a sweep to span many commits */
+	bool large; /* enough extents to fill a batch, and for a checkpoint to span many commits */
 	bool mirror_damaged; /* and not healed yet, so the other must stay readable */
 	bool origin_changed; /* behind the back of the cache, which has not started since */
 	bool retired; /* the host has recorded that the cache must not be loaded again */
@@ -133,10 +133,10 @@ void get_status(struct gc_status *status);
 
 /* flight.c */
 void flights_boot(void);
-void flight_from_core(struct gc_backend *backend, const struct gc_transfer *transfer,
+void flight_from_core(struct gc_backend *backend, const struct gc_io *io,
 		      struct gc_completion *completion);
 void flight_from_remap(struct gc_user_request *request);
-/* Moves one transfer on. A stalled one moves only if @urgent. False if none did. */
+/* Moves one I/O on. A stalled one moves only if @urgent. False if none did. */
 bool flights_step(bool urgent);
 /* Before flights_boot(): some of the data that the last boot wrote last cannot be read. */
 void flights_spoil_latest_data(void);

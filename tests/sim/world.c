@@ -29,7 +29,7 @@ static u32 draw_origin_sectors(void)
 	if (world.large)
 		return MAX_ORIGIN_BLOCKS * GC_BLOCK_SECTORS;
 	if (one_in(40))
-		return whole_origin_sectors(random_magnitude(GC_HEAD_SECTORS + 20));
+		return whole_origin_sectors(random_magnitude(GC_FINGERPRINT_SECTORS + 20));
 	return whole_origin_sectors(random_between(blocks * 7, blocks * GC_BLOCK_SECTORS));
 }
 
@@ -61,7 +61,7 @@ void world_create(void)
 	struct gc_disks *disks = &world.backend.disks;
 	struct mirror *origin = &world.disk[GC_ORIGIN];
 
-	world = (struct world){ .backend = { .transfer = flight_from_core,
+	world = (struct world){ .backend = { .io = flight_from_core,
 					     .warn = note_warning,
 					     .state_changed = monitor_notify } };
 	world.large = one_in(50);
@@ -128,7 +128,7 @@ void world_draw_cache(struct gc_super *super)
 		*mirror_unreadable(&world.disk[GC_SSD], sector) = false;
 	/* A new cache cannot know where the last one was writing the head. */
 	mirror_resync(&world.disk[GC_ORIGIN],
-		      min_t(u32, mirror_sectors(&world.disk[GC_ORIGIN]), GC_HEAD_SECTORS));
+		      min_t(u32, mirror_sectors(&world.disk[GC_ORIGIN]), GC_FINGERPRINT_SECTORS));
 	gc_settings_complete(&super->settings);
 	value[GC_SET_MODE] = RANDOM_OF(GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK, GC_MODE_BACK,
 				       GC_MODE_THRU, GC_MODE_AROUND);
@@ -284,7 +284,8 @@ void world_use_bare_origin(void)
 	narrate("the origin is used bare, as write %u", write);
 	tally[TALLY_ORIGIN_CHANGES]++;
 	world.origin_changed = true;
-	change_origin(random_below(min_t(u32, world.super.origin_sectors, GC_HEAD_SECTORS)), write);
+	change_origin(random_below(min_t(u32, world.super.origin_sectors, GC_FINGERPRINT_SECTORS)),
+		      write);
 	for (u32 left = random_magnitude(200); left; left--)
 		change_origin(random_below(volume_sectors()), write);
 	audit_unsettled();

@@ -19,7 +19,7 @@ static void write_file(struct gc_cache *cache, u64 offset, const char *path)
 		errx(1, "cannot read %s", path);
 	for (u64 done = 0; done < file.sectors;) {
 		u64 sector = offset / GC_SECTOR_SIZE + done;
-		u32 room = GC_ZONE_SECTORS - sector % GC_ZONE_SECTORS;
+		u32 room = GC_BOUNDARY_SECTORS - sector % GC_BOUNDARY_SECTORS;
 
 		done += submit(cache, GC_WRITE, sector, min_t(u64, room, file.sectors - done),
 			       data + done * GC_SECTOR_SIZE);

@@ -42,10 +42,10 @@ static u32 submit(struct gc_cache *cache, enum gc_op op, u64 sector, u32 sectors
 	return job.request.accepted;
 }
 
-static void expect_ok(enum gc_refusal refusal)
+static void expect_ok(enum gc_error err)
 {
-	if (refusal)
-		errx(1, "%s", gc_refusal_text(refusal));
+	if (err)
+		errx(1, "%s", gc_error_text(err));
 }
 
 #endif

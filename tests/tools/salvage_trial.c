@@ -3,7 +3,8 @@
  * usage: salvage_trial rot|nonsense|overlap|hostile SEED
  * Writes at random through the new cache in the images "ssd" and "origin", damages pages of its log
  * in both mirrors, runs gcache_check --salvage --drain, and judges the origin by what was written.
- * Prints how many blocks were sure, how many unsure, and how many were rightly passed over as stale.
+ * Prints how many blocks were sure, how many unsure, and how many were rightly passed over as
+ * stale.
  */
 #include <sys/wait.h>
 
@@ -56,7 +57,8 @@ static void write_some(struct gc_cache *cache)
 {
 	static struct block data[16];
 	u32 first = pick(pick(2) ? ORIGIN_BLOCKS : ORIGIN_BLOCKS / 16);
-	u32 count = min_t(u32, 1 + pick(CLI_COUNT(data)), GC_ZONE_BLOCKS - first % GC_ZONE_BLOCKS);
+	u32 count = min_t(u32, 1 + pick(CLI_COUNT(data)),
+			  GC_BOUNDARY_BLOCKS - first % GC_BOUNDARY_BLOCKS);
 
 	for (u32 i = 0; i < count; i++) {
 		versions[first + i]++;
@@ -89,7 +91,7 @@ static u64 run_cache(void)
 		gc_stop(cache);
 	gc_get_status(cache, &status);
 	gc_runtime_reset();
-	return status.figure[GC_LOG_SEQUENCE];
+	return status.stat[GC_LOG_SEQUENCE];
 }
 
 static void touch(const struct gc_record *record)
@@ -144,8 +146,8 @@ static void spoil(const char *how, struct gc_log_page *page)
 	} else {
 		page->header.commit_start -= pick(3);
 		page->header.commit_pages = pick(2) ? pick(4) : (u32)random();
-		page->header.sweep_start = page->header.sequence - pick(4);
-		page->header.sweep_cursor = pick(1000);
+		page->header.checkpoint_start = page->header.sequence - pick(4);
+		page->header.checkpoint_cursor = pick(1000);
 	}
 	if (strcmp(how, "rot"))
 		gc_page_encode(&page->header, super.uuid, page->data);

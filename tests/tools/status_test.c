@@ -14,8 +14,8 @@ static void the_targets_line_reads_back(void **state)
 	status.flags = GC_SUPER_OPTIONAL_SSD;
 	memset(status.uuid, 0xa7, GC_UUID_SIZE);
 	gc_settings_complete(&status.settings);
-	for (int i = 0; i < GC_FIGURE_COUNT; i++)
-		status.figure[i] = U64_MAX - i;
+	for (int i = 0; i < GC_STAT_COUNT; i++)
+		status.stat[i] = U64_MAX - i;
 	gc_status_format(&status, line, sizeof(line) - 32);
 	strcat(line, " later_key=word");
 	assert_true(volume_parse_status(line, &read));
@@ -35,15 +35,15 @@ static void a_line_that_hides_dirty_data_is_refused(void **state)
 
 static void rates_cover_only_the_interval(void **state)
 {
-	const struct gc_status before = { .figure = { [GC_READ_BYTES] = 1000,
-						      [GC_SSD_READ_BYTES] = 100,
-						      [GC_DIRTY_BYTES] = 900 } };
-	const struct gc_status after = { .figure = { [GC_READ_BYTES] = 1400,
-						     [GC_READ_HIT_BYTES] = 300,
-						     [GC_SSD_READ_BYTES] = 400,
-						     [GC_DIRTY_BYTES] = 600,
-						     [GC_TIMED_HITS] = 2,
-						     [GC_TIMED_HIT_NS] = 200000 } };
+	const struct gc_status before = { .stat = { [GC_READ_BYTES] = 1000,
+						    [GC_SSD_READ_BYTES] = 100,
+						    [GC_DIRTY_BYTES] = 900 } };
+	const struct gc_status after = { .stat = { [GC_READ_BYTES] = 1400,
+						   [GC_READ_HIT_BYTES] = 300,
+						   [GC_SSD_READ_BYTES] = 400,
+						   [GC_DIRTY_BYTES] = 600,
+						   [GC_TIMED_HITS] = 2,
+						   [GC_TIMED_HIT_NS] = 200000 } };
 	struct rates rates = rates_between(&before, &after, 2);
 
 	assert_true(rates.read_hit_percent == 75 && rates.ssd_read == 150);
@@ -58,19 +58,19 @@ static void rates_cover_only_the_interval(void **state)
 
 static void new_writes_do_not_pass_for_a_stopped_drain(void **state)
 {
-	const struct gc_status before = { .figure = { [GC_WRITES] = 9, [GC_WRITE_BYTES] = 90000 } };
+	const struct gc_status before = { .stat = { [GC_WRITES] = 9, [GC_WRITE_BYTES] = 90000 } };
 	struct gc_status after = before;
 
 	assert_false(drain_was_stopped(&before, &after));
-	after.figure[GC_DIRTY_BYTES] = after.figure[GC_LOST_BYTES] = 4096;
+	after.stat[GC_DIRTY_BYTES] = after.stat[GC_LOST_BYTES] = 4096;
 	assert_false(drain_was_stopped(&before, &after));
-	after.figure[GC_DIRTY_BYTES] += 8192;
+	after.stat[GC_DIRTY_BYTES] += 8192;
 	assert_true(drain_was_stopped(&before, &after));
-	after.figure[GC_WRITES]++;
-	after.figure[GC_WRITE_BYTES] += 1024;
+	after.stat[GC_WRITES]++;
+	after.stat[GC_WRITE_BYTES] += 1024;
 	assert_false(drain_was_stopped(&before, &after));
 	/* The counters were reset. */
-	after.figure[GC_WRITES] = after.figure[GC_WRITE_BYTES] = 0;
+	after.stat[GC_WRITES] = after.stat[GC_WRITE_BYTES] = 0;
 	assert_true(drain_was_stopped(&before, &after));
 }
 

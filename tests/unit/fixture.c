@@ -10,43 +10,43 @@ struct fixture fixture;
 static struct gc_event all_done;
 static int last_error;
 
-static int carry_out(const struct gc_transfer *transfer)
+static int carry_out(const struct gc_io *io)
 {
-	const struct fault *fault = &fixture.fault[transfer->dev][transfer->op];
+	const struct fault *fault = &fixture.fault[io->dev][io->op];
 	const struct gc_disks *disks = &fixture.backend.disks;
-	struct ramdisk *disk = &fixture.disk[transfer->dev];
-	u64 end = transfer->sector + transfer->sectors;
+	struct ramdisk *disk = &fixture.disk[io->dev];
+	u64 end = io->sector + io->sectors;
 
-	fixture.transfers[transfer->dev][transfer->op]++;
-	fixture.sectors[transfer->dev][transfer->op] += transfer->sectors;
+	fixture.ios[io->dev][io->op]++;
+	fixture.sectors[io->dev][io->op] += io->sectors;
 	if (fixture.observe)
-		fixture.observe(transfer);
-	if (transfer->op == GC_FLUSH)
+		fixture.observe(io);
+	if (io->op == GC_FLUSH)
 		return fault->end ? -EIO : 0;
-	if (end < transfer->sector ||
-	    end > (transfer->dev == GC_SSD ? disks->ssd_sectors : disks->origin_sectors)) {
+	if (end < io->sector ||
+	    end > (io->dev == GC_SSD ? disks->ssd_sectors : disks->origin_sectors)) {
 		fprintf(stderr, "a transfer beyond the end of its device\n");
 		abort();
 	}
-	if (transfer->sector < fault->end && fault->start < end)
+	if (io->sector < fault->end && fault->start < end)
 		return -EIO;
-	if (transfer->op == GC_DISCARD || (fixture.without_data && fixture.started))
+	if (io->op == GC_DISCARD || (fixture.without_data && fixture.started))
 		return 0;
-	for (u32 i = 0; i < transfer->sectors; i++) {
-		void *memory = gc_transfer_sector(transfer, i);
+	for (u32 i = 0; i < io->sectors; i++) {
+		void *memory = gc_io_sector(io, i);
 
-		if (memory && transfer->op == GC_READ)
-			ramdisk_read(disk, transfer->sector + i, memory);
+		if (memory && io->op == GC_READ)
+			ramdisk_read(disk, io->sector + i, memory);
 		else if (memory)
-			ramdisk_write(disk, transfer->sector + i, memory);
+			ramdisk_write(disk, io->sector + i, memory);
 	}
 	return 0;
 }
 
-static void transfer_now(struct gc_backend *backend __maybe_unused,
-			 const struct gc_transfer *transfer, struct gc_completion *completion)
+static void io_now(struct gc_backend *backend __maybe_unused, const struct gc_io *io,
+		   struct gc_completion *completion)
 {
-	gc_transfer_done(completion, transfer->dev, transfer->op, carry_out(transfer));
+	gc_io_done(completion, io->dev, io->op, carry_out(io));
 }
 
 static void keep_warning(struct gc_backend *backend __maybe_unused, const char *message)
@@ -94,36 +94,36 @@ void fixture_init(u32 data_blocks, u32 extents, u64 origin_blocks, enum gc_mode 
 			   .origin_sector_size = GC_SECTOR_SIZE,
 			   .ssd_volatile = true,
 			   .origin_discards = true },
-		.transfer = transfer_now,
+		.io = io_now,
 		.warn = keep_warning,
 		.state_changed = count_change,
 	};
 }
 
-enum gc_refusal fixture_format(void)
+enum gc_error fixture_format(void)
 {
 	return gc_format(&fixture.backend.disks, &fixture.super);
 }
 
-enum gc_refusal fixture_open(void)
+enum gc_error fixture_open(void)
 {
 	struct gc_cache *cache;
-	enum gc_refusal refusal =
+	enum gc_error err =
 		gc_open(&fixture.backend.disks, fixture.memory_limit, &fixture.report, &cache);
 
-	fixture.cache = refusal ? NULL : cache;
-	return refusal;
+	fixture.cache = err ? NULL : cache;
+	return err;
 }
 
-enum gc_refusal fixture_start(bool accept_changed_origin)
+enum gc_error fixture_start(bool accept_changed_origin)
 {
-	enum gc_refusal refusal = gc_start(fixture.cache, accept_changed_origin);
+	enum gc_error err = gc_start(fixture.cache, accept_changed_origin);
 
-	fixture.started = !refusal;
-	return refusal;
+	fixture.started = !err;
+	return err;
 }
 
-enum gc_refusal fixture_load(void)
+enum gc_error fixture_load(void)
 {
 	return fixture_open() ?: fixture_start(false);
 }
@@ -165,12 +165,12 @@ static void request_ended(struct gc_user_request *user, int error)
 
 static void remap(struct gc_user_request *user)
 {
-	struct gc_transfer transfer = { .dev = user->core.dev,
-					.op = user->core.op,
-					.sector = user->core.dev_sector,
-					.sectors = user->accepted,
-					.request = &user->core };
-	int error = carry_out(&transfer);
+	struct gc_io io = { .dev = user->core.dev,
+			    .op = user->core.op,
+			    .sector = user->core.dev_sector,
+			    .sectors = user->accepted,
+			    .request = &user->core };
+	int error = carry_out(&io);
 
 	if (gc_remap_done(fixture.cache, &user->core, error))
 		request_ended(user, error);
@@ -205,7 +205,8 @@ static u32 submit_one(enum gc_op op, u64 sector, u32 sectors, void *data, bool f
 void fixture_submit(enum gc_op op, u64 sector, u32 sectors, void *data, bool fua)
 {
 	do {
-		u32 room = op == GC_DISCARD ? sectors : GC_ZONE_SECTORS - sector % GC_ZONE_SECTORS;
+		u32 room = op == GC_DISCARD ? sectors :
+					      GC_BOUNDARY_SECTORS - sector % GC_BOUNDARY_SECTORS;
 		u32 accepted = submit_one(op, sector, min_t(u32, sectors, room), data, fua);
 
 		sector += accepted;
@@ -306,9 +307,9 @@ struct gc_status fixture_status(void)
 	return status;
 }
 
-u64 fixture_figure(enum gc_figure figure)
+u64 fixture_stat(enum gc_stat stat)
 {
-	return fixture_status().figure[figure];
+	return fixture_status().stat[stat];
 }
 
 bool fixture_origin_holds(u64 sector, u32 sectors, u32 version)

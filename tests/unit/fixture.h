@@ -19,9 +19,9 @@ struct fixture {
 	struct gc_backend backend;
 	struct ramdisk disk[GC_DEV_COUNT];
 	struct fault fault[GC_DEV_COUNT][GC_OP_COUNT];
-	u64 transfers[GC_DEV_COUNT][GC_OP_COUNT], sectors[GC_DEV_COUNT][GC_OP_COUNT];
+	u64 ios[GC_DEV_COUNT][GC_OP_COUNT], sectors[GC_DEV_COUNT][GC_OP_COUNT];
 	bool without_data; /* for large runs, in which only the counts matter */
-	void (*observe)(const struct gc_transfer *transfer); /* in a thread, so no assertions */
+	void (*observe)(const struct gc_io *io); /* in a thread, so no assertions */
 	struct gc_super super; /* to format with */
 	u64 memory_limit;
 	struct gc_report report;
@@ -38,11 +38,11 @@ extern struct fixture fixture;
 
 /* Empty devices, and a superblock that is ready for fixture_format(). Forgets the last cache. */
 void fixture_init(u32 data_blocks, u32 extents, u64 origin_blocks, enum gc_mode mode);
-enum gc_refusal fixture_format(void);
-enum gc_refusal fixture_open(void);
-enum gc_refusal fixture_start(bool accept_changed_origin);
+enum gc_error fixture_format(void);
+enum gc_error fixture_open(void);
+enum gc_error fixture_start(bool accept_changed_origin);
 /* Opens and starts. */
-enum gc_refusal fixture_load(void);
+enum gc_error fixture_load(void);
 void fixture_stop(void);
 /* Stops and closes, as far as need be. */
 void fixture_unload(void);
@@ -58,7 +58,7 @@ int fixture_flush(void);
 __printf(1, 2) int fixture_message(const char *format, ...);
 
 struct gc_status fixture_status(void);
-u64 fixture_figure(enum gc_figure figure);
+u64 fixture_stat(enum gc_stat stat);
 bool fixture_origin_holds(u64 sector, u32 sectors, u32 version);
 /* The extent that holds the block. Its length is 0 if there is none. */
 struct gc_mapping fixture_mapping(u64 origin_block);

@@ -9,7 +9,7 @@ static u8 *superblock(unsigned int copy)
 	return ramdisk_block(&fixture.disk[GC_SSD], GC_SUPER_BLOCK(copy));
 }
 
-static enum gc_refusal decode_of(const struct gc_super *super)
+static enum gc_error decode_of(const struct gc_super *super)
 {
 	struct gc_super decoded;
 
@@ -51,11 +51,11 @@ TEST(any_flipped_bit_damages_a_superblock)
 	}
 }
 
-#define assert_decodes_as(change, refusal)                                                         \
+#define assert_decodes_as(change, err)                                                             \
 	do {                                                                                       \
 		struct gc_super changed = fixture.super;                                           \
 		changed.change;                                                                    \
-		assert_int_equal(decode_of(&changed), refusal);                                    \
+		assert_int_equal(decode_of(&changed), err);                                        \
 	} while (0)
 
 TEST(superblock_that_contradicts_itself_is_damaged)
@@ -97,7 +97,7 @@ TEST(newer_format_in_either_copy_is_refused_by_name_and_untouched)
 		assert_int_equal(fixture.report.super.version, GC_FORMAT_VERSION + 1);
 		assert_int_equal(ramdisk_digest(&fixture.disk[GC_SSD]), before);
 	}
-	assert_contains(gc_refusal_text(GC_NEWER_FORMAT), "newer format");
+	assert_contains(gc_error_text(GC_NEWER_FORMAT), "newer format");
 }
 
 TEST(settings_of_a_later_version_survive_a_load)
@@ -180,7 +180,7 @@ TEST(format_clears_both_ends_and_leaves_the_origin_alone)
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
 		assert_memory_equal(ramdisk_block(&fixture.disk[GC_SSD], places[i]), zeroes,
 				    GC_BLOCK_SIZE);
-	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_WRITE], 0);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_WRITE], 0);
 }
 
 TEST(page_belongs_to_one_cache_and_one_sequence_number)
@@ -190,7 +190,8 @@ TEST(page_belongs_to_one_cache_and_one_sequence_number)
 
 	gc_page_encode(&header, uuid, block);
 	assert_true(gc_page_decode(block, uuid, header.sequence, &decoded));
-	assert_memory_equal(&decoded, &header, offsetof(struct gc_page_header, sweep_cursor) + 4);
+	assert_memory_equal(&decoded, &header,
+			    offsetof(struct gc_page_header, checkpoint_cursor) + 4);
 	assert_false(gc_page_decode(block, uuid, header.sequence + 1, &decoded));
 	assert_false(
 		gc_page_decode(block, (const u8 *)"fedcba9876543210", header.sequence, &decoded));
@@ -212,10 +213,10 @@ static void draw_record(struct gc_record *record)
 		record->extent.hits = random_bits();
 		record->extent.origin = random_bits();
 		record->extent.ssd = random_bits() >> 16;
-	} else if (record->type == GC_RECORD_HEAD_SECTOR) {
-		record->head.sector = random_bits();
-		record->head.hash[0] = random_bits();
-		record->head.hash[1] = random_bits();
+	} else if (record->type == GC_RECORD_FINGERPRINT) {
+		record->fingerprint.sector = random_bits();
+		record->fingerprint.hash[0] = random_bits();
+		record->fingerprint.hash[1] = random_bits();
 	} else {
 		record->data.blocks = random_bits();
 		record->data.ssd = random_bits();
@@ -256,10 +257,10 @@ TEST(unknown_record_is_skipped_only_if_optional)
 
 TEST(refusals_have_their_own_errno_and_name_a_way_out)
 {
-	for (enum gc_refusal refusal = GC_OK + 1; refusal < GC_REFUSAL_COUNT; refusal++) {
-		assert_contains(gc_refusal_text(refusal), "; ");
-		assert_true(gc_refusal_errno(refusal) < 0);
-		for (enum gc_refusal other = GC_OK; other < refusal; other++)
-			assert_int_not_equal(gc_refusal_errno(refusal), gc_refusal_errno(other));
+	for (enum gc_error err = GC_OK + 1; err < GC_ERROR_COUNT; err++) {
+		assert_contains(gc_error_text(err), "; ");
+		assert_true(gc_error_errno(err) < 0);
+		for (enum gc_error other = GC_OK; other < err; other++)
+			assert_int_not_equal(gc_error_errno(err), gc_error_errno(other));
 	}
 }

@@ -45,7 +45,7 @@ static void check_image(u32 version)
 	assert_int_equal(fixture.report.damaged_pages, 0);
 	assert_int_equal(fixture_status().settings.value[GC_SET_DIRTY_LIMIT_PERCENT],
 			 IMAGE_DIRTY_LIMIT_PERCENT);
-	assert_true(fixture_figure(GC_DIRTY_BLOCKS) >= IMAGE_WRITES - IMAGE_DRAINED_WRITES);
+	assert_true(fixture_stat(GC_DIRTY_BLOCKS) >= IMAGE_WRITES - IMAGE_DRAINED_WRITES);
 	assert_blocks(GC_PINNED_BYTES, IMAGE_PINNED_BLOCKS);
 	assert_blocks(GC_LOST_BYTES, 1);
 	for (u32 sector = 0; sector < disks->origin_sectors; sector++)

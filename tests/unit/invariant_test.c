@@ -53,8 +53,8 @@ static void free_without_room(struct gc_cache *cache, u32 round __maybe_unused)
 {
 	u64 block = 2 * SPOT_BLOCK;
 
-	while (gc_limbo_room(&cache->limbo))
-		gc_limbo_add(&cache->limbo, (struct gc_run){ 0, 0 });
+	while (gc_pending_free_space(&cache->pending))
+		gc_pending_free_add(&cache->pending, (struct gc_run){ 0, 0 });
 	gc_map_insert(&cache->meta, block, gc_space_alloc(&cache->space, 1), 0, 0);
 	gc_map_drop(&cache->meta, block, block + 1, GC_ONLY_CLEAN);
 }

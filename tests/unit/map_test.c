@@ -4,7 +4,7 @@
 #include "meta/map.h"
 #include "unit.h"
 
-#define MODEL_BLOCKS (2 * GC_ZONE_BLOCKS)
+#define MODEL_BLOCKS (2 * GC_BOUNDARY_BLOCKS)
 
 static struct block {
 	bool mapped;
@@ -17,7 +17,7 @@ typedef void change_fn(struct gc_cache *cache, u32 start, u32 blocks);
 static void insert(struct gc_cache *cache, u32 start, u32 blocks)
 {
 	u8 flags = one_in(2) ? GC_DIRTY : 0, slots;
-	struct gc_run run = gc_room_take(&cache->meta, start, blocks, &slots);
+	struct gc_run run = gc_reserve_take(&cache->meta, start, blocks, &slots);
 	u32 used = cache->index.used;
 
 	assert_int_not_equal(run.blocks, 0);
@@ -57,23 +57,23 @@ static void fail_read(struct gc_cache *cache, u32 start, u32 blocks)
 }
 
 /* Returns how many looks that began before the change still find a block that it changed. */
-static u32 change_under_peeks(struct gc_cache *cache, change_fn *change, u32 start, u32 blocks)
+static u32 change_under_lookups(struct gc_cache *cache, change_fn *change, u32 start, u32 blocks)
 {
 	static struct block before[MODEL_BLOCKS];
-	struct gc_peek peeks[MODEL_BLOCKS / GC_REGION_BLOCKS];
+	struct gc_lookup lookups[MODEL_BLOCKS / GC_REGION_BLOCKS];
 	u32 stale = 0;
 
 	memcpy(before, model, sizeof(model));
-	for (u32 region = 0; region < ARRAY_SIZE(peeks); region++)
-		gc_peek_begin(&cache->index, &peeks[region], region * GC_REGION_BLOCKS);
+	for (u32 region = 0; region < ARRAY_SIZE(lookups); region++)
+		gc_lookup_begin(&cache->index, &lookups[region], region * GC_REGION_BLOCKS);
 	change(cache, start, blocks);
 	for (u32 block = 0; block < MODEL_BLOCKS; block++) {
-		struct gc_peek peek = peeks[block / GC_REGION_BLOCKS];
+		struct gc_lookup lookup = lookups[block / GC_REGION_BLOCKS];
 
 		if (model[block].mapped != before[block].mapped ||
 		    (model[block].mapped && (model[block].ssd != before[block].ssd ||
 					     model[block].flags != before[block].flags)))
-			stale += gc_peek_to(&cache->index, &peek, block);
+			stale += gc_lookup_advance(&cache->index, &lookup, block);
 	}
 	return stale;
 }
@@ -82,12 +82,13 @@ static void change_something(struct gc_cache *cache)
 {
 	static change_fn *const changes[] = { insert, insert, insert, drop, fail_read };
 	u32 start = random_below(MODEL_BLOCKS), stale;
-	u32 blocks = one_in(2) ? 1 : random_magnitude(GC_ZONE_BLOCKS - start % GC_ZONE_BLOCKS);
+	u32 blocks =
+		one_in(2) ? 1 : random_magnitude(GC_BOUNDARY_BLOCKS - start % GC_BOUNDARY_BLOCKS);
 
 	spin_lock_irq(&cache->lock);
-	assert_ok(gc_block_for_room(&cache->meta, blocks));
-	stale = change_under_peeks(cache, changes[random_below(ARRAY_SIZE(changes))], start,
-				   blocks);
+	assert_ok(gc_block_for_space(&cache->meta, blocks));
+	stale = change_under_lookups(cache, changes[random_below(ARRAY_SIZE(changes))], start,
+				     blocks);
 	spin_unlock_irq(&cache->lock);
 	assert_int_equal(stale, 0);
 }
@@ -112,7 +113,7 @@ static void compare(const struct gc_cache *cache)
 		sum.dirty_extents += extent->flags && extent->origin == block;
 	}
 	assert_memory_equal(&sum, &cache->index.totals, sizeof(sum));
-	assert_int_equal(cache->space.free + cache->limbo.blocks + sum.used, cache->space.total);
+	assert_int_equal(cache->space.free + cache->pending.blocks + sum.used, cache->space.total);
 }
 
 TEST(map_agrees_with_a_naive_model_also_after_a_crash)
@@ -138,7 +139,7 @@ TEST(hit_on_a_changing_chain_is_served_at_once_and_not_by_the_origin)
 
 	create_default_cache(GC_MODE_BACK);
 	write_durably(SPOT, 8, 1);
-	version = gc_version_of(&fixture.cache->index, SPOT_BLOCK);
+	version = gc_seqcount_of(&fixture.cache->index, SPOT_BLOCK);
 	raw_write_seqcount_begin(version);
 	fixture_submit(GC_READ, SPOT, 8, data, false);
 	assert_int_equal(fixture.pending, 0);
@@ -146,7 +147,7 @@ TEST(hit_on_a_changing_chain_is_served_at_once_and_not_by_the_origin)
 	assert_ok(fixture_wait());
 	pattern_fill(expected, SPOT, 1);
 	assert_memory_equal(data, expected, sizeof(expected));
-	assert_int_equal(fixture_figure(GC_READ_HITS), 1);
+	assert_int_equal(fixture_stat(GC_READ_HITS), 1);
 }
 
 TEST(sequential_writes_merge_into_one_extent_for_each_region)
@@ -154,7 +155,7 @@ TEST(sequential_writes_merge_into_one_extent_for_each_region)
 	create_cache();
 	for (u32 block = 0; block < 2 * GC_REGION_BLOCKS; block++)
 		assert_ok(fixture_write(SPOT + BLOCKS(block), 8, 1));
-	assert_int_equal(fixture_figure(GC_USED_EXTENTS), 2);
+	assert_int_equal(fixture_stat(GC_USED_EXTENTS), 2);
 }
 
 TEST(regions_that_collide_without_the_key_make_no_long_chain)

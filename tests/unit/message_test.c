@@ -55,7 +55,7 @@ TEST(ranges_of_more_than_a_gibibyte_are_refused)
 	create_cache();
 	assert_ok(fixture_message("resident 0 2097152 8 0"));
 	assert_int_equal(fixture_message("warm 0 2097152 8 1"), -E2BIG);
-	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_READ], GC_HEAD_SECTORS);
+	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_READ], GC_FINGERPRINT_SECTORS);
 }
 
 TEST(settings_are_durable_when_set_returns)
@@ -115,9 +115,9 @@ TEST(stop_drain_ends_a_drain)
 	fixture.fault[GC_ORIGIN][GC_WRITE] = everywhere;
 	assert_ok(fixture_message("drain"));
 	gc_runtime_run_for(1000);
-	assert_true(fixture_figure(GC_DRAINING));
+	assert_true(fixture_stat(GC_DRAINING));
 	assert_ok(fixture_message("stop_drain"));
-	assert_false(fixture_figure(GC_DRAINING));
+	assert_false(fixture_stat(GC_DRAINING));
 	assert_blocks(GC_DIRTY_BYTES, 1);
 }
 
@@ -153,7 +153,7 @@ TEST(pins_outlast_pressure_and_a_crash)
 	crash_and_load();
 	assert_ok(fixture_message("warm %llu %llu", 2 * SPOT, BLOCKS(8 * DATA_BLOCKS)));
 	assert_ok(fixture_message("commit"));
-	assert_true(fixture_figure(GC_REPLACEMENTS));
+	assert_true(fixture_stat(GC_REPLACEMENTS));
 	assert_ok(fixture_message("resident %llu 512", SPOT));
 	assert_string_equal(fixture.reply, "cached_bytes=262144 dirty_bytes=0 pinned_bytes=262144");
 	assert_ok(fixture_message("unpin %llu 512", SPOT));
@@ -166,7 +166,7 @@ TEST(pins_stop_at_their_limit)
 	assert_ok(fixture_message("set pin_limit_percent=10"));
 	cache_clean(SPOT, 2048);
 	assert_int_equal(fixture_message("pin %llu 2048", SPOT), -ENOSPC);
-	assert_in_range(fixture_figure(GC_PINNED_BYTES), 1, fixture_figure(GC_PIN_LIMIT_BYTES));
+	assert_in_range(fixture_stat(GC_PINNED_BYTES), 1, fixture_stat(GC_PIN_LIMIT_BYTES));
 	assert_ok(fixture_message("unpin all"));
 	assert_blocks(GC_PINNED_BYTES, 0);
 }
@@ -182,11 +182,11 @@ TEST(counters_count_and_reset)
 	assert_blocks(GC_FILL_BYTES, 8);
 	assert_blocks(GC_WRITE_BYTES, 3);
 	assert_blocks(GC_WRITE_HIT_BYTES, 3);
-	assert_int_equal(fixture_figure(GC_FLUSHES), 1);
-	assert_int_equal(fixture_figure(GC_DISK_WRITES), 0);
+	assert_int_equal(fixture_stat(GC_FLUSHES), 1);
+	assert_int_equal(fixture_stat(GC_DISK_WRITES), 0);
 	assert_ok(fixture_message("reset_stats"));
-	for (enum gc_figure counter = GC_FIRST_COUNTER; counter < GC_FIGURE_COUNT; counter++)
-		assert_int_equal(fixture_figure(counter), 0);
+	for (enum gc_stat counter = GC_FIRST_COUNTER; counter < GC_STAT_COUNT; counter++)
+		assert_int_equal(fixture_stat(counter), 0);
 	assert_blocks(GC_USED_BYTES, 8);
 }
 
@@ -201,8 +201,8 @@ TEST(status_line_has_every_key_and_is_cut_to_size)
 	assert_contains(line, "state=ok ");
 	assert_contains(line, " mode=around ");
 	assert_contains(line, " cache_bytes=4194304 ");
-	for (enum gc_figure figure = 0; figure < GC_FIGURE_COUNT; figure++) {
-		snprintf(key, sizeof(key), " %s=", gc_figure_name[figure]);
+	for (enum gc_stat stat = 0; stat < GC_STAT_COUNT; stat++) {
+		snprintf(key, sizeof(key), " %s=", gc_stat_name[stat]);
 		assert_contains(line, key);
 	}
 	gc_status_format(&status, key, sizeof(key));

@@ -13,7 +13,7 @@ static void change_origin(u64 sector, u32 version)
 TEST(change_to_any_head_sector_drops_clean_data)
 {
 	create_default_cache(GC_MODE_THRU);
-	for (u32 sector = 0; sector < GC_HEAD_SECTORS; sector += 15) {
+	for (u32 sector = 0; sector < GC_FINGERPRINT_SECTORS; sector += 15) {
 		cache_clean(SPOT + 64 * sector, 8);
 		if (sector % 2)
 			fixture_unload();
@@ -113,9 +113,9 @@ TEST(resume_at_a_shorter_length_drops_clean_data_beyond_it_but_never_dirty)
 
 static u32 writes_until_cut;
 
-static void cut_ssd_off(const struct gc_transfer *transfer)
+static void cut_ssd_off(const struct gc_io *io)
 {
-	if (transfer->dev == GC_SSD && transfer->op == GC_WRITE && !writes_until_cut--)
+	if (io->dev == GC_SSD && io->op == GC_WRITE && !writes_until_cut--)
 		fixture.fault[GC_SSD][GC_WRITE] = everywhere;
 }
 
@@ -197,13 +197,13 @@ TEST(dirty_data_outlives_origin_errors)
 		fixture.fault[GC_ORIGIN][op] = everywhere;
 		assert_ok(fixture_message("drain"));
 		gc_runtime_run_for(60000);
-		assert_true(fixture_figure(GC_ORIGIN_FAILING));
-		assert_in_range(fixture_figure(GC_DISK_WRITE_ERRORS), 1, 200);
+		assert_true(fixture_stat(GC_ORIGIN_FAILING));
+		assert_in_range(fixture_stat(GC_DISK_WRITE_ERRORS), 1, 200);
 		assert_blocks(GC_DIRTY_BYTES, 8);
 		assert_ok(fixture_read(SPOT, 64, 1));
 		fixture.fault[GC_ORIGIN][op] = nowhere;
 		drain();
-		assert_false(fixture_figure(GC_ORIGIN_FAILING));
+		assert_false(fixture_stat(GC_ORIGIN_FAILING));
 		assert_true(fixture_origin_holds(SPOT, 64, 1));
 	}
 }
@@ -238,6 +238,6 @@ TEST(read_only_origin_is_never_written_or_flushed)
 	assert_true(fixture_message("mode back") < 0);
 	crash_and_load();
 	fixture_unload();
-	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_WRITE], 0);
-	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_FLUSH], 0);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_WRITE], 0);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_FLUSH], 0);
 }

@@ -18,7 +18,7 @@ static void create_training_cache(enum gc_mode mode)
 	create_cache();
 }
 
-static void transfer(enum gc_op op, u64 block, u32 blocks)
+static void io(enum gc_op op, u64 block, u32 blocks)
 {
 	fixture_submit(op, SPOT + BLOCKS(block), BLOCKS(blocks), NULL, false);
 	assert_ok(fixture_wait());
@@ -27,12 +27,12 @@ static void transfer(enum gc_op op, u64 block, u32 blocks)
 
 static void read_sample(u32 sample)
 {
-	transfer(GC_READ, sample * SAMPLE_BLOCKS, SAMPLE_BLOCKS);
+	io(GC_READ, sample * SAMPLE_BLOCKS, SAMPLE_BLOCKS);
 }
 
-static u64 percent_of_reads(enum gc_figure figure)
+static u64 percent_of_reads(enum gc_stat stat)
 {
-	return 100 * fixture_figure(figure) / fixture_figure(GC_READ_BYTES);
+	return 100 * fixture_stat(stat) / fixture_stat(GC_READ_BYTES);
 }
 
 /* Calls @read for @count numbers from @first on, in random order. Returns the hits in percent. */
@@ -62,8 +62,8 @@ static u64 train(u32 first, u32 count, u32 epochs)
 
 static void copy(enum gc_op op, u32 first_block, u32 blocks)
 {
-	for (u32 done = 0; done < blocks; done += GC_ZONE_BLOCKS)
-		transfer(op, first_block + done, GC_ZONE_BLOCKS);
+	for (u32 done = 0; done < blocks; done += GC_BOUNDARY_BLOCKS)
+		io(op, first_block + done, GC_BOUNDARY_BLOCKS);
 }
 
 TEST(data_set_larger_than_the_cache_hits_its_share_and_stops_rewriting_the_ssd)
@@ -81,7 +81,7 @@ TEST(data_set_larger_than_the_cache_hits_its_share_and_stops_rewriting_the_ssd)
 
 static void read_large_sample(u32 sample)
 {
-	transfer(GC_READ, sample * 4 * SAMPLE_BLOCKS, 4 * SAMPLE_BLOCKS);
+	io(GC_READ, sample * 4 * SAMPLE_BLOCKS, 4 * SAMPLE_BLOCKS);
 }
 
 /* Reading around needs a cache of many windows. */
@@ -92,8 +92,8 @@ TEST(first_epoch_over_more_than_fits_keeps_what_it_has_read_ahead)
 	create_cache();
 	run_shuffled(0, 4 * CACHE_SAMPLES, read_large_sample);
 	assert_in_range(percent_of_reads(GC_READ_AROUND_BYTES), 10, 100);
-	assert_in_range(fixture_figure(GC_READ_HIT_BYTES),
-			fixture_figure(GC_READ_AROUND_BYTES) / 10 * 9, U64_MAX);
+	assert_in_range(fixture_stat(GC_READ_HIT_BYTES),
+			fixture_stat(GC_READ_AROUND_BYTES) / 10 * 9, U64_MAX);
 }
 
 static void read_beside_hot_set(u32 sample)
@@ -115,13 +115,13 @@ TEST(hot_set_and_epochs_share_the_cache)
 TEST(loop_keeps_one_whole_run)
 {
 	/* Reads smaller than -b come to each unit twice, which is no sign of reuse. */
-	static const u32 sizes[] = { GC_ZONE_BLOCKS, GC_DEFAULT_EXTENT_BLOCKS / 2 };
+	static const u32 sizes[] = { GC_BOUNDARY_BLOCKS, GC_DEFAULT_EXTENT_BLOCKS / 2 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		create_training_cache(GC_MODE_THRU);
 		assert_ok(fixture_message("set read_around=0"));
 		for (u32 at = 0; at < 3 * 2 * CACHE_BLOCKS; at += sizes[i])
-			transfer(GC_READ, at % (2 * CACHE_BLOCKS), sizes[i]);
+			io(GC_READ, at % (2 * CACHE_BLOCKS), sizes[i]);
 		assert_ok(fixture_message("reset_stats"));
 		copy(GC_READ, 0, CACHE_BLOCKS / 16 * 15);
 		assert_int_equal(percent_of_reads(GC_READ_HIT_BYTES), 100);
@@ -140,16 +140,18 @@ TEST(new_data_set_is_taken_up_within_two_epochs_and_outlasts_a_copy)
 	train(0, 2 * CACHE_SAMPLES, 3);
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 3), 90, 100);
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 98, 100);
-	/* It takes some dozens of reads to notice a copy, so they are scaled down with the cache. */
+	/*
+	 * It takes some dozens of reads to notice a copy, so they are scaled down with the cache.
+	 */
 	for (u32 at = 8 * CACHE_BLOCKS; at < 11 * CACHE_BLOCKS; at += 4 * SAMPLE_BLOCKS)
-		transfer(GC_READ, at, 4 * SAMPLE_BLOCKS);
+		io(GC_READ, at, 4 * SAMPLE_BLOCKS);
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 90, 100);
 }
 
 /* Luck can make strangers win against data that was read once, which soon is the new set itself. */
-static void read_while_strangers_win(u32 sample)
+static void read_while_unseen_blocks_win(u32 sample)
 {
-	int *score = fixture.cache->policy.duels.score[GC_STRANGER];
+	int *score = fixture.cache->policy.samples.score[GC_UNSEEN];
 
 	score[false] = 1;
 	score[true] = 2 * GC_CLEAR_SCORE;
@@ -160,13 +162,13 @@ TEST(new_data_set_replaces_the_old_one_and_not_itself)
 {
 	create_training_cache(GC_MODE_THRU);
 	train(0, 2 * CACHE_SAMPLES, 3);
-	run_shuffled(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, read_while_strangers_win);
+	run_shuffled(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, read_while_unseen_blocks_win);
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 97, 100);
 }
 
 static void read_block(u32 block)
 {
-	transfer(GC_READ, block, 1);
+	io(GC_READ, block, 1);
 }
 
 TEST(small_reads_hit_in_their_second_pass_though_the_cache_was_full)
@@ -214,7 +216,7 @@ TEST(working_set_that_moves_on_is_followed)
 }
 
 /* One stranger in eight is read again soon, and the others never. */
-TEST(strangers_get_a_trial_that_costs_the_hot_set_little)
+TEST(unseen_blocks_get_a_probation_that_costs_the_hot_set_little)
 {
 	const u32 hot = CACHE_SAMPLES / 2, delay = 32;
 	u32 returns = 0, hits = 0;
@@ -229,9 +231,9 @@ TEST(strangers_get_a_trial_that_costs_the_hot_set_little)
 		read_sample(random_below(hot));
 		if (i % 8)
 			continue;
-		before = fixture_figure(GC_READ_HITS);
+		before = fixture_stat(GC_READ_HITS);
 		read_sample(CACHE_SAMPLES + i - delay);
-		hits += fixture_figure(GC_READ_HITS) - before;
+		hits += fixture_stat(GC_READ_HITS) - before;
 		returns++;
 		read_sample(hot + random_below(hot));
 	}
@@ -241,32 +243,32 @@ TEST(strangers_get_a_trial_that_costs_the_hot_set_little)
 
 TEST(large_write_finds_long_runs_in_an_aged_cache)
 {
-	const u32 zones = CACHE_BLOCKS / GC_ZONE_BLOCKS / 2;
+	const u32 spans = CACHE_BLOCKS / GC_BOUNDARY_BLOCKS / 2;
 
 	create_training_cache(GC_MODE_BACK);
 	for (u32 i = 0; i < 2 * CACHE_SAMPLES; i++)
-		transfer(GC_WRITE, random_below(4 * CACHE_BLOCKS), 1u << random_below(9));
+		io(GC_WRITE, random_below(4 * CACHE_BLOCKS), 1u << random_below(9));
 	gc_runtime_run_for(120000);
-	copy(GC_WRITE, 8 * CACHE_BLOCKS, zones * GC_ZONE_BLOCKS);
+	copy(GC_WRITE, 8 * CACHE_BLOCKS, spans * GC_BOUNDARY_BLOCKS);
 	assert_ok(fixture_message("reset_stats"));
-	copy(GC_READ, 8 * CACHE_BLOCKS, zones * GC_ZONE_BLOCKS);
+	copy(GC_READ, 8 * CACHE_BLOCKS, spans * GC_BOUNDARY_BLOCKS);
 	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 90, 100);
-	assert_in_range(fixture_figure(GC_READ_HITS), zones, 8 * zones);
+	assert_in_range(fixture_stat(GC_READ_HITS), spans, 8 * spans);
 }
 
 TEST(copy_into_a_full_cache_commits_seldom)
 {
-	const u32 zones = CACHE_BLOCKS / GC_ZONE_BLOCKS / 2;
+	const u32 spans = CACHE_BLOCKS / GC_BOUNDARY_BLOCKS / 2;
 
 	create_training_cache(GC_MODE_BACK);
 	copy(GC_READ, 0, CACHE_BLOCKS);
 	assert_ok(fixture_message("commit"));
 	assert_ok(fixture_message("reset_stats"));
-	for (u32 i = 0; i < zones; i++)
-		fixture_submit(GC_WRITE, SPOT + BLOCKS(CACHE_BLOCKS + i * GC_ZONE_BLOCKS),
-			       GC_ZONE_SECTORS, NULL, false);
+	for (u32 i = 0; i < spans; i++)
+		fixture_submit(GC_WRITE, SPOT + BLOCKS(CACHE_BLOCKS + i * GC_BOUNDARY_BLOCKS),
+			       GC_BOUNDARY_SECTORS, NULL, false);
 	assert_ok(fixture_wait());
-	assert_in_range(fixture_figure(GC_COMMITS), 1, 12);
+	assert_in_range(fixture_stat(GC_COMMITS), 1, 12);
 }
 
 TEST(small_miss_fills_the_aligned_block_size_around_it)
@@ -307,7 +309,7 @@ TEST(sequential_cutoff_stops_caching_a_long_run)
 		assert_ok(fixture_write(2 * SPOT + 128 * i, 128, 1));
 	}
 	assert_ok(fixture_message("commit"));
-	assert_in_range(fixture_figure(GC_USED_BYTES), 2 * 192 << 10, 2 * 320 << 10);
+	assert_in_range(fixture_stat(GC_USED_BYTES), 2 * 192 << 10, 2 * 320 << 10);
 }
 
 TEST(discard_lowers_dirty_data)
@@ -332,7 +334,7 @@ TEST(discard_of_gibibytes_reaches_the_origin_but_for_its_head)
 	fixture_submit(GC_DISCARD, 0, sectors, NULL, false);
 	assert_ok(fixture_wait());
 	assert_blocks(GC_USED_BYTES, 0);
-	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_DISCARD], sectors - GC_HEAD_SECTORS);
+	assert_int_equal(fixture.sectors[GC_ORIGIN][GC_DISCARD], sectors - GC_FINGERPRINT_SECTORS);
 }
 
 TEST(idle_cache_writes_everything_back)
@@ -351,7 +353,7 @@ TEST(paused_writeback_leaves_the_origin_alone)
 	write_durably(SPOT, 64, 1);
 	gc_pause_writeback(fixture.cache, true);
 	gc_runtime_run_for(600000);
-	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_WRITE], 0);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_WRITE], 0);
 }
 
 TEST(dirty_data_keeps_to_its_limit)
@@ -360,23 +362,23 @@ TEST(dirty_data_keeps_to_its_limit)
 	assert_ok(fixture_message("set dirty_limit_percent=25"));
 	for (u32 i = 0; i < 200; i++) {
 		assert_ok(fixture_write(SPOT + 512 * i, 128, 1));
-		assert_in_range(fixture_figure(GC_DIRTY_BLOCKS), 0, DATA_BLOCKS / 4 + 16);
+		assert_in_range(fixture_stat(GC_DIRTY_BLOCKS), 0, DATA_BLOCKS / 4 + 16);
 	}
 }
 
 static u64 written_until;
 static u32 steps_back, broken_stripes;
 
-static void note_origin_write(const struct gc_transfer *transfer)
+static void note_origin_write(const struct gc_io *io)
 {
 	u64 stripe = BLOCKS(fixture.backend.disks.stripe.blocks);
 
-	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
+	if (io->dev != GC_ORIGIN || io->op != GC_WRITE)
 		return;
-	steps_back += transfer->sector < written_until;
-	if (transfer->sector != written_until)
-		broken_stripes += transfer->sector % stripe || written_until % stripe;
-	written_until = transfer->sector + transfer->sectors;
+	steps_back += io->sector < written_until;
+	if (io->sector != written_until)
+		broken_stripes += io->sector % stripe || written_until % stripe;
+	written_until = io->sector + io->sectors;
 }
 
 TEST(writeback_is_sorted_and_completes_stripes_from_clean_data)
@@ -401,12 +403,12 @@ TEST(writeback_is_sorted_and_completes_stripes_from_clean_data)
 
 static u32 partial_writes;
 
-static void note_partial_write(const struct gc_transfer *transfer)
+static void note_partial_write(const struct gc_io *io)
 {
 	u64 stripe = BLOCKS(fixture.backend.disks.stripe.blocks);
 
-	if (transfer->dev == GC_ORIGIN && transfer->op == GC_WRITE)
-		partial_writes += transfer->sector % stripe || transfer->sectors % stripe;
+	if (io->dev == GC_ORIGIN && io->op == GC_WRITE)
+		partial_writes += io->sector % stripe || io->sectors % stripe;
 }
 
 TEST(writeback_sends_each_stripe_in_one_write)

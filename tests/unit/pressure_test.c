@@ -45,9 +45,9 @@ static const u32 tail_block = SPOT_BLOCK + 4, split_block = 2 * SPOT_BLOCK;
 static u32 grown_blocks;
 
 /* Runs while the write to the extent's tail is on its way to the origin. */
-static void grow_the_extent_and_take_all_slots(const struct gc_transfer *transfer)
+static void grow_the_extent_and_take_all_slots(const struct gc_io *io)
 {
-	if (transfer->dev != GC_ORIGIN || transfer->sector != BLOCKS(tail_block))
+	if (io->dev != GC_ORIGIN || io->sector != BLOCKS(tail_block))
 		return;
 	fixture.observe = NULL;
 	fixture_message("stop_drain");
@@ -103,7 +103,7 @@ TEST(cache_whose_every_extent_is_lost_takes_more_writes)
 	fixture.fault[GC_SSD][GC_READ] = everywhere;
 	gc_pause_writeback(fixture.cache, false);
 	drain();
-	assert_true(fixture_figure(GC_LOST_BYTES));
+	assert_true(fixture_stat(GC_LOST_BYTES));
 	/* Each needs a slot to split the lost extent, so it may fail, but it must end. */
 	for (u32 block = 1; block < 64; block += 2)
 		fixture_write(2 * SPOT + BLOCKS(block), 8, 3);
@@ -142,12 +142,12 @@ static bool doubt_that_only_hot_is_left(void)
 {
 	if (turns)
 		turns++;
-	if (!turns && fixture.cache->meta.room.only_hot_left) {
-		fixture.cache->meta.room.only_hot_left = false;
+	if (!turns && fixture.cache->meta.reserve.only_hot_left) {
+		fixture.cache->meta.reserve.only_hot_left = false;
 		turns = 1;
 	}
 	if (turns == ENDLESS_TURNS)
-		fixture.cache->meta.room.only_hot_left = true;
+		fixture.cache->meta.reserve.only_hot_left = true;
 	return false;
 }
 
@@ -168,13 +168,13 @@ TEST(eviction_gives_up_on_hot_data_a_second_time)
 
 static u64 copy_beside_writeback;
 
-static void copy_during_the_batch(const struct gc_transfer *transfer)
+static void copy_during_the_batch(const struct gc_io *io)
 {
-	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
+	if (io->dev != GC_ORIGIN || io->op != GC_WRITE)
 		return;
 	fixture.observe = NULL;
 	fixture_submit(GC_WRITE, 2 * SPOT, BLOCKS(GC_LARGE_WRITE_BLOCKS), NULL, false);
-	copy_beside_writeback = fixture_figure(GC_UNCACHED_WRITES);
+	copy_beside_writeback = fixture_stat(GC_UNCACHED_WRITES);
 }
 
 TEST(large_write_at_the_dirty_limit_lets_a_batch_of_writeback_end)
@@ -206,8 +206,8 @@ TEST(log_wraps_many_times_around_old_dirty_data)
 	assert_true(fixture_origin_holds(2 * SPOT, 64, 0));
 }
 
-/* The simulator's caches are so small that their changes and sweeps always fit one commit. */
-TEST(changes_and_sweeps_that_span_many_commits_survive_crashes)
+/* The simulator's caches are so small that their changes and checkpoints always fit one commit. */
+TEST(changes_and_checkpoints_that_span_many_commits_survive_crashes)
 {
 	enum {
 		PLACES = 6000
@@ -268,18 +268,18 @@ TEST(resume_needs_no_free_memory)
 
 TEST(load_survives_each_failed_allocation)
 {
-	enum gc_refusal refusal = GC_NO_MEMORY;
+	enum gc_error err = GC_NO_MEMORY;
 
 	create_cache();
 	write_durably(SPOT, 8, 1);
 	fixture_crash();
 	gc_runtime_hooks.fail_allocation = after_countdown;
-	for (u32 allowed = 0; refusal; allowed++) {
-		assert_int_equal(refusal, GC_NO_MEMORY);
+	for (u32 allowed = 0; err; allowed++) {
+		assert_int_equal(err, GC_NO_MEMORY);
 		fixture_unload();
 		assert_int_equal(gc_runtime_allocations(), 0);
 		allocations_left = allowed;
-		refusal = fixture_load();
+		err = fixture_load();
 	}
 	assert_ok(fixture_read(SPOT, 8, 1));
 }

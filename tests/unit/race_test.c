@@ -23,14 +23,14 @@ static void *look_until_stopped(void *arg)
 
 	for (u64 round = 0; !READ_ONCE(looker->stop); round++) {
 		u64 block = round % RACED_BLOCKS;
-		struct gc_peek peek;
+		struct gc_lookup lookup;
 
-		gc_peek_begin(looker->index, &peek, block);
-		if (!gc_peek_to(looker->index, &peek, block))
+		gc_lookup_begin(looker->index, &lookup, block);
+		if (!gc_lookup_advance(looker->index, &lookup, block))
 			continue;
 		WRITE_ONCE(looker->found, looker->found + 1);
-		looker->wrong += peek.extent.ssd != peek.extent.origin + SSD_DISTANCE ||
-				 gc_extent_end(&peek.extent) > RACED_BLOCKS;
+		looker->wrong += lookup.extent.ssd != lookup.extent.origin + SSD_DISTANCE ||
+				 gc_extent_end(&lookup.extent) > RACED_BLOCKS;
 	}
 	return NULL;
 }

@@ -223,11 +223,11 @@ TEST(last_commit_outlasts_the_reuse_of_unreadable_blocks_that_it_unmapped)
 
 static u32 failures_left;
 
-static void heal_after_some_failures(const struct gc_transfer *transfer)
+static void heal_after_some_failures(const struct gc_io *io)
 {
 	struct fault *fault = &fixture.fault[GC_SSD][GC_READ];
 
-	if (transfer->dev == GC_SSD && transfer->sector == fault->start && !failures_left--)
+	if (io->dev == GC_SSD && io->sector == fault->start && !failures_left--)
 		*fault = nowhere;
 }
 
@@ -269,9 +269,9 @@ static struct gc_page_header next_header(void)
 }
 
 /* Appends that page, with a valid checksum, and tries to open the cache. */
-static enum gc_refusal open_with(struct gc_page_header header, struct gc_record record)
+static enum gc_error open_with(struct gc_page_header header, struct gc_record record)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
 		u8 *page = fixture_log_page(mirror, header.sequence);
@@ -279,9 +279,9 @@ static enum gc_refusal open_with(struct gc_page_header header, struct gc_record 
 		gc_record_encode(&record, page + GC_PAGE_HEADER_SIZE);
 		gc_page_encode(&header, fixture.super.uuid, page);
 	}
-	refusal = fixture_open();
+	err = fixture_open();
 	fixture_unload();
-	return refusal;
+	return err;
 }
 
 #define assert_inconsistent_with(change)                                                           \
@@ -316,8 +316,8 @@ TEST(impossible_records_are_refused)
 	assert_inconsistent_with(extent.ssd = DATA_BLOCKS - 1);
 	assert_inconsistent_with(extent.ssd = 1ull << 32);
 	assert_inconsistent_with(extent.ssd = taken);
-	good = (struct gc_record){ .type = GC_RECORD_HEAD_SECTOR };
-	assert_inconsistent_with(head.sector = GC_HEAD_SECTORS);
+	good = (struct gc_record){ .type = GC_RECORD_FINGERPRINT };
+	assert_inconsistent_with(fingerprint.sector = GC_FINGERPRINT_SECTORS);
 	good = (struct gc_record){ .type = GC_RECORD_DATA_HASH, .data.blocks = 1 };
 	assert_inconsistent_with(data.ssd = DATA_BLOCKS);
 	assert_inconsistent_with(data.blocks = 0);
@@ -333,7 +333,7 @@ TEST(impossible_records_are_refused)
 
 TEST(impossible_page_headers_are_refused)
 {
-	struct gc_record record = { .type = GC_RECORD_HEAD_SECTOR };
+	struct gc_record record = { .type = GC_RECORD_FINGERPRINT };
 
 	create_traced_cache();
 	fixture_crash();
@@ -342,8 +342,8 @@ TEST(impossible_page_headers_are_refused)
 	assert_inconsistent_header(commit_pages = 0);
 	assert_inconsistent_header(commit_pages = U32_MAX);
 	assert_inconsistent_header(record_bytes--);
-	assert_inconsistent_header(sweep_start = U64_MAX);
-	assert_inconsistent_header(sweep_cursor = U32_MAX);
+	assert_inconsistent_header(checkpoint_start = U64_MAX);
+	assert_inconsistent_header(checkpoint_cursor = U32_MAX);
 }
 
 #define PLACES 12u
@@ -391,11 +391,11 @@ TEST(damage_to_any_page_in_both_mirrors_never_gives_older_data)
 static bool whole_on_other_leg[GC_COPIES];
 static u32 moments_with_none;
 
-static void write_other_leg(const struct gc_transfer *transfer)
+static void write_other_leg(const struct gc_io *io)
 {
 	for (unsigned int copy = 0; copy < GC_COPIES; copy++) {
-		if (transfer->dev != GC_SSD || transfer->op != GC_WRITE ||
-		    transfer->sector != BLOCKS(GC_SUPER_BLOCK(copy)))
+		if (io->dev != GC_SSD || io->op != GC_WRITE ||
+		    io->sector != BLOCKS(GC_SUPER_BLOCK(copy)))
 			continue;
 		moments_with_none += !whole_on_other_leg[!copy];
 		whole_on_other_leg[copy] = true;
@@ -428,10 +428,10 @@ TEST(commit_on_a_mirror_reads_nothing_back)
 {
 	create_traced_cache();
 	for (int mirrored = 0; mirrored <= 1; mirrored++) {
-		u64 reads = fixture.transfers[GC_SSD][GC_READ];
+		u64 reads = fixture.ios[GC_SSD][GC_READ];
 
 		fixture.backend.disks.ssd_mirrored = mirrored;
 		commit_version(1);
-		assert_int_equal(fixture.transfers[GC_SSD][GC_READ] - reads, !mirrored);
+		assert_int_equal(fixture.ios[GC_SSD][GC_READ] - reads, !mirrored);
 	}
 }

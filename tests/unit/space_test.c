@@ -59,9 +59,9 @@ TEST(allocator_never_gives_a_block_twice_and_never_loses_one)
 			if (run_count && random_below(100) < 45)
 				free_one();
 			else
-				allocate(random_magnitude(GC_ZONE_BLOCKS));
+				allocate(random_magnitude(GC_BOUNDARY_BLOCKS));
 		}
-		while (allocate(GC_ZONE_BLOCKS))
+		while (allocate(GC_BOUNDARY_BLOCKS))
 			continue;
 		assert_int_equal(taken_count, space.total);
 		gc_space_destroy(&space);
@@ -70,7 +70,7 @@ TEST(allocator_never_gives_a_block_twice_and_never_loses_one)
 
 TEST(small_allocations_leave_room_for_large_ones)
 {
-	u32 pieces = 0, large = 0;
+	u32 fragments = 0, large = 0;
 
 	start_with(8192);
 	gc_space_classify(&space);
@@ -80,10 +80,10 @@ TEST(small_allocations_leave_room_for_large_ones)
 		while (space.free < space.total / 8)
 			free_one();
 		large += wanted == GC_REGION_BLOCKS;
-		for (u32 left = wanted; left; pieces += wanted == GC_REGION_BLOCKS)
+		for (u32 left = wanted; left; fragments += wanted == GC_REGION_BLOCKS)
 			left -= allocate(left);
 	}
-	assert_in_range(pieces, large, large + large / 10);
+	assert_in_range(fragments, large, large + large / 10);
 	gc_space_destroy(&space);
 }
 

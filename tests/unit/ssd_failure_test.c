@@ -20,7 +20,7 @@ TEST(unreadable_clean_data_comes_from_the_origin)
 	cache_clean(SPOT, 64);
 	fixture.fault[GC_SSD][GC_READ] = ssd_range_of(SPOT_BLOCK);
 	assert_ok(fixture_read(SPOT, 64, 0));
-	assert_true(fixture_figure(GC_SSD_READ_ERRORS));
+	assert_true(fixture_stat(GC_SSD_READ_ERRORS));
 	assert_blocks(GC_LOST_BYTES, 0);
 }
 
@@ -120,7 +120,7 @@ TEST(failed_ssd_with_dirty_data_freezes_the_origin)
 	assert_int_equal(fixture_read(SPOT, 8, 1), -EIO);
 	assert_true(fixture_message("retire") < 0);
 	fixture_unload();
-	assert_int_equal(fixture.transfers[GC_ORIGIN][GC_WRITE], 0);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_WRITE], 0);
 	memset(fixture.fault, 0, sizeof(fixture.fault));
 	assert_ok(fixture_load());
 	assert_ok(fixture_read(SPOT, 64, 1));
@@ -181,9 +181,9 @@ TEST(unwritable_ssd_refuses_the_start)
 static u64 hits_seen;
 static bool hits_fell;
 
-static void watch_hits(const struct gc_transfer *transfer __maybe_unused)
+static void watch_hits(const struct gc_io *io __maybe_unused)
 {
-	u64 hits = fixture_figure(GC_READ_HIT_BYTES);
+	u64 hits = fixture_stat(GC_READ_HIT_BYTES);
 
 	hits_fell |= hits < hits_seen;
 	hits_seen = hits;
@@ -198,7 +198,7 @@ TEST(failed_hit_is_counted_apart_and_no_counter_falls)
 	fixture.observe = watch_hits;
 	assert_ok(fixture_read(SPOT, 64, 0));
 	assert_false(hits_fell);
-	assert_int_equal(fixture_figure(GC_FAILED_HITS), 1);
-	assert_int_equal(fixture_figure(GC_READS), 1);
+	assert_int_equal(fixture_stat(GC_FAILED_HITS), 1);
+	assert_int_equal(fixture_stat(GC_READS), 1);
 	assert_blocks(GC_READ_BYTES, 8);
 }

@@ -36,9 +36,9 @@ void cache_clean(u64 sector, u32 sectors)
 void drain(void)
 {
 	assert_ok(fixture_message("drain"));
-	for (int second = 0; second < 60 && fixture_figure(GC_DRAINING); second++)
+	for (int second = 0; second < 60 && fixture_stat(GC_DRAINING); second++)
 		gc_runtime_run_for(1000);
-	assert_false(fixture_figure(GC_DRAINING));
+	assert_false(fixture_stat(GC_DRAINING));
 }
 
 struct fault ssd_range_of(u64 origin_block)

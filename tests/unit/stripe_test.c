@@ -6,12 +6,12 @@
 
 static struct fault written;
 
-static void note_extremes(const struct gc_transfer *transfer)
+static void note_extremes(const struct gc_io *io)
 {
-	if (transfer->dev != GC_ORIGIN || transfer->op != GC_WRITE)
+	if (io->dev != GC_ORIGIN || io->op != GC_WRITE)
 		return;
-	written.start = min_t(u64, written.start, transfer->sector);
-	written.end = max_t(u64, written.end, transfer->sector + transfer->sectors);
+	written.start = min_t(u64, written.start, io->sector);
+	written.end = max_t(u64, written.end, io->sector + io->sectors);
 }
 
 /* Drains 20 dirty blocks from @block on, and expects these blocks to be written. */
@@ -37,7 +37,7 @@ TEST(padding_follows_the_offset_of_the_volume)
 
 		fixture.backend.disks.stripe = (struct gc_stripe){ STRIPE, offset, true };
 		assert_drain_writes(start + 10, start, STRIPE);
-		assert_int_equal(fixture_figure(GC_DISK_WRITES), 1);
+		assert_int_equal(fixture_stat(GC_DISK_WRITES), 1);
 	}
 }
 
@@ -45,13 +45,13 @@ TEST(nothing_is_padded_where_the_array_or_the_setting_says_no)
 {
 	create_default_cache(GC_MODE_BACK);
 	fixture.backend.disks.stripe = (struct gc_stripe){ STRIPE, 0, false };
-	assert_int_equal(fixture_figure(GC_PADDING), 0);
+	assert_int_equal(fixture_stat(GC_PADDING), 0);
 	assert_drain_writes(100 * STRIPE + 10, 100 * STRIPE + 10, 20);
 	fixture.backend.disks.stripe.may_pad = true;
-	assert_int_equal(fixture_figure(GC_PADDING), 1);
+	assert_int_equal(fixture_stat(GC_PADDING), 1);
 	assert_ok(fixture_message("set pad_stripes=0"));
 	crash_and_load();
-	assert_int_equal(fixture_figure(GC_PADDING), 0);
+	assert_int_equal(fixture_stat(GC_PADDING), 0);
 	assert_drain_writes(200 * STRIPE + 10, 200 * STRIPE + 10, 20);
 }
 
@@ -69,7 +69,7 @@ TEST(pause_holds_back_a_drain_until_it_is_lifted)
 	assert_ok(fixture_message("pause_writeback"));
 	assert_ok(fixture_message("drain"));
 	gc_runtime_run_for(60000);
-	assert_int_equal(fixture_figure(GC_WRITEBACK_PAUSED), 1);
+	assert_int_equal(fixture_stat(GC_WRITEBACK_PAUSED), 1);
 	assert_blocks(GC_DIRTY_BYTES, 8);
 	assert_ok(fixture_message("resume_writeback"));
 	drain();

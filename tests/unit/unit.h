@@ -25,8 +25,8 @@ void unit_add(const char *name, CMUnitTestFunction run);
 
 #define assert_ok(result) assert_int_equal(result, 0)
 #define assert_contains(text, part) assert_non_null(strstr(text, part))
-#define assert_blocks(figure, blocks)                                                              \
-	assert_int_equal(fixture_figure(figure), (u64)(blocks)*GC_BLOCK_SIZE)
+#define assert_blocks(stat, blocks)                                                                \
+	assert_int_equal(fixture_stat(stat), (u64)(blocks)*GC_BLOCK_SIZE)
 
 /* The default cache has 4 MiB, and its origin 256 MiB. */
 #define DATA_BLOCKS 1024u

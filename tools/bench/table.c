@@ -68,7 +68,7 @@ void table_print_json(const struct bench *bench)
 	report_text(root, "directory", bench->directory);
 	report_text(root, "cache", bench->volume.info.name);
 	report_text(root, "mode", gc_mode_name(bench->volume.status.mode));
-	report_number(root, "cache_bytes", bench->volume.status.figure[GC_CACHE_BYTES]);
+	report_number(root, "cache_bytes", bench->volume.status.stat[GC_CACHE_BYTES]);
 	report_number(root, "unpinned_bytes", bench->room);
 	for (int test = 0; test < TEST_COUNT; test++)
 		json_object_array_add(results, describe(&bench->results[test], test));

@@ -60,7 +60,7 @@ static int measure(struct bench *bench, enum test test, struct fio_job job)
 		return -1;
 	result->set_bytes = job.size;
 	result->hit_percent =
-		hit_percent(before.figure, bench->volume.status.figure, result->fio.wrote);
+		hit_percent(before.stat, bench->volume.status.stat, result->fio.wrote);
 	return 0;
 }
 
@@ -76,7 +76,7 @@ static int empty_cache(struct bench *bench)
 {
 	if (volume_send(&bench->volume, "commit") || volume_refresh(&bench->volume))
 		return -1;
-	if (bench->volume.status.figure[GC_DIRTY_BYTES] && drain_volume(&bench->volume))
+	if (bench->volume.status.stat[GC_DIRTY_BYTES] && drain_volume(&bench->volume))
 		return -1;
 	return volume_send(&bench->volume, "drop_clean") ?: volume_send(&bench->volume, "commit");
 }

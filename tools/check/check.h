@@ -20,7 +20,7 @@ struct examination {
 	struct device ssd, origin;
 	struct backend backend;
 	struct gc_cache *cache; /* NULL unless it is open */
-	enum gc_refusal refusal;
+	enum gc_error err;
 	struct gc_report report;
 	struct gc_status status;
 	struct mappings dirty; /* in the origin's order */
@@ -33,17 +33,17 @@ struct examination {
 };
 
 /* Opens the cache, or opens it again, and fills in what the SSD says. */
-enum gc_refusal examination_open(struct examination *examination);
+enum gc_error examination_open(struct examination *examination);
 /* Whether the log is what keeps the cache from opening. */
 bool examination_can_salvage(const struct examination *examination);
-enum gc_refusal examination_salvage(struct examination *examination);
+enum gc_error examination_salvage(struct examination *examination);
 void examination_close(struct examination *examination);
 /* Copies of superblocks and log pages that their mirror can replace. */
 u64 examination_damage(const struct examination *examination);
 /* Takes over @dirty, which is in any order, as all that the origin lacks. */
 void examination_set_dirty(struct examination *examination, struct mappings dirty);
 /* Compares the open origin with the cache's length and fingerprint. */
-enum gc_refusal examination_check_origin(struct examination *examination);
+enum gc_error examination_check_origin(struct examination *examination);
 bool examination_knows_head_sector(const struct examination *examination, u32 sector,
 				   const void *content);
 

@@ -169,8 +169,8 @@ static bool is_dirty_data(const struct examination *examination, u32 sector, con
 
 static bool head_is_old_or_ours(const struct examination *examination)
 {
-	u32 sectors = min_t(u64, examination->origin.sectors, GC_HEAD_SECTORS);
-	char *head = device_buffer(GC_HEAD_SECTORS * GC_SECTOR_SIZE);
+	u32 sectors = min_t(u64, examination->origin.sectors, GC_FINGERPRINT_SECTORS);
+	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
 	bool known = !device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0);
 
 	for (u32 sector = 0; sector < sectors && known; sector++) {
@@ -190,7 +190,8 @@ bool copy_was_cut_short(struct examination *examination)
 	bool torn;
 
 	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
-	torn = head_is_old_or_ours(examination) && !copy_range(&copier, GC_HEAD_BLOCKS, U64_MAX);
+	torn = head_is_old_or_ours(examination) &&
+	       !copy_range(&copier, GC_FINGERPRINT_BLOCKS, U64_MAX);
 	finish(&copier, false);
 	return torn;
 }
@@ -202,9 +203,9 @@ int copy_dirty_data(struct examination *examination)
 	bool failed;
 
 	copier.buffer = device_buffer(RUN_BLOCKS * GC_BLOCK_SIZE);
-	progress_start(&copier.progress, "Copying", examination->status.figure[GC_DIRTY_BYTES]);
-	failed = copy_range(&copier, GC_HEAD_BLOCKS, U64_MAX) || flush_origin(origin) ||
-		 copy_range(&copier, 0, GC_HEAD_BLOCKS) || flush_origin(origin);
+	progress_start(&copier.progress, "Copying", examination->status.stat[GC_DIRTY_BYTES]);
+	failed = copy_range(&copier, GC_FINGERPRINT_BLOCKS, U64_MAX) || flush_origin(origin) ||
+		 copy_range(&copier, 0, GC_FINGERPRINT_BLOCKS) || flush_origin(origin);
 	progress_end(&copier.progress);
 	return finish(&copier, !failed) ? 0 : -1;
 }

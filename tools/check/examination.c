@@ -26,7 +26,7 @@ static struct mappings list_dirty(struct gc_cache *cache)
 	return dirty;
 }
 
-enum gc_refusal examination_open(struct examination *examination)
+enum gc_error examination_open(struct examination *examination)
 {
 	const struct device *origin = examination->origin.fd >= 0 ? &examination->origin : NULL;
 	struct gc_disks *disks;
@@ -34,13 +34,12 @@ enum gc_refusal examination_open(struct examination *examination)
 
 	examination_close(examination);
 	disks = backend_init(&examination->backend, &examination->ssd, origin);
-	examination->refusal = ssd_read_super(&examination->ssd, &examination->report.super);
-	examination->described = !examination->refusal;
-	if (!examination->refusal)
-		examination->refusal =
-			gc_open(disks, ram_available(), &examination->report, &cache);
-	if (examination->refusal)
-		return examination->refusal;
+	examination->err = ssd_read_super(&examination->ssd, &examination->report.super);
+	examination->described = !examination->err;
+	if (!examination->err)
+		examination->err = gc_open(disks, ram_available(), &examination->report, &cache);
+	if (examination->err)
+		return examination->err;
 	examination->cache = cache;
 	gc_get_status(cache, &examination->status);
 	examination_set_dirty(examination, list_dirty(cache));
@@ -49,28 +48,26 @@ enum gc_refusal examination_open(struct examination *examination)
 
 bool examination_can_salvage(const struct examination *examination)
 {
-	enum gc_refusal refusal = examination->refusal;
+	enum gc_error err = examination->err;
 
 	return examination->described &&
-	       (refusal == GC_LOG_DAMAGED || refusal == GC_LOG_INCONSISTENT ||
-		refusal == GC_SSD_UNREADABLE);
+	       (err == GC_LOG_DAMAGED || err == GC_LOG_INCONSISTENT || err == GC_SSD_UNREADABLE);
 }
 
-enum gc_refusal examination_salvage(struct examination *examination)
+enum gc_error examination_salvage(struct examination *examination)
 {
 	struct gc_super *super = &examination->report.super;
 	struct mappings dirty;
 
 	/* A second failure to read the superblock may have left none in the report. */
-	examination->refusal = ssd_read_super(&examination->ssd, super);
-	if (!examination->refusal &&
-	    gc_sectors(super->layout.ssd_blocks) > examination->ssd.sectors)
-		examination->refusal = GC_SSD_TOO_SMALL;
-	if (!examination->refusal)
-		examination->refusal = salvage_log(&examination->backend.core.disks, super,
-						   &examination->salvage, &dirty);
-	if (examination->refusal)
-		return examination->refusal;
+	examination->err = ssd_read_super(&examination->ssd, super);
+	if (!examination->err && gc_sectors(super->layout.ssd_blocks) > examination->ssd.sectors)
+		examination->err = GC_SSD_TOO_SMALL;
+	if (!examination->err)
+		examination->err = salvage_log(&examination->backend.core.disks, super,
+					       &examination->salvage, &dirty);
+	if (examination->err)
+		return examination->err;
 	examination->salvaged = true;
 	examination_set_dirty(examination, dirty);
 	return GC_OK;
@@ -92,20 +89,20 @@ u64 examination_damage(const struct examination *examination)
 
 void examination_set_dirty(struct examination *examination, struct mappings dirty)
 {
-	u64 *figure = examination->status.figure;
+	u64 *stat = examination->status.stat;
 
 	if (dirty.count)
 		qsort(dirty.list, dirty.count, sizeof(*dirty.list), compare_mappings);
 	free(examination->dirty.list);
 	examination->dirty = dirty;
-	figure[GC_DIRTY_BYTES] = figure[GC_LOST_BYTES] = examination->unsure_bytes = 0;
+	stat[GC_DIRTY_BYTES] = stat[GC_LOST_BYTES] = examination->unsure_bytes = 0;
 	for (size_t i = 0; i < examination->dirty.count; i++) {
 		const struct gc_mapping *mapping = &examination->dirty.list[i];
 
 		if (!(mapping->flags & MAPPING_COPIED))
-			figure[GC_DIRTY_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
+			stat[GC_DIRTY_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
 		if (mapping->flags & GC_LOST)
-			figure[GC_LOST_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
+			stat[GC_LOST_BYTES] += mapping->blocks * GC_BLOCK_SIZE;
 		else if (mapping->flags & MAPPING_UNSURE)
 			examination->unsure_bytes += mapping->blocks * GC_BLOCK_SIZE;
 	}
@@ -114,29 +111,29 @@ void examination_set_dirty(struct examination *examination, struct mappings dirt
 bool examination_knows_head_sector(const struct examination *examination, u32 sector,
 				   const void *content)
 {
-	const u64 *hash = examination->salvage.head[sector];
+	const u64 *hash = examination->salvage.fingerprint[sector];
 	u64 found;
 
 	if (!examination->salvaged)
-		return gc_knows_head_sector(examination->cache, sector, content);
-	found = gc_hash_head_sector(examination->report.super.uuid, content);
+		return gc_origin_sector_matches(examination->cache, sector, content);
+	found = gc_fingerprint_hash(examination->report.super.uuid, content);
 	return !hash[0] || hash[0] == found || hash[1] == found;
 }
 
-static enum gc_refusal check_salvaged_head(const struct examination *examination)
+static enum gc_error check_salvaged_head(const struct examination *examination)
 {
-	u32 sectors = min_t(u64, examination->origin.sectors, GC_HEAD_SECTORS);
-	char *head = device_buffer(GC_HEAD_SECTORS * GC_SECTOR_SIZE);
-	enum gc_refusal refusal = GC_OK;
+	u32 sectors = min_t(u64, examination->origin.sectors, GC_FINGERPRINT_SECTORS);
+	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
+	enum gc_error err = GC_OK;
 
 	if (!sectors || device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0))
-		refusal = GC_ORIGIN_UNREADABLE;
-	for (u32 sector = 0; sector < sectors && !refusal; sector++)
+		err = GC_ORIGIN_UNREADABLE;
+	for (u32 sector = 0; sector < sectors && !err; sector++)
 		if (!examination_knows_head_sector(examination, sector,
 						   head + sector * GC_SECTOR_SIZE))
-			refusal = GC_ORIGIN_CHANGED;
+			err = GC_ORIGIN_CHANGED;
 	free(head);
-	return refusal;
+	return err;
 }
 
 static bool salvaged_data_fits(const struct examination *examination)
@@ -149,7 +146,7 @@ static bool salvaged_data_fits(const struct examination *examination)
 		     examination->report.super.origin_sectors) <= examination->origin.sectors;
 }
 
-enum gc_refusal examination_check_origin(struct examination *examination)
+enum gc_error examination_check_origin(struct examination *examination)
 {
 	if (examination->salvaged)
 		return salvaged_data_fits(examination) ? check_salvaged_head(examination) :

@@ -88,23 +88,23 @@ static u64 missing_records(const struct examination *examination)
 
 static void print_salvage(const struct examination *examination)
 {
-	const u64 *figure = examination->status.figure;
+	const u64 *stat = examination->status.stat;
 
 	printf("Damage:    %llu log pages are missing, with up to %llu records of up to %s each\n",
 	       examination->salvage.missing_pages, missing_records(examination),
 	       text_size(GC_REGION_BLOCKS * GC_BLOCK_SIZE).text);
-	printf("Salvage:   %s dirty, %s unsure, %s lost\n", text_size(figure[GC_DIRTY_BYTES]).text,
-	       text_size(examination->unsure_bytes).text, text_size(figure[GC_LOST_BYTES]).text);
+	printf("Salvage:   %s dirty, %s unsure, %s lost\n", text_size(stat[GC_DIRTY_BYTES]).text,
+	       text_size(examination->unsure_bytes).text, text_size(stat[GC_LOST_BYTES]).text);
 }
 
 static void print_contents(const struct examination *examination)
 {
 	const struct gc_report *report = &examination->report;
-	const u64 *figure = examination->status.figure;
+	const u64 *stat = examination->status.stat;
 
-	printf("Data:      %s of %s used, %s dirty, %s lost\n",
-	       text_size(figure[GC_USED_BYTES]).text, text_size(figure[GC_CACHE_BYTES]).text,
-	       text_size(figure[GC_DIRTY_BYTES]).text, text_size(figure[GC_LOST_BYTES]).text);
+	printf("Data:      %s of %s used, %s dirty, %s lost\n", text_size(stat[GC_USED_BYTES]).text,
+	       text_size(stat[GC_CACHE_BYTES]).text, text_size(stat[GC_DIRTY_BYTES]).text,
+	       text_size(stat[GC_LOST_BYTES]).text);
 	if (examination_damage(examination))
 		printf("Damage:    one copy each of %u superblock and %llu log pages; --repair mends them\n",
 		       hweight64(report->copies.damaged), report->damaged_pages);
@@ -178,14 +178,13 @@ static void add_description(struct json_object *root, const struct examination *
 
 static void add_contents(struct json_object *root, const struct examination *examination)
 {
-	static const enum gc_figure figures[] = {
+	static const enum gc_stat figures[] = {
 		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
 		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS,
 	};
 
 	for (size_t i = 0; i < CLI_COUNT(figures); i++)
-		report_number(root, gc_figure_name[figures[i]],
-			      examination->status.figure[figures[i]]);
+		report_number(root, gc_stat_name[figures[i]], examination->status.stat[figures[i]]);
 	report_number(root, "log_pages", examination->report.log_pages);
 	report_number(root, "damaged_log_pages", examination->report.damaged_pages);
 	report_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));
@@ -195,9 +194,9 @@ static void add_contents(struct json_object *root, const struct examination *exa
 
 static void add_salvage(struct json_object *root, const struct examination *examination)
 {
-	report_number(root, "dirty_bytes", examination->status.figure[GC_DIRTY_BYTES]);
+	report_number(root, "dirty_bytes", examination->status.stat[GC_DIRTY_BYTES]);
 	report_number(root, "unsure_bytes", examination->unsure_bytes);
-	report_number(root, "lost_bytes", examination->status.figure[GC_LOST_BYTES]);
+	report_number(root, "lost_bytes", examination->status.stat[GC_LOST_BYTES]);
 	report_number(root, "missing_log_pages", examination->salvage.missing_pages);
 	report_number(root, "max_missing_records", missing_records(examination));
 	report_number(root, "drained_bytes", examination->drained_bytes);

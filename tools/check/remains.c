@@ -23,8 +23,8 @@ static bool record_is_valid(const struct gc_super *super, const struct gc_record
 	switch (record->type) {
 	case GC_RECORD_EXTENT:
 		return extent_is_valid(super, record);
-	case GC_RECORD_HEAD_SECTOR:
-		return record->head.sector < GC_HEAD_SECTORS;
+	case GC_RECORD_FINGERPRINT:
+		return record->fingerprint.sector < GC_FINGERPRINT_SECTORS;
 	case GC_RECORD_DATA_HASH:
 		return record->data.blocks && record->data.blocks <= GC_HASHED_BLOCKS &&
 		       record->data.ssd <=
@@ -40,8 +40,8 @@ static bool header_is_valid(const struct gc_super *super, const struct gc_page_h
 	       header->sequence - header->commit_start < header->commit_pages &&
 	       header->commit_pages <= gc_layout_max_commit_pages(&super->layout) &&
 	       header->record_bytes <= GC_BLOCK_SIZE - GC_PAGE_HEADER_SIZE &&
-	       header->sweep_start <= header->commit_start &&
-	       header->sweep_cursor <= GC_HEAD_SECTORS + super->layout.extents;
+	       header->checkpoint_start <= header->commit_start &&
+	       header->checkpoint_cursor <= GC_FINGERPRINT_SECTORS + super->layout.extents;
 }
 
 int remains_decode(const struct gc_super *super, const struct gc_log_page *page,
@@ -128,7 +128,7 @@ static bool verify(struct remains *remains, const struct gc_record *record, void
 	u64 start = super->layout.area[GC_AREA_DATA].start + record->data.ssd;
 
 	if (!gc_io_sync(remains->reader->disks,
-			gc_block_transfer(GC_SSD, GC_READ, start, record->data.blocks, blocks)))
+			gc_block_io(GC_SSD, GC_READ, start, record->data.blocks, blocks)))
 		return gc_hash_data(super->uuid, blocks, record->data.blocks) == record->data.hash;
 	if (remains->unverified_count == GC_HASHED_RUNS)
 		return false;

@@ -13,7 +13,7 @@
 
 static u64 dirty_bytes(const struct examination *examination)
 {
-	return examination->status.figure[GC_DIRTY_BYTES];
+	return examination->status.stat[GC_DIRTY_BYTES];
 }
 
 /* The kernel keeps a loaded cache's devices to itself, but not a second path to them. */
@@ -46,18 +46,18 @@ static int open_origin(struct examination *examination, struct rescue *rescue)
 	return 0;
 }
 
-static enum verdict refuse(struct examination *examination, enum gc_refusal refusal)
+static enum verdict refuse(struct examination *examination, enum gc_error err)
 {
-	examination->refusal = refusal;
-	if (refusal == GC_ORIGIN_TOO_SMALL || refusal == GC_ORIGIN_UNREADABLE)
-		cli_error("%s: %s", examination->origin.path, gc_refusal_text(refusal));
-	else if (refusal == GC_ORIGIN_CHANGED && (examination->salvaged || examination->old_copy))
+	examination->err = err;
+	if (err == GC_ORIGIN_TOO_SMALL || err == GC_ORIGIN_UNREADABLE)
+		cli_error("%s: %s", examination->origin.path, gc_error_text(err));
+	else if (err == GC_ORIGIN_CHANGED && (examination->salvaged || examination->old_copy))
 		cli_error(
 			"%s does not begin as this log last says: it was written to since, by the cache or without it.\n"
 			"If it is the right volume, add --accept-changed-origin.",
 			examination->origin.path);
 	else
-		ssd_explain(&examination->ssd, &examination->report.super, refusal);
+		ssd_explain(&examination->ssd, &examination->report.super, err);
 	return VERDICT_FAILED;
 }
 
@@ -151,7 +151,7 @@ static enum verdict copy(struct examination *examination)
 {
 	cli_note("%s cannot be written, so the dirty data is only copied", examination->ssd.path);
 	if (examination_open(examination))
-		return refuse(examination, examination->refusal);
+		return refuse(examination, examination->err);
 	return copy_as_examined(examination);
 }
 
@@ -189,19 +189,19 @@ static enum drain_outcome drain_started(struct examination *examination)
 static enum verdict drain(struct examination *examination, bool accept_changed_origin)
 {
 	u64 damage = examination_damage(examination), before = dirty_bytes(examination);
-	enum gc_refusal refusal = gc_start(examination->cache, accept_changed_origin);
+	enum gc_error err = gc_start(examination->cache, accept_changed_origin);
 	enum drain_outcome outcome;
 
-	if (refusal == GC_SSD_UNWRITABLE)
+	if (err == GC_SSD_UNWRITABLE)
 		return copy(examination);
-	if (refusal)
-		return refuse(examination, refusal);
+	if (err)
+		return refuse(examination, err);
 	note_state(examination);
 	outcome = drain_started(examination);
 	note_state(examination);
 	/* What counts is what the SSD says now, not what was in memory. */
 	if (examination_open(examination))
-		return refuse(examination, examination->refusal);
+		return refuse(examination, examination->err);
 	examination->repaired += damage - min_t(u64, damage, examination_damage(examination));
 	examination->drained_bytes = before - min_t(u64, before, dirty_bytes(examination));
 	if (outcome == DRAIN_INTERRUPTED) {
@@ -210,7 +210,7 @@ static enum verdict drain(struct examination *examination, bool accept_changed_o
 	}
 	if (outcome == DRAIN_SSD_FAILED)
 		return copy(examination);
-	if (dirty_bytes(examination) == examination->status.figure[GC_LOST_BYTES])
+	if (dirty_bytes(examination) == examination->status.stat[GC_LOST_BYTES])
 		return conclude(examination);
 	cli_error("the origin %s fails writes; repair it, and run this again",
 		  examination->origin.path);
@@ -248,24 +248,24 @@ static int check_age(const struct examination *examination, const struct rescue 
 
 enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	if (!has_work(examination, writable))
 		return !examination->retired && check_age(examination, rescue) ? VERDICT_FAILED :
 										 VERDICT_SOUND;
 	if (check_age(examination, rescue) || open_origin(examination, rescue))
 		return VERDICT_FAILED;
-	refusal = examination_check_origin(examination);
-	if (refusal && refusal != GC_ORIGIN_CHANGED)
-		return refuse(examination, refusal);
-	if ((refusal || examination->retired) && !rescue->accept_changed_origin &&
+	err = examination_check_origin(examination);
+	if (err && err != GC_ORIGIN_CHANGED)
+		return refuse(examination, err);
+	if ((err || examination->retired) && !rescue->accept_changed_origin &&
 	    dirty_bytes(examination)) {
 		if (copy_is_needless(examination))
 			return conclude_copy(examination);
 		if (examination->retired)
 			return refuse_retired();
 		if (!copy_was_cut_short(examination))
-			return refuse(examination, refusal);
+			return refuse(examination, err);
 		cli_note("finishing a drain that was cut short in its last write");
 		rescue->accept_changed_origin = true;
 	}

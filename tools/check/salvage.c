@@ -26,7 +26,7 @@ struct walk {
 	u64 *slots_met, *ssd_taken; /* bitmaps */
 	struct region *regions;
 	u64 region_count, region_room;
-	bool head_met[GC_HEAD_SECTORS];
+	bool fingerprint_met[GC_FINGERPRINT_SECTORS];
 	bool past_gap, contradicted, out_of_memory;
 	struct gc_page_header sweep; /* of a commit in a sweep, with no gap from here to its end */
 	u32 swept_slots; /* up to this one, a slot that has not been met was empty */
@@ -155,10 +155,10 @@ static void meet_extent(struct walk *walk, const struct gc_record *record)
 
 static void meet_head_sector(struct walk *walk, const struct gc_record *record)
 {
-	if (!walk->head_met[record->head.sector])
-		memcpy(walk->salvage->head[record->head.sector], record->head.hash,
-		       sizeof(record->head.hash));
-	walk->head_met[record->head.sector] = true;
+	if (!walk->fingerprint_met[record->fingerprint.sector])
+		memcpy(walk->salvage->fingerprint[record->fingerprint.sector],
+		       record->fingerprint.hash, sizeof(record->fingerprint.hash));
+	walk->fingerprint_met[record->fingerprint.sector] = true;
 }
 
 /* A sweep logs each slot that is in use, so one that it has passed in silence was empty. */
@@ -166,21 +166,21 @@ static void follow_sweep(struct walk *walk, const struct gc_page_header *header)
 {
 	struct gc_page_header *sweep = &walk->sweep;
 
-	if (!sweep->sweep_start &&
+	if (!sweep->checkpoint_start &&
 	    header->sequence + 1 == header->commit_start + header->commit_pages)
 		*sweep = *header;
-	if (header->sequence != sweep->sweep_start)
+	if (header->sequence != sweep->checkpoint_start)
 		return;
-	if (sweep->sweep_cursor > GC_HEAD_SECTORS + walk->swept_slots)
-		walk->swept_slots = sweep->sweep_cursor - GC_HEAD_SECTORS;
-	sweep->sweep_start = 0;
+	if (sweep->checkpoint_cursor > GC_FINGERPRINT_SECTORS + walk->swept_slots)
+		walk->swept_slots = sweep->checkpoint_cursor - GC_FINGERPRINT_SECTORS;
+	sweep->checkpoint_start = 0;
 }
 
 static void meet_gap(struct walk *walk, u64 sequence)
 {
 	walk->past_gap = true;
 	walk->salvage->missing_pages += sequence >= walk->super->log_tail;
-	walk->sweep.sweep_start = 0;
+	walk->sweep.checkpoint_start = 0;
 }
 
 static void meet_page(struct walk *walk, u64 sequence)
@@ -200,7 +200,7 @@ static void meet_page(struct walk *walk, u64 sequence)
 	for (int i = count - 1; i >= 0; i--) {
 		if (records[i].type == GC_RECORD_EXTENT)
 			meet_extent(walk, &records[i]);
-		else if (records[i].type == GC_RECORD_HEAD_SECTOR)
+		else if (records[i].type == GC_RECORD_FINGERPRINT)
 			meet_head_sector(walk, &records[i]);
 	}
 	follow_sweep(walk, &page.header);
@@ -235,8 +235,8 @@ static void walk_back(struct walk *walk)
 		walk->dirty->list[i].flags |= MAPPING_UNSURE;
 }
 
-enum gc_refusal salvage_log(struct gc_disks *disks, const struct gc_super *super,
-			    struct salvage *salvage, struct mappings *dirty)
+enum gc_error salvage_log(struct gc_disks *disks, const struct gc_super *super,
+			  struct salvage *salvage, struct mappings *dirty)
 {
 	struct walk walk = {
 		.super = super,

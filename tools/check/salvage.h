@@ -19,11 +19,11 @@ struct mappings {
 
 struct salvage {
 	u64 missing_pages; /* of those that recovery needs */
-	u64 head[GC_HEAD_SECTORS][2]; /* the last fingerprint that is left */
+	u64 fingerprint[GC_FINGERPRINT_SECTORS][2]; /* the last fingerprint that is left */
 };
 
 /* @dirty gets mappings in no order, of which no two overlap on either device. */
-enum gc_refusal salvage_log(struct gc_disks *disks, const struct gc_super *super,
-			    struct salvage *salvage, struct mappings *dirty);
+enum gc_error salvage_log(struct gc_disks *disks, const struct gc_super *super,
+			  struct salvage *salvage, struct mappings *dirty);
 
 #endif

@@ -69,7 +69,9 @@ static bool names_origin(const char *source, dev_t origin, const struct signatur
 	       (status.st_rdev == origin || holds_same_btrfs(status.st_rdev, content));
 }
 
-/* At each mount, these put the caches in btrfs's list, in case a scan has put their origins there. */
+/*
+ * At each mount, these put the caches in btrfs's list, in case a scan has put their origins there.
+ */
 static void print_btrfs_devices(FILE *stream, const struct setup *setup,
 				const struct signature *content)
 {

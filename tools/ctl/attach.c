@@ -2,9 +2,10 @@
 /*
  * Puts an SSD under a mounted volume. What a power cut leaves after each step:
  *
- *	1. Format the SSD.	An empty cache, which is right with the origin whether it loads or not.
- *	2. Record it.		An empty cache that the boot waits for.
- *	3. Map through it.	A cache like any other.
+ *         1. Format the SSD.      An empty cache, which is right with the origin whether it loads
+ *     or not.
+ * 	2. Record it.		An empty cache that the boot waits for.
+ * 	3. Map through it.	A cache like any other.
  */
 #include "activate.h"
 #include "intent.h"
@@ -158,7 +159,7 @@ static int conclude(const struct volume *volume, const struct setup *setup)
 	activate_finish(name, &setup->super, volume->origin);
 	activate_watcher(name);
 	printf("%s now has %s of cache on %s, in mode %s.\n", name,
-	       text_size(volume->status.figure[GC_CACHE_BYTES]).text, setup->ssd.path,
+	       text_size(volume->status.stat[GC_CACHE_BYTES]).text, setup->ssd.path,
 	       gc_mode_name(setup->super.settings.value[GC_SET_MODE]));
 	fflush(stdout);
 	intent_end("attach", name);

@@ -39,7 +39,7 @@ static int empty_cache(struct volume *volume)
 		if (volume_send(volume, "drop_clean") || volume_send(volume, "commit") ||
 		    volume_refresh(volume))
 			return -1;
-		if (!volume->status.figure[GC_USED_BYTES])
+		if (!volume->status.stat[GC_USED_BYTES])
 			return 0;
 		cli_sleep(EMPTYING_PAUSE);
 	}
@@ -93,11 +93,13 @@ void ctl_note_settings(struct origin_record *record, const struct gc_settings *s
 
 static int record_detached(struct origin_record record, const struct gc_status *status)
 {
-	ctl_note_settings(&record, &status->settings, status->figure[GC_BLOCK_BYTES]);
-	/* Should the cache still take dirty data, an epoch of 0 keeps that from counting as stale. */
+	ctl_note_settings(&record, &status->settings, status->stat[GC_BLOCK_BYTES]);
+	/*
+	 * Should the cache still take dirty data, an epoch of 0 keeps that from counting as stale.
+	 */
 	if (!(record.flags & ORIGIN_RETIRED))
 		origins_set(&record, "epoch",
-			    text_number(status->state == GC_STATE_OK ? 0 : status->figure[GC_EPOCH])
+			    text_number(status->state == GC_STATE_OK ? 0 : status->stat[GC_EPOCH])
 				    .text);
 	record.flags |= ORIGIN_RETIRED | ORIGIN_DETACHED;
 	return records_put(&record);
@@ -106,7 +108,7 @@ static int record_detached(struct origin_record record, const struct gc_status *
 /* What a retired cache still counts as dirty has been given up. */
 static bool can_do_without_ssd(const struct volume *volume)
 {
-	return volume->status.state == GC_STATE_RETIRED || !volume->status.figure[GC_DIRTY_BYTES];
+	return volume->status.state == GC_STATE_RETIRED || !volume->status.stat[GC_DIRTY_BYTES];
 }
 
 static int map_to_origin(struct volume *volume)
@@ -135,7 +137,7 @@ static bool erase(struct device *ssd, const u8 *uuid)
 /* The SSD may still serve what was given up, and older data is about to take its place. */
 static int check_given_up_data(const struct volume *volume)
 {
-	u64 dirty = volume->status.figure[GC_DIRTY_BYTES];
+	u64 dirty = volume->status.stat[GC_DIRTY_BYTES];
 	struct holder holder;
 
 	if (volume->status.state != GC_STATE_RETIRED || !dirty || !volume->info.open_count ||
@@ -296,8 +298,7 @@ int ctl_detach(struct control *control)
 		return -1;
 	remainder = (struct remainder){
 		.ssd = volume->ssd,
-		.lost_bytes =
-			status->state == GC_STATE_RETIRED ? status->figure[GC_DIRTY_BYTES] : 0,
+		.lost_bytes = status->state == GC_STATE_RETIRED ? status->stat[GC_DIRTY_BYTES] : 0,
 	};
 	memcpy(remainder.uuid, status->uuid, GC_UUID_SIZE);
 	note_remainder(volume->info.name, &remainder);

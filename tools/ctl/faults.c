@@ -60,7 +60,7 @@ int ctl_list_lost(struct control *control)
 int ctl_retry_lost(struct control *control)
 {
 	struct volume *volume = &control->volume;
-	u64 lost = volume->status.figure[GC_LOST_BYTES];
+	u64 lost = volume->status.stat[GC_LOST_BYTES];
 
 	if (!lost) {
 		puts("Nothing is lost.");
@@ -75,7 +75,7 @@ int ctl_retry_lost(struct control *control)
 int ctl_retire(struct control *control)
 {
 	struct volume *volume = &control->volume;
-	u64 dirty = volume->status.figure[GC_DIRTY_BYTES];
+	u64 dirty = volume->status.stat[GC_DIRTY_BYTES];
 	const char *name = volume->info.name;
 
 	if (volume->status.state == GC_STATE_OK)

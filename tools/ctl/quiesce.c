@@ -48,10 +48,10 @@ static int drain_if_cache(dev_t device)
 	if (volume.status.state == GC_STATE_SSD_FAILED)
 		return cli_fail("the SSD of %s has failed; gcache_stat says what to do",
 				volume.info.name);
-	if (volume.status.figure[GC_WRITEBACK_PAUSED] && volume.status.figure[GC_DIRTY_BYTES])
+	if (volume.status.stat[GC_WRITEBACK_PAUSED] && volume.status.stat[GC_DIRTY_BYTES])
 		return cli_fail("the writeback of %s is paused; gcache_stat says what to do",
 				volume.info.name);
-	return volume.status.figure[GC_DIRTY_BYTES] ? drain_volume(&volume) : 0;
+	return volume.status.stat[GC_DIRTY_BYTES] ? drain_volume(&volume) : 0;
 }
 
 static int flush(dev_t device)

@@ -84,7 +84,9 @@ static int swap(struct volume *volume, const struct volume_table *table,
 	return error;
 }
 
-/* While the volume is suspended, nothing may end or stop this process, or make it wait for a page. */
+/*
+ * While the volume is suspended, nothing may end or stop this process, or make it wait for a page.
+ */
 int ctl_swap_table(struct volume *volume, const struct volume_table *table,
 		   bool (*still_safe)(const struct volume *volume))
 {

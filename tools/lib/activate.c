@@ -14,34 +14,34 @@
 
 #define WATCHER "gcache_watch"
 
-static enum gc_refusal refusal_of(int error)
+static enum gc_error refusal_of(int error)
 {
-	for (enum gc_refusal refusal = GC_OK + 1; refusal < GC_REFUSAL_COUNT; refusal++)
-		if (gc_refusal_errno(refusal) == error)
-			return refusal;
+	for (enum gc_error err = GC_OK + 1; err < GC_ERROR_COUNT; err++)
+		if (gc_error_errno(err) == error)
+			return err;
 	return GC_OK;
 }
 
-static enum gc_refusal diagnose(struct device *ssd, struct device *origin)
+static enum gc_error diagnose(struct device *ssd, struct device *origin)
 {
-	enum gc_refusal refusal = GC_OK;
+	enum gc_error err = GC_OK;
 
 	if (!device_open(ssd, DEVICE_EXCLUSIVE) && !device_open(origin, DEVICE_QUIET))
-		refusal = ssd_try_origin(ssd, origin);
+		err = ssd_try_origin(ssd, origin);
 	device_close(origin);
 	/* The kernel has its own errno for this, and does not refuse a clean cache for it. */
-	return refusal == GC_ORIGIN_CHANGED ? GC_OK : refusal;
+	return err == GC_ORIGIN_CHANGED ? GC_OK : err;
 }
 
 int activate_explain(const struct gc_super *super, struct device *ssd, struct device *origin,
 		     int error)
 {
-	enum gc_refusal refusal = refusal_of(error) ?: diagnose(ssd, origin);
+	enum gc_error err = refusal_of(error) ?: diagnose(ssd, origin);
 
-	if (refusal == GC_ORIGIN_UNREADABLE || refusal == GC_ORIGIN_TOO_SMALL)
-		cli_error("%s: %s", origin->path, gc_refusal_text(refusal));
-	else if (refusal)
-		ssd_explain(ssd, super, refusal);
+	if (err == GC_ORIGIN_UNREADABLE || err == GC_ORIGIN_TOO_SMALL)
+		cli_error("%s: %s", origin->path, gc_error_text(err));
+	else if (err)
+		ssd_explain(ssd, super, err);
 	else
 		cli_error("the kernel refused the cache: %s; its log (dmesg) says why",
 			  strerror(-error));

@@ -12,7 +12,9 @@
 
 #define STRIPE_CACHE "md/stripe_cache_size"
 #define DEFAULT_PAGES 256
-/* For each member. With less than a batch of writeback, md breaks stripes and reads for the rest. */
+/*
+ * For each member. With less than a batch of writeback, md breaks stripes and reads for the rest.
+ */
 #define WANTED_PAGES "4096"
 
 static void enlarge_stripe_cache(dev_t array)

@@ -10,8 +10,8 @@
 /* The kernel cannot see where a dm device lies on an array, and completes no stripe until told. */
 void array_tell_start(const struct volume *volume);
 /*
- * For a cache that has just been loaded: does that, and enlarges the stripe cache of each array at or
- * under @origin, unless its owner has chosen one.
+ * For a cache that has just been loaded: does that, and enlarges the stripe cache of each array at
+ * or under @origin, unless its owner has chosen one.
  */
 void array_prepare(dev_t origin, const struct gc_super *super);
 

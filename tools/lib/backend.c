@@ -6,15 +6,15 @@
 #include "cli.h"
 
 /* A transfer has at most 1 MiB, and may begin and end inside a block. */
-#define MAX_PIECES (GC_ZONE_BLOCKS + 1)
+#define MAX_PIECES (GC_BOUNDARY_BLOCKS + 1)
 
-static int gather(const struct gc_transfer *transfer, struct iovec *pieces)
+static int gather(const struct gc_io *io, struct iovec *pieces)
 {
 	const char *end = NULL;
 	int count = 0;
 
-	for (u32 i = 0; i < transfer->sectors; i++) {
-		char *sector = gc_transfer_sector(transfer, i);
+	for (u32 i = 0; i < io->sectors; i++) {
+		char *sector = gc_io_sector(io, i);
 
 		if (!count || sector != end)
 			pieces[count++] = (struct iovec){ .iov_base = sector };
@@ -24,38 +24,36 @@ static int gather(const struct gc_transfer *transfer, struct iovec *pieces)
 	return count;
 }
 
-static int move_data(const struct device *device, const struct gc_transfer *transfer)
+static int move_data(const struct device *device, const struct gc_io *io)
 {
 	struct iovec pieces[MAX_PIECES];
 	ssize_t done;
 
 	/* An image file would grow where a device refuses. */
-	if (transfer->sectors > GC_ZONE_SECTORS ||
-	    transfer->sector + transfer->sectors > device->sectors)
+	if (io->sectors > GC_BOUNDARY_SECTORS || io->sector + io->sectors > device->sectors)
 		return -EIO;
-	done = (transfer->op == GC_READ ? preadv : pwritev)(
-		device->fd, pieces, gather(transfer, pieces), transfer->sector * GC_SECTOR_SIZE);
-	if (done != (ssize_t)transfer->sectors * GC_SECTOR_SIZE)
+	done = (io->op == GC_READ ? preadv : pwritev)(device->fd, pieces, gather(io, pieces),
+						      io->sector * GC_SECTOR_SIZE);
+	if (done != (ssize_t)io->sectors * GC_SECTOR_SIZE)
 		return -EIO;
-	return transfer->fua ? device_flush(device) : 0;
+	return io->fua ? device_flush(device) : 0;
 }
 
-static int perform(const struct device *device, const struct gc_transfer *transfer)
+static int perform(const struct device *device, const struct gc_io *io)
 {
 	if (!device)
 		return -ENODEV;
-	if (transfer->op == GC_DISCARD)
+	if (io->op == GC_DISCARD)
 		return -EOPNOTSUPP;
-	return transfer->op == GC_FLUSH ? device_flush(device) : move_data(device, transfer);
+	return io->op == GC_FLUSH ? device_flush(device) : move_data(device, io);
 }
 
-static void run_transfer(struct gc_backend *core, const struct gc_transfer *transfer,
-			 struct gc_completion *completion)
+static void run_io(struct gc_backend *core, const struct gc_io *io,
+		   struct gc_completion *completion)
 {
 	const struct backend *backend = container_of(core, struct backend, core);
 
-	gc_transfer_done(completion, transfer->dev, transfer->op,
-			 perform(backend->devices[transfer->dev], transfer));
+	gc_io_done(completion, io->dev, io->op, perform(backend->devices[io->dev], io));
 }
 
 static void pass_on_warning(struct gc_backend *core __maybe_unused, const char *message)
@@ -79,7 +77,7 @@ struct gc_disks *backend_init(struct backend *backend, const struct device *ssd,
 			      const struct device *origin)
 {
 	*backend = (struct backend){
-		.core = { .transfer = run_transfer, .warn = pass_on_warning },
+		.core = { .io = run_io, .warn = pass_on_warning },
 		.devices[GC_SSD] = ssd,
 	};
 	backend->core.disks.ssd_sectors = ssd->sectors;

@@ -11,18 +11,18 @@
 static enum drain_outcome judge(const struct gc_status *status, bool for_mode,
 				double stalled_seconds)
 {
-	const u64 *figure = status->figure;
+	const u64 *stat = status->stat;
 	bool leaving =
 		status->mode == GC_MODE_BACK && status->settings.value[GC_SET_MODE] != GC_MODE_BACK;
 
 	if (status->state != GC_STATE_OK)
-		return figure[GC_DIRTY_BYTES] || for_mode ? DRAIN_SSD_FAILED : DRAIN_DONE;
+		return stat[GC_DIRTY_BYTES] || for_mode ? DRAIN_SSD_FAILED : DRAIN_DONE;
 	/* Writes that follow the end of a drain are dirty again; waiting for those has no end. */
-	if (for_mode ? !leaving : !figure[GC_DRAINING])
-		return figure[GC_LOST_BYTES] ? DRAIN_DATA_LOST : DRAIN_DONE;
-	if (for_mode && figure[GC_LOST_BYTES] && figure[GC_LOST_BYTES] == figure[GC_DIRTY_BYTES])
+	if (for_mode ? !leaving : !stat[GC_DRAINING])
+		return stat[GC_LOST_BYTES] ? DRAIN_DATA_LOST : DRAIN_DONE;
+	if (for_mode && stat[GC_LOST_BYTES] && stat[GC_LOST_BYTES] == stat[GC_DIRTY_BYTES])
 		return DRAIN_DATA_LOST;
-	if (figure[GC_ORIGIN_FAILING] && stalled_seconds > FAILING_PATIENCE_SECONDS)
+	if (stat[GC_ORIGIN_FAILING] && stalled_seconds > FAILING_PATIENCE_SECONDS)
 		return DRAIN_ORIGIN_FAILED;
 	return cli_interrupted() ? DRAIN_INTERRUPTED : DRAIN_GOING_ON;
 }
@@ -30,7 +30,7 @@ static enum drain_outcome judge(const struct gc_status *status, bool for_mode,
 enum drain_outcome drain_follow(const struct gc_status *status, int (*advance)(void *context),
 				void *context, bool for_mode)
 {
-	const u64 *dirty = &status->figure[GC_DIRTY_BYTES];
+	const u64 *dirty = &status->stat[GC_DIRTY_BYTES];
 	double advanced = cli_seconds();
 	enum drain_outcome outcome = DRAIN_GOING_ON;
 	struct progress progress;
@@ -59,7 +59,7 @@ static int poll_volume(void *volume)
 
 bool drain_was_stopped(const struct gc_status *before, const struct gc_status *after)
 {
-	const u64 *then = before->figure, *now = after->figure;
+	const u64 *then = before->stat, *now = after->stat;
 	bool reset = now[GC_WRITES] < then[GC_WRITES] || now[GC_WRITE_BYTES] < then[GC_WRITE_BYTES];
 	u64 writes = now[GC_WRITES] - (reset ? 0 : then[GC_WRITES]);
 	u64 bytes = now[GC_WRITE_BYTES] - (reset ? 0 : then[GC_WRITE_BYTES]);
@@ -81,13 +81,13 @@ static int poll_drain(void *context)
 		return 0;
 	if (volume_send(volume, "drain"))
 		return -1;
-	volume->status.figure[GC_DRAINING] = 1;
+	volume->status.stat[GC_DRAINING] = 1;
 	return 0;
 }
 
 static int report(const struct volume *volume, enum drain_outcome outcome)
 {
-	struct short_text dirty = text_size(volume->status.figure[GC_DIRTY_BYTES]);
+	struct short_text dirty = text_size(volume->status.stat[GC_DIRTY_BYTES]);
 	const char *name = volume->info.name;
 
 	switch (outcome) {
@@ -105,7 +105,7 @@ static int report(const struct volume *volume, enum drain_outcome outcome)
 		return cli_fail(
 			"%s of dirty data cannot be read from the SSD, so the origin lacks it.\n"
 			"See 'gcache_ctl %s list-lost'; then try retry-lost, or overwrite those ranges.",
-			text_size(volume->status.figure[GC_LOST_BYTES]).text, name);
+			text_size(volume->status.stat[GC_LOST_BYTES]).text, name);
 	default:
 		return outcome == DRAIN_DONE ? 0 : -1;
 	}

@@ -27,7 +27,9 @@ static bool read_dm(dev_t device, char *value)
 {
 	if (!sysfs_read(device, "dm/uuid", value, VALUE_SIZE))
 		return false;
-	/* cryptsetup appends the name that the device was opened under; plain mode has only that. */
+	/*
+	 * cryptsetup appends the name that the device was opened under; plain mode has only that.
+	 */
 	if (text_after(value, "CRYPT-LUKS"))
 		value[LUKS_UUID_LENGTH] = '\0';
 	return !text_after(value, "CRYPT-PLAIN-");

@@ -7,7 +7,8 @@
 
 /*
  * One word: md:, dm:, partuuid:, rbd:, nbd:, wwid: or serial:, and then the value. A device with
- * none of these has "none:" and a value that holds only until it goes or the host reboots, or "none".
+ * none of these has "none:" and a value that holds only until it goes or the host reboots, or
+ * "none".
  */
 struct identity {
 	char text[176];
@@ -20,7 +21,9 @@ bool identity_is_stable(const char *identity);
 struct device_list identity_find(const char *identity);
 /* Another device with the identity of @device, or 0. */
 dev_t identity_twin(dev_t device);
-/* Whether the two have one identity, or one has that of the other's disk, and yet are two devices. */
+/*
+ * Whether the two have one identity, or one has that of the other's disk, and yet are two devices.
+ */
 bool identity_is_shared(dev_t a, dev_t b);
 
 #endif

@@ -44,7 +44,9 @@ int mapper_load(const char *name, const struct mapper_target *target, bool read_
 int mapper_clear(const char *name);
 /* Flushes the filesystem above, and holds all I/O. */
 int mapper_suspend(const char *name);
-/* With a table loaded, it suspends, swaps and resumes in one call, which no signal leaves half-way. */
+/*
+ * With a table loaded, it suspends, swaps and resumes in one call, which no signal leaves half-way.
+ */
 int mapper_resume(const char *name);
 /* Makes /dev/mapper/NAME if neither udev nor the process that made the device did. */
 void mapper_make_node(const char *name);

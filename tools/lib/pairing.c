@@ -104,8 +104,8 @@ static int find_by_identity(struct pairing *pairing, const struct gc_super *supe
 /* A head of zeroes, or of any other single byte, would match on any unused disk. */
 static bool head_is_distinct(const struct device *device)
 {
-	size_t bytes = min_t(u64, GC_HEAD_SECTORS, device->sectors) * GC_SECTOR_SIZE;
-	char *head = device_buffer(GC_HEAD_SECTORS * GC_SECTOR_SIZE);
+	size_t bytes = min_t(u64, GC_FINGERPRINT_SECTORS, device->sectors) * GC_SECTOR_SIZE;
+	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
 	bool distinct =
 		bytes && !device_read(device, head, bytes, 0) && memcmp(head, head + 1, bytes - 1);
 
@@ -145,7 +145,7 @@ static bool has_twin(const struct device *ssd, const struct device *origin)
 
 /* Returns NULL if the device at the old path has to be the origin, or else the doubt. */
 static const char *doubt_about(const struct device *ssd, const struct gc_super *super,
-			       const struct device *origin, enum gc_refusal *refusal)
+			       const struct device *origin, enum gc_error *err)
 {
 	struct identity now = identity_of(origin->number);
 
@@ -153,10 +153,10 @@ static const char *doubt_about(const struct device *ssd, const struct gc_super *
 		return NULL;
 	if (origin->sectors != super->origin_sectors)
 		return "has another size";
-	*refusal = ssd_try_origin(ssd, origin);
-	if (*refusal && *refusal != GC_ORIGIN_CHANGED && *refusal != GC_ORIGIN_TOO_SMALL)
+	*err = ssd_try_origin(ssd, origin);
+	if (*err && *err != GC_ORIGIN_CHANGED && *err != GC_ORIGIN_TOO_SMALL)
 		return "cannot be compared with a damaged log";
-	if (*refusal)
+	if (*err)
 		return "does not begin as the origin did";
 	if (!super->epoch || !head_is_distinct(origin))
 		return "has nothing to know it by";
@@ -166,19 +166,19 @@ static const char *doubt_about(const struct device *ssd, const struct gc_super *
 static int find_by_content(struct pairing *pairing, const struct device *ssd,
 			   const struct gc_super *super, struct device *origin)
 {
-	enum gc_refusal refusal = GC_OK;
+	enum gc_error err = GC_OK;
 	const char *doubt = "is not here";
 
 	pairing->absent = access(super->origin_path, F_OK);
 	if (!pairing->absent) {
 		if (device_find(origin, super->origin_path) || device_open(origin, 0))
 			return -1;
-		doubt = doubt_about(ssd, super, origin, &refusal);
+		doubt = doubt_about(ssd, super, origin, &err);
 		device_close(origin);
 	}
-	if (refusal && refusal != GC_ORIGIN_CHANGED && refusal != GC_ORIGIN_TOO_SMALL &&
+	if (err && err != GC_ORIGIN_CHANGED && err != GC_ORIGIN_TOO_SMALL &&
 	    !pairing->log_is_damaged)
-		return ssd_explain(ssd, super, refusal);
+		return ssd_explain(ssd, super, err);
 	if (!doubt)
 		return 0;
 	return cli_fail("the origin has no stable identity, and %s, where it was, %s.\n"

@@ -41,18 +41,18 @@ int retire_volume(struct volume *volume, bool discard_dirty_data)
 	const char *name = volume->info.name;
 	struct origin_record record;
 
-	if (status->figure[GC_DIRTY_BYTES] && !discard_dirty_data)
+	if (status->stat[GC_DIRTY_BYTES] && !discard_dirty_data)
 		return cli_fail(
 			"the SSD of %s has failed with %s of dirty data, so writes fail.\n"
 			"Unmount it, run gcache_remove, and get the SSD back for gcache_load or 'gcache_check --drain'.\n"
 			"'gcache_ctl %s retire --discard-dirty-data' gives that data up.",
-			name, text_size(status->figure[GC_DIRTY_BYTES]).text, name);
+			name, text_size(status->stat[GC_DIRTY_BYTES]).text, name);
 	if (records_lie_on(volume->info.number))
 		return cli_fail(
 			"%s lies on %s itself, so the failure of its SSD cannot be recorded, and writes fail",
 			origins_path(), name);
 	if (flush_origin(volume) || retire_get_record(volume, &record) ||
-	    records_retire(status->uuid, status->figure[GC_EPOCH], &record))
+	    records_retire(status->uuid, status->stat[GC_EPOCH], &record))
 		return cli_fail("the failure of the SSD of %s is not on record, so writes fail",
 				name);
 	if (!volume_send(volume, "retire%s", discard_dirty_data ? " discard_dirty" : ""))

@@ -250,7 +250,7 @@ void seen_note_erased(const u8 *uuid)
 int seen_note_volume(const struct volume *volume)
 {
 	const struct gc_status *status = &volume->status;
-	struct note note = { .sequence = status->figure[GC_LOG_SEQUENCE] };
+	struct note note = { .sequence = status->stat[GC_LOG_SEQUENCE] };
 	struct device ssd;
 
 	if (volume->detached || volume->info.suspended || status->flags & GC_SUPER_READ_ONLY_ORIGIN)

@@ -112,12 +112,12 @@ int setup_check_devices(const struct setup *setup)
 /* What the module does with the origin as a cache starts. */
 static int try_origin(const struct device *origin, bool written)
 {
-	size_t bytes = min_t(u64, GC_HEAD_SECTORS, origin->sectors) * GC_SECTOR_SIZE;
+	size_t bytes = min_t(u64, GC_FINGERPRINT_SECTORS, origin->sectors) * GC_SECTOR_SIZE;
 	void *head = device_buffer(bytes);
 	int error = device_read(origin, head, bytes, 0) ?: written ? device_flush(origin) : 0;
 
 	free(head);
-	return error ? cli_fail("%s: %s", origin->path, gc_refusal_text(GC_ORIGIN_UNREADABLE)) : 0;
+	return error ? cli_fail("%s: %s", origin->path, gc_error_text(GC_ORIGIN_UNREADABLE)) : 0;
 }
 
 static int check_origin(const struct setup *setup)
@@ -221,7 +221,7 @@ int setup_plan(struct setup *setup, const char *dataset_version)
 		setup->ssd.sector_size > setup->origin.sector_size ? &setup->ssd : &setup->origin;
 
 	if (coarser->sector_size > GC_BLOCK_SIZE)
-		return cli_fail("%s: %s", coarser->path, gc_refusal_text(GC_BAD_SECTOR_SIZE));
+		return cli_fail("%s: %s", coarser->path, gc_error_text(GC_BAD_SECTOR_SIZE));
 	if (check_origin(setup) || check_old_content(setup) || plan_layout(setup))
 		return -1;
 	ssd_set_origin(&setup->super, &setup->origin, dataset_version);
@@ -247,12 +247,12 @@ int setup_write(struct setup *setup)
 
 int setup_read_back(struct setup *setup)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	if (device_open(&setup->ssd, 0) || device_open(&setup->origin, 0))
 		return -1;
-	refusal = ssd_read_super(&setup->ssd, &setup->super);
-	return refusal ? ssd_explain(&setup->ssd, &setup->super, refusal) : 0;
+	err = ssd_read_super(&setup->ssd, &setup->super);
+	return err ? ssd_explain(&setup->ssd, &setup->super, err) : 0;
 }
 
 void setup_close(struct setup *setup)

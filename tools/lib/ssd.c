@@ -78,49 +78,50 @@ int ssd_refuse_raid_member(const struct device *ssd)
 		ssd->path, disk.text, disk.text);
 }
 
-/* With its metadata at the end, as md 1.0, IMSM and DDF have it, a leg looks just like the mirror. */
-enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super)
+/*
+ * With its metadata at the end, as md 1.0, IMSM and DDF have it, a leg looks just like the mirror.
+ */
+enum gc_error ssd_read_super(const struct device *ssd, struct gc_super *super)
 {
 	struct gc_super_copies copies;
 	struct signature other;
 	struct backend backend;
-	enum gc_refusal refusal = gc_super_read(backend_init(&backend, ssd, NULL), super, &copies);
+	enum gc_error err = gc_super_read(backend_init(&backend, ssd, NULL), super, &copies);
 
-	if (refusal == GC_NOT_A_CACHE || (!refusal && ssd_lies_on_raid_member(ssd)))
+	if (err == GC_NOT_A_CACHE || (!err && ssd_lies_on_raid_member(ssd)))
 		return GC_NOT_A_CACHE;
 	if (signature_probe(ssd, &other) || !*other.description)
-		return refusal;
-	return other.raid_member || (copies.damaged & 1 && copies.newest) ? GC_NOT_A_CACHE :
-									    refusal;
+		return err;
+	return other.raid_member || (copies.damaged & 1 && copies.newest) ? GC_NOT_A_CACHE : err;
 }
 
-int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal)
+int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_error err)
 {
 	struct signature other;
 
-	if (refusal == GC_NOT_A_CACHE && !signature_probe(ssd, &other) && *other.description)
+	if (err == GC_NOT_A_CACHE && !signature_probe(ssd, &other) && *other.description)
 		return cli_fail("%s holds %s, not a gpucache; name the SSD of the cache", ssd->path,
 				other.description);
-	if (refusal == GC_NOT_A_CACHE && ssd_lies_on_raid_member(ssd))
+	if (err == GC_NOT_A_CACHE && ssd_lies_on_raid_member(ssd))
 		return ssd_refuse_raid_member(ssd);
-	if (refusal == GC_SSD_UNREADABLE && super->version)
+	if (err == GC_SSD_UNREADABLE && super->version)
 		return cli_fail(
 			"%s: %s.\nIf its log stays unreadable, see 'gcache_check --salvage'.",
-			ssd->path, gc_refusal_text(refusal));
-	if (refusal == GC_NEWER_FORMAT)
+			ssd->path, gc_error_text(err));
+	if (err == GC_NEWER_FORMAT)
 		return cli_fail(
 			"%s: %s (it has format %u with features %#llx; this version reads format %u)",
-			ssd->path, gc_refusal_text(refusal), super->version,
-			super->incompatible_features, GC_FORMAT_VERSION);
-	if (refusal == GC_NO_MEMORY && super->version && ram_check(&super->layout))
+			ssd->path, gc_error_text(err), super->version, super->incompatible_features,
+			GC_FORMAT_VERSION);
+	if (err == GC_NO_MEMORY && super->version && ram_check(&super->layout))
 		return -1;
-	if (refusal == GC_ORIGIN_CHANGED)
+	if (err == GC_ORIGIN_CHANGED)
 		return cli_fail(
 			"the origin was changed without its cache, and %s holds dirty data from before that.\n"
 			"To lay that data over the origin as it is now, repeat this with --accept-changed-origin, then run fsck.\n"
 			"To keep the origin as it is, run 'gcache_destroy --discard-dirty-data %s', then fsck.",
 			ssd->path, ssd->path);
-	return cli_fail("%s: %s", ssd->path, gc_refusal_text(refusal));
+	return cli_fail("%s: %s", ssd->path, gc_error_text(err));
 }
 
 /* After a crash only the log knows. If that cannot be read, there may be dirty data. */
@@ -139,20 +140,19 @@ static void count_dirty(const struct device *ssd, struct ssd_content *content)
 		return;
 	gc_get_status(cache, &status);
 	gc_close(cache);
-	content->dirty_bytes = status.figure[GC_DIRTY_BYTES];
+	content->dirty_bytes = status.stat[GC_DIRTY_BYTES];
 	content->signature.may_be_dirty = content->dirty_bytes;
 }
 
-static void describe_ours(const struct device *ssd, struct ssd_content *content,
-			  enum gc_refusal refusal)
+static void describe_ours(const struct device *ssd, struct ssd_content *content, enum gc_error err)
 {
 	struct signature *signature = &content->signature;
 
 	content->ours = true;
-	content->has_super = !refusal;
+	content->has_super = !err;
 	*signature = (struct signature){ .cache = true, .may_be_dirty = true };
-	if (refusal) {
-		TEXT_COPY(signature->description, refusal == GC_NEWER_FORMAT ?
+	if (err) {
+		TEXT_COPY(signature->description, err == GC_NEWER_FORMAT ?
 							  "a gpucache of a newer format" :
 							  "a damaged gpucache");
 		return;
@@ -172,18 +172,18 @@ static void describe_ours(const struct device *ssd, struct ssd_content *content,
 
 int ssd_inspect(const struct device *ssd, struct ssd_content *content)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 	int error;
 
 	*content = (struct ssd_content){};
-	refusal = ssd_read_super(ssd, &content->super);
-	if (!refusal || refusal == GC_NEWER_FORMAT || refusal == GC_SUPER_DAMAGED) {
-		describe_ours(ssd, content, refusal);
+	err = ssd_read_super(ssd, &content->super);
+	if (!err || err == GC_NEWER_FORMAT || err == GC_SUPER_DAMAGED) {
+		describe_ours(ssd, content, err);
 		return 0;
 	}
-	if (refusal != GC_NOT_A_CACHE && refusal != GC_SSD_UNREADABLE)
-		return ssd_explain(ssd, &content->super, refusal);
-	error = refusal == GC_SSD_UNREADABLE ? -EIO : signature_probe(ssd, &content->signature);
+	if (err != GC_NOT_A_CACHE && err != GC_SSD_UNREADABLE)
+		return ssd_explain(ssd, &content->super, err);
+	error = err == GC_SSD_UNREADABLE ? -EIO : signature_probe(ssd, &content->signature);
 	if (error)
 		return cli_fail("cannot read %s to see what it holds: %s", ssd->path,
 				strerror(-error));
@@ -214,12 +214,11 @@ int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content
 int ssd_erase(const struct device *ssd)
 {
 	struct backend backend;
-	enum gc_refusal refusal = gc_erase(backend_init(&backend, ssd, NULL));
+	enum gc_error err = gc_erase(backend_init(&backend, ssd, NULL));
 
-	if (refusal)
+	if (err)
 		return cli_fail("cannot erase %s: %s", ssd->path,
-				refusal == GC_SSD_UNWRITABLE ? "it fails writes" :
-							       gc_refusal_text(refusal));
+				err == GC_SSD_UNWRITABLE ? "it fails writes" : gc_error_text(err));
 	return 0;
 }
 
@@ -274,12 +273,12 @@ static int replace_super(const struct device *ssd, struct gc_super *super)
 	struct backend backend;
 	struct gc_disks *disks = backend_init(&backend, ssd, NULL);
 	struct gc_super old;
-	enum gc_refusal refusal = gc_super_read(disks, &old, &copies);
+	enum gc_error err = gc_super_read(disks, &old, &copies);
 	void *scratch;
 	int error;
 
-	if (refusal)
-		return ssd_explain(ssd, &old, refusal);
+	if (err)
+		return ssd_explain(ssd, &old, err);
 	scratch = cli_allocated(gc_env_block_alloc());
 	error = gc_super_confirm(disks, &old, copies.newest, scratch) ?:
 			gc_super_write(disks, super, copies.newest, scratch);
@@ -306,28 +305,28 @@ int ssd_renew(const struct device *ssd, struct gc_super *super)
 
 int ssd_change_origin(const struct device *ssd, struct gc_super *super, const struct device *origin)
 {
-	enum gc_refusal refusal = ssd_read_super(ssd, super);
+	enum gc_error err = ssd_read_super(ssd, super);
 	struct gc_super described;
 
-	if (refusal)
-		return ssd_explain(ssd, super, refusal);
+	if (err)
+		return ssd_explain(ssd, super, err);
 	ssd_set_origin(&described, origin, ssd_origin_label(super).dataset_version);
 	TEXT_COPY(super->origin_identity, described.origin_identity);
 	TEXT_COPY(super->origin_path, described.origin_path);
 	return replace_super(ssd, super);
 }
 
-enum gc_refusal ssd_try_origin(const struct device *ssd, const struct device *origin)
+enum gc_error ssd_try_origin(const struct device *ssd, const struct device *origin)
 {
 	struct gc_report report;
 	struct backend backend;
 	struct gc_cache *cache;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
-	refusal = gc_open(backend_init(&backend, ssd, origin), ram_available(), &report, &cache);
-	if (refusal)
-		return refusal;
-	refusal = gc_fits(cache, origin->sectors) ? gc_check_origin(cache) : GC_ORIGIN_TOO_SMALL;
+	err = gc_open(backend_init(&backend, ssd, origin), ram_available(), &report, &cache);
+	if (err)
+		return err;
+	err = gc_fits(cache, origin->sectors) ? gc_check_origin(cache) : GC_ORIGIN_TOO_SMALL;
 	gc_close(cache);
-	return refusal;
+	return err;
 }

@@ -27,13 +27,13 @@ void ssd_expect_dataset_version(const char *text);
  * Quiet. Unlike gc_super_read(), this is not misled by a cache that belongs to a partition or an
  * array on this device, or by what is left of one under a new filesystem.
  */
-enum gc_refusal ssd_read_super(const struct device *ssd, struct gc_super *super);
+enum gc_error ssd_read_super(const struct device *ssd, struct gc_super *super);
 /* Whether it is a partition that shows through from an array on one of the array's disks. */
 bool ssd_lies_on_raid_member(const struct device *ssd);
 /* Tells the user so. Returns -1. */
 int ssd_refuse_raid_member(const struct device *ssd);
 /* Tells the user why ssd_read_super() or the core refused @ssd. Returns -1. */
-int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_refusal refusal);
+int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_error err);
 
 /* What formatting or erasing an SSD would throw away. */
 struct ssd_content {
@@ -59,6 +59,6 @@ int ssd_change_origin(const struct device *ssd, struct gc_super *super,
 		      const struct device *origin);
 
 /* Opens the cache in userspace and compares @origin with it. Quiet, and writes nothing. */
-enum gc_refusal ssd_try_origin(const struct device *ssd, const struct device *origin);
+enum gc_error ssd_try_origin(const struct device *ssd, const struct device *origin);
 
 #endif

@@ -32,7 +32,7 @@ static inline dev_t side_device(const struct volume *volume, enum side side)
 
 static inline u64 stall_ms(const struct volume *volume, enum side side)
 {
-	return volume->status.figure[side == SIDE_SSD ? GC_SSD_WAIT_MS : GC_DISK_WAIT_MS];
+	return volume->status.stat[side == SIDE_SSD ? GC_SSD_WAIT_MS : GC_DISK_WAIT_MS];
 }
 
 /* Fails if a device has stalled: a command that waits for it in the kernel could not be killed. */

@@ -81,7 +81,9 @@ static bool matches(const char *top, const char *line)
 	       stamp_of(&status) == stamp;
 }
 
-/* Where the next check of a file of stamps begins. Each version of the file has a place of its own. */
+/*
+ * Where the next check of a file of stamps begins. Each version of the file has a place of its own.
+ */
 struct cursor {
 	char path[sizeof(GC_RUN_DIRECTORY) + 64];
 	uint64_t version;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Whether a pinned path is still what was pinned. Beside the pin's file lies one with a stamp for
- * each directory and the first STAMPS_MAX_FILES files: a hash of the inode's number, size, birth and
- * modification. A directory's stamp changes when a name in it comes, goes or is replaced.
+ * each directory and the first STAMPS_MAX_FILES files: a hash of the inode's number, size, birth
+ * and modification. A directory's stamp changes when a name in it comes, goes or is replaced.
  */
 #ifndef GCACHE_STAMPS_H
 #define GCACHE_STAMPS_H
@@ -22,7 +22,9 @@ enum pin_state {
 
 const char *stamps_state_name(enum pin_state state);
 struct pinlist_name stamps_name(const u8 *uuid, const char *path);
-/* Adds the line for the open file @fd in the tree @top, which comes first. Threads may share @out. */
+/*
+ * Adds the line for the open file @fd in the tree @top, which comes first. Threads may share @out.
+ */
 void stamps_print(FILE *out, const char *top, int fd);
 
 /*

@@ -37,7 +37,9 @@ bool survey_origin_is_certain(const struct survey *survey);
 /* Makes the volume of the origin alone. The record must keep the SSD out already. */
 int survey_create_bare(const struct survey *survey);
 
-/* records_match(), but a local disk that is known only by its path must also have the right size. */
+/*
+ * records_match(), but a local disk that is known only by its path must also have the right size.
+ */
 bool survey_is_origin(const struct origin_record *record, dev_t device);
 /* 0 if it is not here, or if several devices fit and no volume runs on one of them. */
 dev_t survey_find_origin(const struct origin_record *record);

@@ -40,9 +40,9 @@ static bool parse_numeric(const char *key, const char *value, struct gc_status *
 	uint64_t number = 0;
 	bool valid = text_parse_number(value, &number);
 
-	for (int i = 0; i < GC_FIGURE_COUNT; i++) {
-		if (!strcmp(key, gc_figure_name[i])) {
-			status->figure[i] = number;
+	for (int i = 0; i < GC_STAT_COUNT; i++) {
+		if (!strcmp(key, gc_stat_name[i])) {
+			status->stat[i] = number;
 			return valid;
 		}
 	}
@@ -89,7 +89,7 @@ bool volume_parse_status(const char *line, struct gc_status *status)
 		*value++ = '\0';
 		valid = parse_pair(key, value, status);
 		has_state |= !strcmp(key, "state");
-		has_dirty |= !strcmp(key, gc_figure_name[GC_DIRTY_BYTES]);
+		has_dirty |= !strcmp(key, gc_stat_name[GC_DIRTY_BYTES]);
 	}
 	free(copy);
 	return valid && has_state && has_dirty;

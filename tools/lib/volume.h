@@ -25,7 +25,9 @@ struct volume_list {
 	size_t count;
 };
 
-/* Quiet. Returns 0, -ENXIO if there is no such device, -EMEDIUMTYPE if it is not ours, or -errno. */
+/*
+ * Quiet. Returns 0, -ENXIO if there is no such device, -EMEDIUMTYPE if it is not ours, or -errno.
+ */
 int volume_query(const char *name, struct volume *volume);
 /* @name may also be the path of the device. */
 int volume_get(const char *name, struct volume *volume);

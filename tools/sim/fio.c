@@ -127,8 +127,8 @@ static const char *take_name(struct parser *parser, struct log_entry entry)
 	return entry.name;
 }
 
-static int take_transfer(struct parser *parser, const char *name, enum gc_op op, uint64_t offset,
-			 uint64_t length)
+static int take_io(struct parser *parser, const char *name, enum gc_op op, uint64_t offset,
+		   uint64_t length)
 {
 	if (length > U64_MAX - 2 * GC_SECTOR_SIZE)
 		return parser_fail(parser, "the length is out of range");
@@ -161,7 +161,7 @@ static int take_entry(struct parser *parser, struct log_entry entry)
 		return parser_fail(parser, "'%.40s' is one word too many", word);
 	if (effect != TRANSFER)
 		return 0;
-	return take_transfer(parser, name, entry.action->op, number[0], number[1]);
+	return take_io(parser, name, entry.action->op, number[0], number[1]);
 }
 
 int fio_parse_line(struct parser *parser)

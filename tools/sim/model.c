@@ -32,32 +32,31 @@ static u8 *metadata_at(const struct model *model, u64 sector)
 	return model->metadata + sector * GC_SECTOR_SIZE;
 }
 
-static void move_metadata(const struct gc_transfer *transfer, u8 *kept)
+static void move_metadata(const struct gc_io *io, u8 *kept)
 {
-	for (u32 at = 0; at < transfer->sectors; at += GC_BLOCK_SECTORS, kept += GC_BLOCK_SIZE) {
-		size_t bytes =
-			min_t(u32, transfer->sectors - at, GC_BLOCK_SECTORS) * GC_SECTOR_SIZE;
+	for (u32 at = 0; at < io->sectors; at += GC_BLOCK_SECTORS, kept += GC_BLOCK_SIZE) {
+		size_t bytes = min_t(u32, io->sectors - at, GC_BLOCK_SECTORS) * GC_SECTOR_SIZE;
 
-		if (transfer->op == GC_READ)
-			memcpy(gc_transfer_sector(transfer, at), kept, bytes);
+		if (io->op == GC_READ)
+			memcpy(gc_io_sector(io, at), kept, bytes);
 		else
-			memcpy(kept, gc_transfer_sector(transfer, at), bytes);
+			memcpy(kept, gc_io_sector(io, at), bytes);
 	}
 }
 
-static void transfer_at_once(struct gc_backend *backend, const struct gc_transfer *transfer,
-			     struct gc_completion *completion)
+static void io_at_once(struct gc_backend *backend, const struct gc_io *io,
+		       struct gc_completion *completion)
 {
 	struct model *model = container_of(backend, struct model, backend);
-	u8 *kept = transfer->dev == GC_SSD ? metadata_at(model, transfer->sector) : NULL;
+	u8 *kept = io->dev == GC_SSD ? metadata_at(model, io->sector) : NULL;
 
-	if (transfer->blocks && kept)
-		move_metadata(transfer, kept);
+	if (io->blocks && kept)
+		move_metadata(io, kept);
 	/* The origin's head must keep its fingerprint from one load to the next. */
-	if (transfer->dev == GC_ORIGIN && transfer->op == GC_READ && !model->started)
-		for (u32 i = 0; i < transfer->sectors; i++)
-			memset(gc_transfer_sector(transfer, i), 0, GC_SECTOR_SIZE);
-	gc_transfer_done(completion, transfer->dev, transfer->op, 0);
+	if (io->dev == GC_ORIGIN && io->op == GC_READ && !model->started)
+		for (u32 i = 0; i < io->sectors; i++)
+			memset(gc_io_sector(io, i), 0, GC_SECTOR_SIZE);
+	gc_io_done(completion, io->dev, io->op, 0);
 }
 
 void model_init(struct model *model, const struct gc_layout *layout, enum gc_mode mode)
@@ -68,7 +67,7 @@ void model_init(struct model *model, const struct gc_layout *layout, enum gc_mod
 					.ssd_sector_size = GC_SECTOR_SIZE,
 					.origin_sector_size = GC_SECTOR_SIZE,
 					.origin_discards = true },
-			     .transfer = transfer_at_once },
+			     .io = io_at_once },
 		.super = { .name = "model",
 			   .uuid = "simulated cache",
 			   .origin_sectors = MODEL_ORIGIN_SECTORS,
@@ -80,7 +79,7 @@ void model_init(struct model *model, const struct gc_layout *layout, enum gc_mod
 	gc_runtime_hooks.virtual_time = true;
 }
 
-enum gc_refusal model_format(struct model *model)
+enum gc_error model_format(struct model *model)
 {
 	/* Most of it is never touched, and for a large SSD it may exceed the machine's memory. */
 	void *memory = mmap(NULL, metadata_bytes(model), PROT_READ | PROT_WRITE,
@@ -92,16 +91,15 @@ enum gc_refusal model_format(struct model *model)
 	return gc_format(&model->backend.disks, &model->super);
 }
 
-enum gc_refusal model_load(struct model *model, u64 memory_limit)
+enum gc_error model_load(struct model *model, u64 memory_limit)
 {
 	struct gc_report report;
-	enum gc_refusal refusal =
-		gc_open(&model->backend.disks, memory_limit, &report, &model->cache);
+	enum gc_error err = gc_open(&model->backend.disks, memory_limit, &report, &model->cache);
 
-	if (!refusal)
-		refusal = gc_start(model->cache, false);
-	model->started = !refusal;
-	return refusal;
+	if (!err)
+		err = gc_start(model->cache, false);
+	model->started = !err;
+	return err;
 }
 
 void model_unload(struct model *model)
@@ -166,8 +164,9 @@ struct model_outcome model_request(struct model *model, enum gc_op op, u64 secto
 	gc_runtime_advance(1);
 	while (sectors) {
 		for (u32 i = 0; i < QUEUE_DEPTH && sectors; i++) {
-			u32 most = op == GC_DISCARD ? 1u << 30 :
-						      GC_ZONE_SECTORS - sector % GC_ZONE_SECTORS;
+			u32 most = op == GC_DISCARD ?
+					   1u << 30 :
+					   GC_BOUNDARY_SECTORS - sector % GC_BOUNDARY_SECTORS;
 			u32 accepted;
 
 			pieces[i] = (struct piece){ .model = model };
@@ -183,10 +182,10 @@ struct model_outcome model_request(struct model *model, enum gc_op op, u64 secto
 	return outcome;
 }
 
-u64 model_figure(struct model *model, enum gc_figure figure)
+u64 model_stat(struct model *model, enum gc_stat stat)
 {
 	struct gc_status status;
 
 	gc_get_status(model->cache, &status);
-	return status.figure[figure];
+	return status.stat[stat];
 }

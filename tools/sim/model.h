@@ -28,13 +28,13 @@ struct model_outcome {
 
 /* Prepares the superblock, with default settings. The caller may then change them. */
 void model_init(struct model *model, const struct gc_layout *layout, enum gc_mode mode);
-enum gc_refusal model_format(struct model *model);
-enum gc_refusal model_load(struct model *model, u64 memory_limit);
+enum gc_error model_format(struct model *model);
+enum gc_error model_load(struct model *model, u64 memory_limit);
 void model_unload(struct model *model);
 void model_destroy(struct model *model);
 
 /* Returns once the request and all that it set off have ended, a millisecond later. */
 struct model_outcome model_request(struct model *model, enum gc_op op, u64 sector, u64 sectors);
-u64 model_figure(struct model *model, enum gc_figure figure);
+u64 model_stat(struct model *model, enum gc_stat stat);
 
 #endif

@@ -41,12 +41,12 @@ static void run_requests(struct model *model, const struct trace *trace,
 
 static int run_loaded(struct model *model, const struct trace *trace, struct replay_result *result)
 {
-	u64 read_by_load = model_figure(model, GC_DISK_READ_BYTES);
+	u64 read_by_load = model_stat(model, GC_DISK_READ_BYTES);
 
 	run_requests(model, trace, result);
-	result->origin_read = model_figure(model, GC_DISK_READ_BYTES) - read_by_load;
+	result->origin_read = model_stat(model, GC_DISK_READ_BYTES) - read_by_load;
 	result->ssd_data_written =
-		model_figure(model, GC_FILL_BYTES) + model_figure(model, GC_WRITE_HIT_BYTES);
+		model_stat(model, GC_FILL_BYTES) + model_stat(model, GC_WRITE_HIT_BYTES);
 	if (model->errors)
 		return cli_fail("%llu requests failed in the cache of %s; please report this bug",
 				model->errors, text_size(result->size).text);

@@ -18,7 +18,7 @@ static void print_summary(FILE *out, const struct cache *cache)
 	fputc(':', out);
 	if (!findings.worst)
 		fprintf(out, " mode %s, %s dirty%s", gc_mode_name(volume->status.mode),
-			text_size(volume->status.figure[GC_DIRTY_BYTES]).text,
+			text_size(volume->status.stat[GC_DIRTY_BYTES]).text,
 			findings.count ? "." : "");
 	for (size_t i = 0; i < findings.count; i++) {
 		fputc(' ', out);
@@ -35,14 +35,14 @@ static void print_label(FILE *out, const struct volume *volume, const char *what
 
 static void print_performance(FILE *out, const struct volume *volume)
 {
-	const u64 *figure = volume->status.figure;
+	const u64 *stat = volume->status.stat;
 
 	print_label(out, volume, "read_hits");
-	fprintf(out, "%.1f%%", percent(figure[GC_READ_HIT_BYTES], figure[GC_READ_BYTES]));
+	fprintf(out, "%.1f%%", percent(stat[GC_READ_HIT_BYTES], stat[GC_READ_BYTES]));
 	print_label(out, volume, "dirty");
-	fprintf(out, "%lluB;;;0;%llu", figure[GC_DIRTY_BYTES], figure[GC_CACHE_BYTES]);
+	fprintf(out, "%lluB;;;0;%llu", stat[GC_DIRTY_BYTES], stat[GC_CACHE_BYTES]);
 	print_label(out, volume, "lost");
-	fprintf(out, "%lluB", figure[GC_LOST_BYTES]);
+	fprintf(out, "%lluB", stat[GC_LOST_BYTES]);
 }
 
 enum health check_print(FILE *out, const struct cache_list *list)

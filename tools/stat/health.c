@@ -31,39 +31,39 @@ static void add(struct findings *findings, enum health health, const char *forma
 
 static void find_critical(const struct volume *volume, struct findings *findings)
 {
-	const u64 *figure = volume->status.figure;
+	const u64 *stat = volume->status.stat;
 	const char *name = volume->info.name;
 	bool failed = volume->status.state == GC_STATE_SSD_FAILED;
 
-	if (failed && figure[GC_DIRTY_BYTES])
+	if (failed && stat[GC_DIRTY_BYTES])
 		add(findings, HEALTH_CRITICAL,
 		    "The SSD has failed with %s of dirty data, and writes fail. Unmount, run "
 		    "gcache_remove, and get the SSD back for gcache_load or gcache_check --drain.",
-		    text_size(figure[GC_DIRTY_BYTES]).text);
+		    text_size(stat[GC_DIRTY_BYTES]).text);
 	else if (failed)
 		add(findings, HEALTH_CRITICAL,
 		    "The SSD has failed. Nothing is dirty, but writes fail until "
 		    "'gcache_ctl %s retire'.",
 		    name);
-	if (volume->status.state == GC_STATE_RETIRED && figure[GC_DIRTY_BYTES])
+	if (volume->status.state == GC_STATE_RETIRED && stat[GC_DIRTY_BYTES])
 		add(findings, HEALTH_CRITICAL,
 		    "%s of dirty data was given up with the SSD. Unmount, run "
 		    "'gcache_ctl %s detach', and then fsck.",
-		    text_size(figure[GC_DIRTY_BYTES]).text, name);
-	if (figure[GC_LOST_BYTES])
+		    text_size(stat[GC_DIRTY_BYTES]).text, name);
+	if (stat[GC_LOST_BYTES])
 		add(findings, HEALTH_CRITICAL,
 		    "%s of dirty data is lost: the SSD cannot read it. See 'gcache_ctl %s list-lost'.",
-		    text_size(figure[GC_LOST_BYTES]).text, name);
-	if (figure[GC_ORIGIN_FAILING])
+		    text_size(stat[GC_LOST_BYTES]).text, name);
+	if (stat[GC_ORIGIN_FAILING])
 		add(findings, HEALTH_CRITICAL,
 		    "The origin is failing writes. Dirty data stays on the SSD until it is repaired.");
 }
 
 static void find_warnings(const struct volume *volume, struct findings *findings)
 {
-	const u64 *figure = volume->status.figure;
-	u64 ssd_errors = figure[GC_SSD_READ_ERRORS] + figure[GC_SSD_WRITE_ERRORS];
-	u64 disk_errors = figure[GC_DISK_READ_ERRORS] + figure[GC_DISK_WRITE_ERRORS];
+	const u64 *stat = volume->status.stat;
+	u64 ssd_errors = stat[GC_SSD_READ_ERRORS] + stat[GC_SSD_WRITE_ERRORS];
+	u64 disk_errors = stat[GC_DISK_READ_ERRORS] + stat[GC_DISK_WRITE_ERRORS];
 	const char *name = volume->info.name;
 
 	if (volume->detached || volume->status.state == GC_STATE_RETIRED)
@@ -75,12 +75,12 @@ static void find_warnings(const struct volume *volume, struct findings *findings
 		add(findings, HEALTH_WARNING,
 		    "The SSD has had %llu I/O error%s. Check it; 'gcache_ctl %s detach' takes it out.",
 		    ssd_errors, ssd_errors == 1 ? "" : "s", name);
-	if (disk_errors && !figure[GC_ORIGIN_FAILING])
+	if (disk_errors && !stat[GC_ORIGIN_FAILING])
 		add(findings, HEALTH_WARNING,
 		    "The origin has had %llu I/O error%s. Check it; 'gcache_ctl %s reset-stats' "
 		    "clears the count.",
 		    disk_errors, disk_errors == 1 ? "" : "s", name);
-	if (figure[GC_WRITEBACK_PAUSED])
+	if (stat[GC_WRITEBACK_PAUSED])
 		add(findings, HEALTH_WARNING,
 		    "Writeback is paused, as for a shutdown. "
 		    "'dmsetup message %s 0 resume_writeback' lets it go on.",
@@ -159,28 +159,28 @@ static void find_arrays(const struct cache *cache, enum side side, struct findin
 /* Eviction keeps a few extents free, and a full cache some space. */
 bool health_extents_used_up(const struct gc_status *status)
 {
-	const u64 *figure = status->figure;
+	const u64 *stat = status->stat;
 
-	return status->state == GC_STATE_OK && figure[GC_BLOCK_BYTES] > GC_BLOCK_SIZE &&
-	       percent(figure[GC_USED_EXTENTS] + SPARE_EXTENTS, figure[GC_EXTENTS]) >=
+	return status->state == GC_STATE_OK && stat[GC_BLOCK_BYTES] > GC_BLOCK_SIZE &&
+	       percent(stat[GC_USED_EXTENTS] + SPARE_EXTENTS, stat[GC_EXTENTS]) >=
 		       EXTENTS_FULL_PERCENT &&
-	       percent(figure[GC_USED_BYTES], figure[GC_CACHE_BYTES]) < SPACE_LEFT_BELOW_PERCENT;
+	       percent(stat[GC_USED_BYTES], stat[GC_CACHE_BYTES]) < SPACE_LEFT_BELOW_PERCENT;
 }
 
 static void find_extents(const struct volume *volume, struct findings *findings)
 {
-	const u64 *figure = volume->status.figure;
-	u64 block = figure[GC_BLOCK_BYTES] / 2;
+	const u64 *stat = volume->status.stat;
+	u64 block = stat[GC_BLOCK_BYTES] / 2;
 
 	if (!health_extents_used_up(&volume->status))
 		return;
-	while (block > GC_BLOCK_SIZE && block > figure[GC_USED_BYTES] / figure[GC_USED_EXTENTS])
+	while (block > GC_BLOCK_SIZE && block > stat[GC_USED_BYTES] / stat[GC_USED_EXTENTS])
 		block /= 2;
 	add(findings, HEALTH_WARNING,
 	    "The extents are used up (%llu of %llu), so the cache evicts at %.0f%% full. A smaller "
 	    "-b gives it more: 'gcache_ctl %s detach', then 'gcache_ctl %s attach -b %lluk SSD'.",
-	    figure[GC_USED_EXTENTS], figure[GC_EXTENTS],
-	    percent(figure[GC_USED_BYTES], figure[GC_CACHE_BYTES]), volume->info.name,
+	    stat[GC_USED_EXTENTS], stat[GC_EXTENTS],
+	    percent(stat[GC_USED_BYTES], stat[GC_CACHE_BYTES]), volume->info.name,
 	    volume->info.name, block >> 10);
 }
 
@@ -237,7 +237,7 @@ static void find_remarks(const struct volume *volume, struct findings *findings)
 	if (target != status->mode)
 		add(findings, HEALTH_OK, "The mode becomes %s once nothing is dirty.",
 		    gc_mode_name(target));
-	else if (status->figure[GC_DRAINING])
+	else if (status->stat[GC_DRAINING])
 		add(findings, HEALTH_OK, "A drain is running.");
 	/* A power cut in a detach can leave it so. */
 	if (target == GC_MODE_AROUND && status->settings.value[GC_SET_WRITE_ONLY])

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A look at a file can wait for a hung volume, where no signal reaches it. So a child does the work,
- * and is left behind if it is late. It holds a lock meanwhile, so that no others pile up behind it.
+ * A look at a file can wait for a hung volume, where no signal reaches it. So a child does the
+ * work, and is left behind if it is late. It holds a lock meanwhile, so that no others pile up
+ * behind it.
  */
 #include "inspect.h"
 
@@ -74,7 +75,7 @@ static bool inspect_pins(const struct volume *volume, struct inspection *inspect
 		return true;
 	if (volume->info.suspended || stall_ms(volume, SIDE_SSD) >= PATIENCE_MS ||
 	    stall_ms(volume, SIDE_ORIGIN) >= PATIENCE_MS)
-		return !volume->status.figure[GC_PINNED_BYTES];
+		return !volume->status.stat[GC_PINNED_BYTES];
 	pins = pinlist_read(volume->status.uuid);
 	for (size_t i = 0; i < pins.count; i++) {
 		const char *path = pins.paths[i];

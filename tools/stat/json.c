@@ -83,10 +83,10 @@ static void add_identity(struct json_object *object, const struct volume *volume
 	report_number(object, "volume_bytes", volume->sectors * GC_SECTOR_SIZE);
 }
 
-static bool is_flag(enum gc_figure figure)
+static bool is_flag(enum gc_stat stat)
 {
-	return figure == GC_DRAINING || figure == GC_ORIGIN_FAILING || figure == GC_SSD_MIRRORED ||
-	       figure == GC_PADDING || figure == GC_WRITEBACK_PAUSED;
+	return stat == GC_DRAINING || stat == GC_ORIGIN_FAILING || stat == GC_SSD_MIRRORED ||
+	       stat == GC_PADDING || stat == GC_WRITEBACK_PAUSED;
 }
 
 static struct json_object *describe(const struct cache *cache, const struct origins *origins)
@@ -94,20 +94,20 @@ static struct json_object *describe(const struct cache *cache, const struct orig
 	const struct volume *volume = &cache->volume;
 	struct json_object *object = json_object_new_object();
 	struct json_object *settings = json_object_new_object();
-	const u64 *figure = volume->status.figure;
+	const u64 *stat = volume->status.stat;
 
 	add_identity(object, volume, origins);
 	add_health(object, cache);
 	add_inspection(object, cache);
 	report_real(object, "read_hit_percent",
-		    percent(figure[GC_READ_HIT_BYTES], figure[GC_READ_BYTES]), 2);
+		    percent(stat[GC_READ_HIT_BYTES], stat[GC_READ_BYTES]), 2);
 	report_real(object, "write_hit_percent",
-		    percent(figure[GC_WRITE_HIT_BYTES], figure[GC_WRITE_BYTES]), 2);
-	for (int i = 0; i < GC_FIGURE_COUNT; i++) {
+		    percent(stat[GC_WRITE_HIT_BYTES], stat[GC_WRITE_BYTES]), 2);
+	for (int i = 0; i < GC_STAT_COUNT; i++) {
 		if (is_flag(i))
-			report_flag(object, gc_figure_name[i], figure[i]);
+			report_flag(object, gc_stat_name[i], stat[i]);
 		else
-			report_number(object, gc_figure_name[i], figure[i]);
+			report_number(object, gc_stat_name[i], stat[i]);
 	}
 	if (!volume->detached)
 		report_settings(settings, &volume->status.settings);
@@ -138,7 +138,7 @@ static struct json_object *describe_rates(const struct volume *volume, const str
 	report_real(object, "ssd_write_bytes_per_second", rates->ssd_write, 0);
 	report_real(object, "disk_read_bytes_per_second", rates->disk_read, 0);
 	report_real(object, "disk_write_bytes_per_second", rates->disk_write, 0);
-	report_number(object, "dirty_bytes", volume->status.figure[GC_DIRTY_BYTES]);
+	report_number(object, "dirty_bytes", volume->status.stat[GC_DIRTY_BYTES]);
 	report_real(object, "drain_seconds", rates->drain_seconds, 1);
 	report_real(object, "hit_latency_seconds", rates->hit_seconds, 6);
 	report_real(object, "miss_latency_seconds", rates->miss_seconds, 6);

@@ -4,7 +4,7 @@
 
 /* Rows that follow one with the same name add to its family, and need no help text. */
 static const struct metric {
-	enum gc_figure figure;
+	enum gc_stat stat;
 	const char *name, *labels, *help;
 } metrics[] = {
 	{ GC_CACHE_BYTES, "size_bytes", "", "Room for data on the SSD." },
@@ -94,10 +94,10 @@ static void begin_sample(FILE *out, const char *name, const struct volume *volum
 
 static void print_metric(FILE *out, const struct metric *metric, const struct volume *volume)
 {
-	u64 value = volume->status.figure[metric->figure];
+	u64 value = volume->status.stat[metric->stat];
 
 	begin_sample(out, metric->name, volume);
-	if (metric->figure == GC_SSD_WAIT_MS || metric->figure == GC_DISK_WAIT_MS)
+	if (metric->stat == GC_SSD_WAIT_MS || metric->stat == GC_DISK_WAIT_MS)
 		fprintf(out, "%s} %llu.%03llu\n", metric->labels, value / 1000, value % 1000);
 	else if (strstr(metric->name, "_seconds"))
 		fprintf(out, "%s} %llu.%09llu\n", metric->labels, value / 1000000000,

@@ -14,8 +14,8 @@ static double ratio(double part, double whole)
 
 static bool counters_restarted(const struct gc_status *before, const struct gc_status *after)
 {
-	for (int i = GC_FIRST_COUNTER; i < GC_FIGURE_COUNT; i++)
-		if (after->figure[i] < before->figure[i])
+	for (int i = GC_FIRST_COUNTER; i < GC_STAT_COUNT; i++)
+		if (after->stat[i] < before->stat[i])
 			return true;
 	return memcmp(before->uuid, after->uuid, GC_UUID_SIZE);
 }
@@ -24,12 +24,12 @@ struct rates rates_between(const struct gc_status *before, const struct gc_statu
 			   double seconds)
 {
 	bool restarted = counters_restarted(before, after);
-	double dirty = after->figure[GC_DIRTY_BYTES];
-	double fall = before->figure[GC_DIRTY_BYTES] - dirty;
-	u64 more[GC_FIGURE_COUNT];
+	double dirty = after->stat[GC_DIRTY_BYTES];
+	double fall = before->stat[GC_DIRTY_BYTES] - dirty;
+	u64 more[GC_STAT_COUNT];
 
-	for (int i = GC_FIRST_COUNTER; i < GC_FIGURE_COUNT; i++)
-		more[i] = after->figure[i] - (restarted ? 0 : before->figure[i]);
+	for (int i = GC_FIRST_COUNTER; i < GC_STAT_COUNT; i++)
+		more[i] = after->stat[i] - (restarted ? 0 : before->stat[i]);
 	return (struct rates){
 		.seconds = seconds,
 		.read_hit_percent = more[GC_READ_BYTES] ?
@@ -74,7 +74,7 @@ void rates_print(FILE *out, const struct volume *volume, const struct rates *rat
 		figure_text(rates->ssd_write / 1e6, 1).text,
 		figure_text(rates->disk_read / 1e6, 1).text,
 		figure_text(rates->disk_write / 1e6, 1).text,
-		text_size(volume->status.figure[GC_DIRTY_BYTES]).text,
+		text_size(volume->status.stat[GC_DIRTY_BYTES]).text,
 		isnan(rates->drain_seconds) ? "-" : text_duration(rates->drain_seconds).text,
 		figure_text(rates->hit_seconds * 1e3, 3).text,
 		figure_text(rates->miss_seconds * 1e3, 2).text);

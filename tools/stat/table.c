@@ -24,13 +24,13 @@ static struct short_text percent_text(u64 part, u64 whole)
 static void add_row(struct libscols_table *table, const struct volume *volume)
 {
 	struct libscols_line *line = cli_allocated(scols_table_new_line(table, NULL));
-	const u64 *figure = volume->status.figure;
+	const u64 *stat = volume->status.stat;
 	const struct short_text numbers[] = {
-		text_size(figure[GC_CACHE_BYTES]),
-		percent_text(figure[GC_USED_BYTES], figure[GC_CACHE_BYTES]),
-		text_size(figure[GC_DIRTY_BYTES]),
-		percent_text(figure[GC_READ_HIT_BYTES], figure[GC_READ_BYTES]),
-		percent_text(figure[GC_WRITE_HIT_BYTES], figure[GC_WRITE_BYTES]),
+		text_size(stat[GC_CACHE_BYTES]),
+		percent_text(stat[GC_USED_BYTES], stat[GC_CACHE_BYTES]),
+		text_size(stat[GC_DIRTY_BYTES]),
+		percent_text(stat[GC_READ_HIT_BYTES], stat[GC_READ_BYTES]),
+		percent_text(stat[GC_WRITE_HIT_BYTES], stat[GC_WRITE_BYTES]),
 	};
 
 	scols_line_set_data(line, 0, volume->info.name);
@@ -105,13 +105,12 @@ void table_print(FILE *out, const struct cache_list *list)
 		print_findings(out, &list->caches[i]);
 }
 
-static void print_traffic(FILE *out, const char *label, const u64 *figure, enum gc_figure reads,
-			  enum gc_figure writes)
+static void print_traffic(FILE *out, const char *label, const u64 *stat, enum gc_stat reads,
+			  enum gc_stat writes)
 {
 	/* Each count of requests is followed by its bytes. */
-	fprintf(out, INDENT "%-14s%14llu%12s%14llu%12s\n", label, figure[reads],
-		text_size(figure[reads + 1]).text, figure[writes],
-		text_size(figure[writes + 1]).text);
+	fprintf(out, INDENT "%-14s%14llu%12s%14llu%12s\n", label, stat[reads],
+		text_size(stat[reads + 1]).text, stat[writes], text_size(stat[writes + 1]).text);
 }
 
 static void print_counts(FILE *out, const char *label, u64 reads, u64 writes)
@@ -121,7 +120,7 @@ static void print_counts(FILE *out, const char *label, u64 reads, u64 writes)
 
 void table_print_counters(FILE *out, const struct volume *volume)
 {
-	const u64 *figure = volume->status.figure;
+	const u64 *stat = volume->status.stat;
 	char text[800];
 
 	if (volume->detached)
@@ -131,21 +130,20 @@ void table_print_counters(FILE *out, const struct volume *volume)
 		 sysfs_path(volume->ssd).text, sysfs_path(volume->origin).text);
 	print_wrapped(out, text);
 	fprintf(out, INDENT "%28s%12s%14s%12s\n", "READS", "BYTES", "WRITES", "BYTES");
-	print_traffic(out, "Requests", figure, GC_READS, GC_WRITES);
-	print_traffic(out, "Hits", figure, GC_READ_HITS, GC_WRITE_HITS);
-	print_counts(out, "Uncached", figure[GC_UNCACHED_READS], figure[GC_UNCACHED_WRITES]);
-	print_traffic(out, "SSD", figure, GC_SSD_READS, GC_SSD_WRITES);
-	print_traffic(out, "Origin", figure, GC_DISK_READS, GC_DISK_WRITES);
-	print_counts(out, "SSD errors", figure[GC_SSD_READ_ERRORS], figure[GC_SSD_WRITE_ERRORS]);
-	print_counts(out, "Origin errors", figure[GC_DISK_READ_ERRORS],
-		     figure[GC_DISK_WRITE_ERRORS]);
+	print_traffic(out, "Requests", stat, GC_READS, GC_WRITES);
+	print_traffic(out, "Hits", stat, GC_READ_HITS, GC_WRITE_HITS);
+	print_counts(out, "Uncached", stat[GC_UNCACHED_READS], stat[GC_UNCACHED_WRITES]);
+	print_traffic(out, "SSD", stat, GC_SSD_READS, GC_SSD_WRITES);
+	print_traffic(out, "Origin", stat, GC_DISK_READS, GC_DISK_WRITES);
+	print_counts(out, "SSD errors", stat[GC_SSD_READ_ERRORS], stat[GC_SSD_WRITE_ERRORS]);
+	print_counts(out, "Origin errors", stat[GC_DISK_READ_ERRORS], stat[GC_DISK_WRITE_ERRORS]);
 	fprintf(out, INDENT "%llu replacements, %llu cleanings, %s pinned, %s of RAM\n",
-		figure[GC_REPLACEMENTS], figure[GC_CLEANINGS],
-		text_size(figure[GC_PINNED_BYTES]).text, text_size(figure[GC_RAM_BYTES]).text);
+		stat[GC_REPLACEMENTS], stat[GC_CLEANINGS], text_size(stat[GC_PINNED_BYTES]).text,
+		text_size(stat[GC_RAM_BYTES]).text);
 	fprintf(out, INDENT "%llu of %llu extents in use, %llu failed hits\n",
-		figure[GC_USED_EXTENTS], figure[GC_EXTENTS], figure[GC_FAILED_HITS]);
-	if (figure[GC_STRIPE_BYTES])
+		stat[GC_USED_EXTENTS], stat[GC_EXTENTS], stat[GC_FAILED_HITS]);
+	if (stat[GC_STRIPE_BYTES])
 		fprintf(out, INDENT "Stripes of %s, padding %s, %s padded\n",
-			text_size(figure[GC_STRIPE_BYTES]).text, figure[GC_PADDING] ? "on" : "off",
-			text_size(figure[GC_PADDED_BYTES]).text);
+			text_size(stat[GC_STRIPE_BYTES]).text, stat[GC_PADDING] ? "on" : "off",
+			text_size(stat[GC_PADDED_BYTES]).text);
 }

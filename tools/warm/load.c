@@ -12,7 +12,7 @@
 static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 {
 	struct blockset ours = blockset_without(&group->outdated, &group->kept);
-	uint64_t pinned = group->volume->status.figure[GC_PINNED_BYTES];
+	uint64_t pinned = group->volume->status.stat[GC_PINNED_BYTES];
 	struct residency residency;
 	int result;
 
@@ -25,7 +25,7 @@ static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 
 static int refuse(const struct group *group, struct room room, uint64_t elsewhere, bool pinning)
 {
-	const u64 *figure = group->volume->status.figure;
+	const u64 *stat = group->volume->status.stat;
 	const char *name = group->volume->info.name;
 	struct room taken = room_taken(&group->wanted);
 
@@ -39,18 +39,17 @@ static int refuse(const struct group *group, struct room room, uint64_t elsewher
 		return cli_fail(
 			"the set does not fit: it takes %s, and %s can pin %s more (the limit is %s, and %s is pinned for other paths); --unpin something, or raise the limit with 'gcache_ctl %s set pin_limit_percent=N'",
 			text_size(taken.bytes).text, name, text_size(room.bytes).text,
-			text_size(figure[GC_PIN_LIMIT_BYTES]).text, text_size(elsewhere).text,
-			name);
+			text_size(stat[GC_PIN_LIMIT_BYTES]).text, text_size(elsewhere).text, name);
 	return cli_fail(
 		"the set does not fit: it takes %s, and %s has room for %s (the cache holds %s, and %s is pinned for other paths); --partial loads what fits",
 		text_size(taken.bytes).text, name, text_size(room.bytes).text,
-		text_size(figure[GC_CACHE_BYTES]).text, text_size(elsewhere).text);
+		text_size(stat[GC_CACHE_BYTES]).text, text_size(elsewhere).text);
 }
 
 static int warn_of_dirty_data(const struct group *group)
 {
 	const struct volume *volume = group->volume;
-	uint64_t dirty = volume->status.figure[GC_DIRTY_BYTES];
+	uint64_t dirty = volume->status.stat[GC_DIRTY_BYTES];
 	struct residency ours;
 
 	if (ranges_residency(volume, &group->wanted, &ours))
@@ -117,7 +116,9 @@ static int find_missing(const struct volume *volume, const struct blockset *want
 	return 0;
 }
 
-/* A fill gives way to a write, and a full cache evicts a little of the set, so one pass may not do. */
+/*
+ * A fill gives way to a write, and a full cache evicts a little of the set, so one pass may not do.
+ */
 int load_group(const struct group *group, bool pinning)
 {
 	const struct blockset *plan = &group->plan, *wanted = &group->wanted;

@@ -161,7 +161,7 @@ static int add_pin(const char *path, const struct blockset *blocks, void *contex
 
 static int add_pins_of(struct output *output, const struct volume *volume)
 {
-	uint64_t pinned = volume->status.figure[GC_PINNED_BYTES];
+	uint64_t pinned = volume->status.stat[GC_PINNED_BYTES];
 
 	output->volume = volume;
 	output->pins = 0;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The host's list of pinned paths: a folder for each cache, and in it a file for each path, with
- * the blocks that were pinned for it. So a pin can be released after its files have changed or gone.
+ * the blocks that were pinned for it. So a pin can be released after its files have changed or
+ * gone.
  */
 #ifndef GCACHE_WARM_PINFILE_H
 #define GCACHE_WARM_PINFILE_H

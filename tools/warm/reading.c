@@ -21,7 +21,7 @@ static uint64_t room_of(const struct tree *tree)
 
 	if (!tree->mounted->has_volume)
 		return UINT64_MAX;
-	return room_for(status, status->figure[GC_PINNED_BYTES], false).bytes;
+	return room_for(status, status->stat[GC_PINNED_BYTES], false).bytes;
 }
 
 int reading_prepare(const struct tree *tree, bool partial)
@@ -102,7 +102,7 @@ static int check_admission(struct volume *volume, uint64_t uncached_before)
 {
 	if (ranges_commit(volume) || volume_refresh(volume))
 		return -1;
-	if (volume->status.figure[GC_UNCACHED_READS] > uncached_before)
+	if (volume->status.stat[GC_UNCACHED_READS] > uncached_before)
 		cli_warn(
 			"%s did not keep all that was read; if it is full, run 'gcache_ctl %s drop-clean' and warm again",
 			volume->info.name, volume->info.name);
@@ -125,7 +125,7 @@ int reading_warm(struct tree *tree)
 		reading.limit = UINT64_MAX;
 	if (tree->mounted->has_volume && volume_refresh(volume))
 		return -1;
-	uncached = volume->status.figure[GC_UNCACHED_READS];
+	uncached = volume->status.stat[GC_UNCACHED_READS];
 	memset(&tree->counts, 0, sizeof(tree->counts));
 	progress_start(&reading.progress, "Reading", MIN(tree->residency.total, reading.limit));
 	walk_tree(tree->path, &visitor, &tree->counts);

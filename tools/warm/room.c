@@ -13,11 +13,11 @@ struct room room_for(const struct gc_status *status, uint64_t pinned_elsewhere, 
 {
 	uint64_t percent =
 		pinning ? status->settings.value[GC_SET_PIN_LIMIT_PERCENT] : WARM_LIMIT_PERCENT;
-	uint64_t bytes = pinning ? status->figure[GC_PIN_LIMIT_BYTES] :
-				   status->figure[GC_CACHE_BYTES] / 100 * percent;
+	uint64_t bytes = pinning ? status->stat[GC_PIN_LIMIT_BYTES] :
+				   status->stat[GC_CACHE_BYTES] / 100 * percent;
 
 	return (struct room){ bytes - MIN(bytes, pinned_elsewhere),
-			      status->figure[GC_EXTENTS] * percent / 100 };
+			      status->stat[GC_EXTENTS] * percent / 100 };
 }
 
 struct room room_taken(const struct blockset *set)

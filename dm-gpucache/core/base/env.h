@@ -17,8 +17,8 @@
 #define GC_BLOCK_SECTORS 8u
 
 /* No read or write may cross a multiple of this. */
-#define GC_ZONE_BLOCKS 256u
-#define GC_ZONE_SECTORS (GC_ZONE_BLOCKS * GC_BLOCK_SECTORS)
+#define GC_BOUNDARY_BLOCKS 256u
+#define GC_BOUNDARY_SECTORS (GC_BOUNDARY_BLOCKS * GC_BLOCK_SECTORS)
 /* From this size on, the array takes a write about as fast as writeback would. */
 #define GC_LARGE_WRITE_BLOCKS 64u
 
@@ -37,7 +37,7 @@ enum gc_op {
 };
 
 struct gc_traffic {
-	atomic64_t transfers;
+	atomic64_t ios;
 	atomic64_t sectors;
 	atomic64_t errors;
 };
@@ -63,7 +63,7 @@ struct gc_disks {
 
 	/* The core's. */
 	bool array_start_known;
-	u64 array_start; /* the origin's first sector on the md array beneath, as a message gave it */
+	u64 array_start; /* where the origin begins on its md array, from a message */
 	struct gc_traffic traffic[GC_DEV_COUNT][GC_OP_COUNT];
 };
 
@@ -87,7 +87,7 @@ void gc_env_update_stripe(struct gc_disks *disks);
 struct gc_request;
 
 /* One I/O to one device. Reads and writes are at most 1 MiB. */
-struct gc_transfer {
+struct gc_io {
 	enum gc_dev dev;
 	enum gc_op op;
 	u64 sector;
@@ -103,11 +103,11 @@ struct gc_transfer {
 
 struct gc_completion;
 
-/* Starts a transfer, from a thread that holds no lock. @transfer is not used after the return. */
-void gc_env_transfer(struct gc_disks *disks, const struct gc_transfer *transfer,
-		     struct gc_completion *completion);
-/* The environment's answer, once for each transfer, from any context. @error is 0 or -errno. */
-void gc_transfer_done(struct gc_completion *completion, enum gc_dev dev, enum gc_op op, int error);
+/* Starts an I/O, from a thread that holds no lock. @io is not used after the return. */
+void gc_env_submit_io(struct gc_disks *disks, const struct gc_io *io,
+		      struct gc_completion *completion);
+/* The environment's answer, once for each I/O, from any context. @error is 0 or -errno. */
+void gc_io_done(struct gc_completion *completion, enum gc_dev dev, enum gc_op op, int error);
 
 /*
  * Only from within gc_submit(): the request now ends after @sectors, and the environment submits
@@ -126,7 +126,7 @@ void *gc_env_alloc(size_t bytes);
 void *gc_env_alloc_nowait(size_t bytes);
 /* Frees either kind, or nothing. Called with no lock held. */
 void gc_env_free(void *memory);
-/* An aligned 4 KiB block that transfers can use, or NULL. Starts no I/O to get it. */
+/* An aligned 4 KiB block that I/Os can use, or NULL. Starts no I/O to get it. */
 void *gc_env_block_alloc(void);
 void gc_env_block_free(void *block);
 

@@ -5,7 +5,7 @@
 static const struct {
 	int error;
 	const char *text;
-} refusals[GC_REFUSAL_COUNT] = {
+} errors[GC_ERROR_COUNT] = {
 	[GC_OK] = { 0, "No error" },
 	[GC_NOT_A_CACHE] = { -EMEDIUMTYPE,
 			     "The SSD holds no gpucache; make one with gcache_create" },
@@ -35,12 +35,12 @@ static const struct {
 			   "Not enough memory for the cache's index; free some, or create the cache with a larger -b or a smaller -s" },
 };
 
-const char *gc_refusal_text(enum gc_refusal refusal)
+const char *gc_error_text(enum gc_error err)
 {
-	return refusals[refusal].text;
+	return errors[err].text;
 }
 
-int gc_refusal_errno(enum gc_refusal refusal)
+int gc_error_errno(enum gc_error err)
 {
-	return refusals[refusal].error;
+	return errors[err].error;
 }

@@ -5,7 +5,7 @@
 
 #include "base/env.h"
 
-enum gc_refusal {
+enum gc_error {
 	GC_OK,
 	GC_NOT_A_CACHE,
 	GC_NEWER_FORMAT,
@@ -20,11 +20,11 @@ enum gc_refusal {
 	GC_ORIGIN_CHANGED,
 	GC_BAD_SECTOR_SIZE,
 	GC_NO_MEMORY,
-	GC_REFUSAL_COUNT,
+	GC_ERROR_COUNT,
 };
 
 /* The cause and the way out, as a constant string. */
-const char *gc_refusal_text(enum gc_refusal refusal);
-int gc_refusal_errno(enum gc_refusal refusal);
+const char *gc_error_text(enum gc_error err);
+int gc_error_errno(enum gc_error err);
 
 #endif

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/io.h"
 
-static void put_completion(struct gc_completion *io)
+static void put_completion(struct gc_completion *completion)
 {
-	if (!atomic_dec_and_test(&io->pending))
+	if (!atomic_dec_and_test(&completion->pending))
 		return;
-	if (io->step)
-		gc_queue_step(io->step, READ_ONCE(io->error));
+	if (completion->work)
+		gc_queue_work(completion->work, READ_ONCE(completion->error));
 	else
-		gc_event_signal(io->event);
+		gc_event_signal(completion->event);
 }
 
-void gc_transfer_done(struct gc_completion *completion, enum gc_dev dev, enum gc_op op, int error)
+void gc_io_done(struct gc_completion *completion, enum gc_dev dev, enum gc_op op, int error)
 {
 	if (unlikely(error)) {
 		atomic64_inc(&completion->disks->traffic[dev][op].errors);
@@ -20,56 +20,56 @@ void gc_transfer_done(struct gc_completion *completion, enum gc_dev dev, enum gc
 	put_completion(completion);
 }
 
-static void start(struct gc_completion *io, const struct gc_transfer *transfer)
+static void start(struct gc_completion *completion, const struct gc_io *io)
 {
-	struct gc_traffic *traffic = &io->disks->traffic[transfer->dev][transfer->op];
+	struct gc_traffic *traffic = &completion->disks->traffic[io->dev][io->op];
 
-	atomic64_inc(&traffic->transfers);
-	atomic64_add(transfer->sectors, &traffic->sectors);
-	gc_env_transfer(io->disks, transfer, io);
+	atomic64_inc(&traffic->ios);
+	atomic64_add(io->sectors, &traffic->sectors);
+	gc_env_submit_io(completion->disks, io, completion);
 }
 
-void gc_io_then(struct gc_disks *disks, struct gc_completion *io, struct gc_transfer transfer,
-		struct gc_step *step)
+void gc_io_then(struct gc_disks *disks, struct gc_completion *completion, struct gc_io io,
+		struct gc_work *work)
 {
-	*io = (struct gc_completion){ .disks = disks, .step = step };
-	atomic_set(&io->pending, 1);
-	start(io, &transfer);
+	*completion = (struct gc_completion){ .disks = disks, .work = work };
+	atomic_set(&completion->pending, 1);
+	start(completion, &io);
 }
 
 void gc_io_begin(struct gc_io_group *group, struct gc_disks *disks)
 {
-	group->io = (struct gc_completion){ .disks = disks, .event = &group->done };
-	atomic_set(&group->io.pending, 1);
+	group->completion = (struct gc_completion){ .disks = disks, .event = &group->done };
+	atomic_set(&group->completion.pending, 1);
 	gc_event_init(&group->done);
 }
 
-void gc_io_start(struct gc_io_group *group, struct gc_transfer transfer)
+void gc_io_start(struct gc_io_group *group, struct gc_io io)
 {
-	transfer.may_block = true;
-	atomic_inc(&group->io.pending);
-	start(&group->io, &transfer);
+	io.may_block = true;
+	atomic_inc(&group->completion.pending);
+	start(&group->completion, &io);
 }
 
 int gc_io_wait(struct gc_io_group *group)
 {
-	put_completion(&group->io);
+	put_completion(&group->completion);
 	gc_event_wait(&group->done);
-	return group->io.error;
+	return group->completion.error;
 }
 
-int gc_io_sync(struct gc_disks *disks, struct gc_transfer transfer)
+int gc_io_sync(struct gc_disks *disks, struct gc_io io)
 {
 	struct gc_io_group group;
 
 	gc_io_begin(&group, disks);
-	gc_io_start(&group, transfer);
+	gc_io_start(&group, io);
 	return gc_io_wait(&group);
 }
 
 int gc_io_flush(struct gc_disks *disks, enum gc_dev dev)
 {
-	return gc_io_sync(disks, (struct gc_transfer){ .dev = dev, .op = GC_FLUSH });
+	return gc_io_sync(disks, (struct gc_io){ .dev = dev, .op = GC_FLUSH });
 }
 
 bool gc_blocks_alloc(void **blocks, u32 count)

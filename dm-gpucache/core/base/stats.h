@@ -5,7 +5,7 @@
 
 #include "base/env.h"
 
-enum gc_figure {
+enum gc_stat {
 	/* Levels */
 	GC_CACHE_BYTES,
 	GC_USED_BYTES,
@@ -72,7 +72,7 @@ enum gc_figure {
 	GC_TIMED_MISS_NS,
 	GC_PADDED_BYTES,
 	GC_FAILED_HITS,
-	GC_FIGURE_COUNT,
+	GC_STAT_COUNT,
 };
 
 #endif

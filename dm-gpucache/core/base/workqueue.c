@@ -3,75 +3,75 @@
 
 #define IDLE_MS 60000
 
-static struct gc_step *take_first(struct list_head *steps)
+static struct gc_work *take_first(struct list_head *items)
 {
-	struct gc_step *step;
+	struct gc_work *work;
 
-	if (list_empty(steps))
+	if (list_empty(items))
 		return NULL;
-	step = list_first_entry(steps, struct gc_step, link);
-	list_del(&step->link);
-	return step;
+	work = list_first_entry(items, struct gc_work, link);
+	list_del(&work->link);
+	return work;
 }
 
-void gc_queue_step(struct gc_step *step, int error)
+void gc_queue_work(struct gc_work *work, int error)
 {
-	struct gc_worker *worker = step->worker;
+	struct gc_workqueue *wq = work->wq;
 	unsigned long flags;
 
-	step->error = error;
-	if (!worker) {
-		step->run(step);
+	work->error = error;
+	if (!wq) {
+		work->run(work);
 		return;
 	}
-	spin_lock_irqsave(&worker->lock, flags);
-	list_add_tail(&step->link, &worker->steps);
-	/* Under the lock: once the step has run, the cache may be stopped and freed. */
-	if (worker->idle)
-		gc_event_signal(&worker->threads[__ffs64(worker->idle)].task.wake);
-	worker->idle &= worker->idle - 1;
-	spin_unlock_irqrestore(&worker->lock, flags);
+	spin_lock_irqsave(&wq->lock, flags);
+	list_add_tail(&work->link, &wq->items);
+	/* Under the lock: once the work item has run, the cache may be stopped and freed. */
+	if (wq->idle)
+		gc_event_signal(&wq->threads[__ffs64(wq->idle)].task.wake);
+	wq->idle &= wq->idle - 1;
+	spin_unlock_irqrestore(&wq->lock, flags);
 }
 
-void gc_queue_steps(struct list_head *steps, int error)
+void gc_queue_work_list(struct list_head *items, int error)
 {
-	struct gc_step *step;
+	struct gc_work *work;
 
-	while ((step = take_first(steps)))
-		gc_queue_step(step, error);
+	while ((work = take_first(items)))
+		gc_queue_work(work, error);
 }
 
-void gc_run_steps(struct list_head *steps, int error)
+void gc_run_work_list(struct list_head *items, int error)
 {
-	struct gc_step *step;
+	struct gc_work *work;
 
-	while ((step = take_first(steps))) {
-		step->error = error;
-		step->run(step);
+	while ((work = take_first(items))) {
+		work->error = error;
+		work->run(work);
 	}
 }
 
-static struct gc_step *next_step(struct gc_worker *worker, u32 own_bit)
+static struct gc_work *next_step(struct gc_workqueue *wq, u32 own_bit)
 {
-	struct gc_step *step;
+	struct gc_work *work;
 
-	spin_lock_irq(&worker->lock);
-	step = take_first(&worker->steps);
-	worker->idle = step ? worker->idle & ~own_bit : worker->idle | own_bit;
-	spin_unlock_irq(&worker->lock);
-	return step;
+	spin_lock_irq(&wq->lock);
+	work = take_first(&wq->items);
+	wq->idle = work ? wq->idle & ~own_bit : wq->idle | own_bit;
+	spin_unlock_irq(&wq->lock);
+	return work;
 }
 
-static void run_steps(void *arg)
+static void run_work(void *arg)
 {
-	struct gc_worker_thread *thread = arg;
-	struct gc_worker *worker = thread->worker;
+	struct gc_worker *thread = arg;
+	struct gc_workqueue *wq = thread->wq;
 
 	while (!READ_ONCE(thread->task.stop)) {
-		struct gc_step *step = next_step(worker, 1u << (thread - worker->threads));
+		struct gc_work *work = next_step(wq, 1u << (thread - wq->threads));
 
-		if (step) {
-			step->run(step);
+		if (work) {
+			work->run(work);
 			gc_env_yield();
 		} else {
 			gc_event_wait_ms(&thread->task.wake, IDLE_MS);
@@ -79,56 +79,56 @@ static void run_steps(void *arg)
 	}
 }
 
-void gc_worker_init(struct gc_worker *worker, const char *name, u32 threads)
+void gc_workqueue_init(struct gc_workqueue *wq, const char *name, u32 threads)
 {
-	spin_lock_init(&worker->lock);
-	INIT_LIST_HEAD(&worker->steps);
-	worker->thread_count = clamp_t(u32, threads, 1, GC_MAX_WORKERS);
-	for (u32 i = 0; i < worker->thread_count; i++) {
-		worker->threads[i].worker = worker;
-		gc_task_init(&worker->threads[i].task, name, run_steps, &worker->threads[i]);
+	spin_lock_init(&wq->lock);
+	INIT_LIST_HEAD(&wq->items);
+	wq->thread_count = clamp_t(u32, threads, 1, GC_MAX_WORKERS);
+	for (u32 i = 0; i < wq->thread_count; i++) {
+		wq->threads[i].wq = wq;
+		gc_task_init(&wq->threads[i].task, name, run_work, &wq->threads[i]);
 	}
 }
 
-bool gc_worker_start(struct gc_worker *worker)
+bool gc_workqueue_start(struct gc_workqueue *wq)
 {
-	for (u32 i = 0; i < worker->thread_count; i++)
-		if (!gc_task_start(&worker->threads[i].task))
+	for (u32 i = 0; i < wq->thread_count; i++)
+		if (!gc_task_start(&wq->threads[i].task))
 			return false;
 	return true;
 }
 
-void gc_worker_stop(struct gc_worker *worker)
+void gc_workqueue_stop(struct gc_workqueue *wq)
 {
-	for (u32 i = 0; i < worker->thread_count; i++)
-		gc_task_stop(&worker->threads[i].task);
+	for (u32 i = 0; i < wq->thread_count; i++)
+		gc_task_stop(&wq->threads[i].task);
 }
 
-void gc_worker_destroy(struct gc_worker *worker)
+void gc_workqueue_destroy(struct gc_workqueue *wq)
 {
-	for (u32 i = 0; i < worker->thread_count; i++)
-		gc_task_destroy(&worker->threads[i].task);
+	for (u32 i = 0; i < wq->thread_count; i++)
+		gc_task_destroy(&wq->threads[i].task);
 }
 
 struct sleeper {
-	struct gc_step step;
+	struct gc_work work;
 	struct gc_event woken;
 };
 
-static void wake_sleeper(struct gc_step *step)
+static void wake_sleeper(struct gc_work *work)
 {
-	gc_event_signal(&container_of(step, struct sleeper, step)->woken);
+	gc_event_signal(&container_of(work, struct sleeper, work)->woken);
 }
 
 int gc_block_on(spinlock_t *lock, struct list_head *list)
 {
-	struct sleeper sleeper = { .step.worker = NULL };
+	struct sleeper sleeper = { .work.wq = NULL };
 
 	lockdep_assert_held(lock);
 	gc_event_init(&sleeper.woken);
-	gc_park(&sleeper.step, wake_sleeper, list);
+	gc_defer(&sleeper.work, wake_sleeper, list);
 	spin_unlock_irq(lock);
 	gc_event_wait(&sleeper.woken);
 	spin_lock_irq(lock);
-	return sleeper.step.error;
+	return sleeper.work.error;
 }

@@ -8,10 +8,10 @@
 u64 gc_memory_needed(const struct gc_layout *layout)
 {
 	return sizeof(struct gc_cache) + gc_index_bytes(layout->extents) +
-	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_limbo_bytes(layout) +
-	       gc_journal_bytes(layout) + gc_policy_bytes(layout) + gc_pattern_bytes(layout) +
+	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_pending_free_bytes(layout) +
+	       gc_journal_bytes(layout) + gc_policy_bytes(layout) + gc_readahead_bytes(layout) +
 	       gc_writeback_bytes(layout) +
-	       (u64)(GC_SCRATCH_BLOCKS + GC_HASHED_BLOCKS) * GC_BLOCK_SIZE;
+	       (u64)(GC_BOUNCE_BLOCKS + GC_HASHED_BLOCKS) * GC_BLOCK_SIZE;
 }
 
 static void init_devices(struct gc_cache *cache, const struct gc_super *super)
@@ -27,10 +27,10 @@ static void init_tables(struct gc_cache *cache)
 {
 	cache->index.lock = &cache->lock;
 	cache->space.lock = &cache->lock;
-	cache->claims.lock = &cache->lock;
-	cache->limbo.lock = &cache->lock;
-	cache->limbo.space = &cache->space;
-	cache->limbo.readers = &cache->readers;
+	cache->ranges.lock = &cache->lock;
+	cache->pending.lock = &cache->lock;
+	cache->pending.space = &cache->space;
+	cache->pending.readers = &cache->readers;
 	gc_readers_init(&cache->readers, &cache->meta.reclaimer.wake);
 }
 
@@ -39,8 +39,8 @@ static void init_policy(struct gc_cache *cache)
 	cache->policy.lock = &cache->lock;
 	cache->policy.index = &cache->index;
 	cache->policy.space = &cache->space;
-	cache->pattern.lock = &cache->lock;
-	cache->pattern.settings = &cache->settings;
+	cache->readahead.lock = &cache->lock;
+	cache->readahead.settings = &cache->settings;
 }
 
 /* What each of the three layers with threads has beneath it. */
@@ -61,13 +61,13 @@ static void init_meta(struct gc_cache *cache, const struct gc_report *report)
 
 	CONNECT(meta, cache);
 	meta->space = &cache->space;
-	meta->limbo = &cache->limbo;
+	meta->pending = &cache->pending;
 	meta->policy = &cache->policy;
 	meta->on_failure = &cache->cleaner.task.wake;
 	meta->super = report->super;
 	meta->super_copies = report->copies;
 	meta->committer.shows_back = meta->super.flags & GC_SUPER_MAY_BE_DIRTY;
-	INIT_LIST_HEAD(&meta->room.waiters);
+	INIT_LIST_HEAD(&meta->reserve.waiters);
 	gc_task_init(&meta->committer.task, "commit", gc_committer_run, meta);
 	gc_task_init(&meta->reclaimer, "reclaim", gc_reclaimer_run, meta);
 }
@@ -78,10 +78,10 @@ static void init_cleaner(struct gc_cache *cache)
 
 	CONNECT(cleaner, cache);
 	cleaner->readers = &cache->readers;
-	cleaner->claims = &cache->claims;
+	cleaner->ranges = &cache->ranges;
 	cleaner->meta = &cache->meta;
 	INIT_LIST_HEAD(&cleaner->waiters);
-	INIT_LIST_HEAD(&cleaner->head_writes);
+	INIT_LIST_HEAD(&cleaner->fingerprint_writes);
 	gc_task_init(&cleaner->task, "clean", gc_cleaner_run, cleaner);
 }
 
@@ -93,16 +93,16 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	engine->readers = &cache->readers;
 	engine->policy = &cache->policy;
 	engine->space = &cache->space;
-	engine->claims = &cache->claims;
-	engine->pattern = &cache->pattern;
+	engine->ranges = &cache->ranges;
+	engine->readahead = &cache->readahead;
 	engine->meta = &cache->meta;
 	engine->cleaner = &cache->cleaner;
 	engine->extent_blocks = super->layout.extent_blocks;
-	engine->scratch_count = GC_SCRATCH_BLOCKS;
+	engine->bounce_count = GC_BOUNCE_BLOCKS;
 	INIT_LIST_HEAD(&engine->fill_waiters);
-	INIT_LIST_HEAD(&engine->scratch_waiters);
-	gc_worker_init(&engine->worker, "work", 1);
-	gc_worker_init(&engine->fill_worker, "fill", gc_env_processors());
+	INIT_LIST_HEAD(&engine->bounce_waiters);
+	gc_workqueue_init(&engine->wq, "work", 1);
+	gc_workqueue_init(&engine->fill_wq, "fill", gc_env_processors());
 }
 
 static bool allocate(struct gc_cache *cache)
@@ -112,11 +112,12 @@ static bool allocate(struct gc_cache *cache)
 
 	return gc_index_init(&cache->index, layout->extents, sectors / GC_BLOCK_SECTORS) &&
 	       gc_space_init(&cache->space, layout->area[GC_AREA_DATA].blocks) &&
-	       gc_limbo_init(&cache->limbo, layout) &&
+	       gc_pending_free_init(&cache->pending, layout) &&
 	       gc_journal_init(&cache->meta.journal, layout) &&
-	       gc_policy_init(&cache->policy, layout) && gc_pattern_init(&cache->pattern, layout) &&
+	       gc_policy_init(&cache->policy, layout) &&
+	       gc_readahead_init(&cache->readahead, layout) &&
 	       gc_writeback_init(&cache->cleaner.batch, layout) &&
-	       gc_blocks_alloc(cache->engine.scratch, GC_SCRATCH_BLOCKS) &&
+	       gc_blocks_alloc(cache->engine.bounce, GC_BOUNCE_BLOCKS) &&
 	       gc_blocks_alloc(cache->meta.committer.blocks, GC_HASHED_BLOCKS);
 }
 
@@ -125,22 +126,22 @@ void gc_close(struct gc_cache *cache)
 	gc_task_destroy(&cache->cleaner.task);
 	gc_task_destroy(&cache->meta.committer.task);
 	gc_task_destroy(&cache->meta.reclaimer);
-	gc_worker_destroy(&cache->engine.fill_worker);
-	gc_worker_destroy(&cache->engine.worker);
+	gc_workqueue_destroy(&cache->engine.fill_wq);
+	gc_workqueue_destroy(&cache->engine.wq);
 	gc_last_commit_free(cache->meta.log.last_commit);
 	gc_blocks_free(cache->meta.committer.blocks, GC_HASHED_BLOCKS);
-	gc_blocks_free(cache->engine.scratch, GC_SCRATCH_BLOCKS);
+	gc_blocks_free(cache->engine.bounce, GC_BOUNCE_BLOCKS);
 	gc_writeback_destroy(&cache->cleaner.batch);
-	gc_env_free(cache->pattern.missed);
+	gc_env_free(cache->readahead.missed);
 	gc_policy_destroy(&cache->policy);
 	gc_journal_destroy(&cache->meta.journal, &cache->meta.super.layout);
-	gc_env_free(cache->limbo.runs);
+	gc_env_free(cache->pending.runs);
 	gc_space_destroy(&cache->space);
 	gc_index_destroy(&cache->index);
 	gc_env_free(cache);
 }
 
-static enum gc_refusal load_metadata(struct gc_cache *cache, struct gc_report *report)
+static enum gc_error load_metadata(struct gc_cache *cache, struct gc_report *report)
 {
 	spin_lock_init(&cache->lock);
 	cache->settings = report->super.settings;
@@ -158,16 +159,16 @@ static enum gc_refusal load_metadata(struct gc_cache *cache, struct gc_report *r
 	return gc_replay(&cache->meta, report);
 }
 
-enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report *report,
-			struct gc_cache **cache)
+enum gc_error gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report *report,
+		      struct gc_cache **cache)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	*cache = NULL;
 	memset(report, 0, sizeof(*report));
-	refusal = gc_super_read(disks, &report->super, &report->copies);
-	if (refusal)
-		return refusal;
+	err = gc_super_read(disks, &report->super, &report->copies);
+	if (err)
+		return err;
 	if (gc_sectors(report->super.layout.ssd_blocks) > disks->ssd_sectors)
 		return GC_SSD_TOO_SMALL;
 	if (gc_memory_needed(&report->super.layout) > memory_limit)
@@ -176,10 +177,10 @@ enum gc_refusal gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_repo
 	if (!*cache)
 		return GC_NO_MEMORY;
 	(*cache)->disks = disks;
-	refusal = load_metadata(*cache, report);
-	if (refusal) {
+	err = load_metadata(*cache, report);
+	if (err) {
 		gc_close(*cache);
 		*cache = NULL;
 	}
-	return refusal;
+	return err;
 }

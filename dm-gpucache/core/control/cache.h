@@ -21,20 +21,20 @@ struct gc_cache {
 	struct gc_readers readers;
 	struct gc_policy policy;
 
-	/* The cache's lock. Inside it comes one lane's lock or one worker's. */
+	/* The cache's lock. Inside it comes one shard's lock or one worker's. */
 	spinlock_t lock ____cacheline_aligned;
 	struct gc_settings settings;
-	u64 counters[GC_FIGURE_COUNT];
+	u64 counters[GC_STAT_COUNT];
 	struct gc_origin origin;
 	struct gc_space space;
-	struct gc_limbo limbo;
-	struct gc_claims claims;
-	struct gc_pattern pattern;
+	struct gc_pending_free pending;
+	struct gc_range_locks ranges;
+	struct gc_readahead readahead;
 	struct gc_meta meta;
 	struct gc_cleaner cleaner;
 
 	bool recovered; /* it has been started before */
-	u64 counter_base[GC_FIGURE_COUNT]; /* their values at the last reset */
+	u64 counter_base[GC_STAT_COUNT]; /* their values at the last reset */
 	struct {
 		atomic64_t reads, ns;
 	} timed[2]; /* misses, hits */

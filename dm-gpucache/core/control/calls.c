@@ -6,7 +6,7 @@
 #include "request/submit.h"
 #include "writeback/cleaner.h"
 
-enum gc_verdict gc_submit(struct gc_cache *cache, struct gc_request *request)
+enum gc_map_result gc_submit(struct gc_cache *cache, struct gc_request *request)
 {
 	return gc_engine_submit(&cache->engine, request);
 }
@@ -26,7 +26,7 @@ bool gc_await_writeback(struct gc_cache *cache, u64 deadline_ms)
 	return gc_cleaner_await(&cache->cleaner, deadline_ms);
 }
 
-bool gc_knows_head_sector(const struct gc_cache *cache, u32 sector, const void *content)
+bool gc_origin_sector_matches(const struct gc_cache *cache, u32 sector, const void *content)
 {
 	return gc_fingerprint_knows(&cache->meta, sector, content);
 }

@@ -67,7 +67,7 @@ static int apply_settings(struct gc_message *message, const struct gc_settings *
 	gc_limits_update(&cache->meta);
 	gc_wake_cleaner(&cache->cleaner);
 	gc_wake_reclaimer(&cache->meta);
-	gc_wake_steps(&cache->cleaner.waiters, 0);
+	gc_wake_waiters(&cache->cleaner.waiters, 0);
 	error = gc_block_for_commit(&cache->meta, cache->meta.journal.open->number);
 	spin_unlock_irq(&cache->lock);
 	return error;

@@ -9,8 +9,8 @@
 /* A message holds up a suspend, so it has to be short. */
 #define MAX_SECTORS (1u << 21)
 
-/* For whole blocks within one zone, with the cache's lock, which it may drop. */
-typedef int zone_fn(struct gc_cache *cache, u64 start, u64 end, void *arg);
+/* For whole blocks within one span, with the cache's lock, which it may drop. */
+typedef int span_fn(struct gc_cache *cache, u64 start, u64 end, void *arg);
 
 static bool parse_range(char **argv, u64 *start, u64 *length)
 {
@@ -35,12 +35,12 @@ static int check_ranges(struct gc_message *message)
 	return 0;
 }
 
-enum zones {
-	ALL_ZONES,
-	CACHED_ZONES,
+enum spans {
+	ALL_SPANS,
+	CACHED_SPANS,
 };
 
-static int visit_zones(struct gc_message *message, enum zones zones, zone_fn *visit, void *arg)
+static int visit_spans(struct gc_message *message, enum spans spans, span_fn *visit, void *arg)
 {
 	struct gc_cache *cache = message->cache;
 	int error = check_ranges(message);
@@ -57,9 +57,9 @@ static int visit_zones(struct gc_message *message, enum zones zones, zone_fn *vi
 			u64 stop;
 
 			spin_lock_irq(&cache->lock);
-			if (zones == CACHED_ZONES)
+			if (spans == CACHED_SPANS)
 				start = gc_index_skip_unmapped(&cache->index, start, end);
-			stop = min_t(u64, end, round_up(start + 1, GC_ZONE_BLOCKS));
+			stop = min_t(u64, end, round_up(start + 1, GC_BOUNDARY_BLOCKS));
 			error = visit(cache, start, stop, arg);
 			spin_unlock_irq(&cache->lock);
 			gc_env_yield();
@@ -78,18 +78,18 @@ static void refresh(struct gc_cache *cache, u64 start, u64 end)
 		gc_policy_want(&cache->policy, extent);
 }
 
-static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)
+static int warm_span(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)
 {
 	refresh(cache, start, end);
 	while (cache->ssd.state == GC_STATE_OK) {
-		u32 before = cache->meta.room.filling_blocks;
+		u32 before = cache->meta.reserve.filling_blocks;
 
 		start = gc_fill_range(&cache->engine, start, end,
 				      (struct gc_admission){ GC_WANTED_HITS, 0 });
-		gc_policy_wrote(&cache->policy, cache->meta.room.filling_blocks - before);
+		gc_policy_wrote(&cache->policy, cache->meta.reserve.filling_blocks - before);
 		if (start == end)
 			return 0;
-		if (!cache->meta.room.filling_blocks)
+		if (!cache->meta.reserve.filling_blocks)
 			return -ENOMEM;
 		gc_block_on(&cache->lock, &cache->engine.fill_waiters);
 	}
@@ -98,16 +98,16 @@ static int warm_zone(struct gc_cache *cache, u64 start, u64 end, void *arg __may
 
 int gc_message_warm(struct gc_message *message)
 {
-	int error = visit_zones(message, ALL_ZONES, warm_zone, NULL);
+	int error = visit_spans(message, ALL_SPANS, warm_span, NULL);
 
 	if (error == -ENOMEM)
 		return gc_refuse(message, error, "There is no memory to read into; try again");
 	return error;
 }
 
-static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
+static int pin_span(struct gc_cache *cache, u64 start, u64 end, void *arg)
 {
-	int error = gc_block_for_room(&cache->meta, end - start);
+	int error = gc_block_for_space(&cache->meta, end - start);
 	const u8 *pinned = arg;
 	struct gc_extent *extent;
 
@@ -126,7 +126,7 @@ static int pin_zone(struct gc_cache *cache, u64 start, u64 end, void *arg)
 int gc_message_pin(struct gc_message *message)
 {
 	u8 pinned = GC_PINNED;
-	int error = visit_zones(message, CACHED_ZONES, pin_zone, &pinned);
+	int error = visit_spans(message, CACHED_SPANS, pin_span, &pinned);
 
 	if (error == -ENOSPC)
 		return gc_refuse(
@@ -141,10 +141,10 @@ int gc_message_unpin(struct gc_message *message)
 
 	if (message->argc == 1 && !strcmp(message->argv[0], "all"))
 		return gc_clear_flag(&message->cache->meta, GC_PINNED, 0);
-	return visit_zones(message, CACHED_ZONES, pin_zone, &pinned);
+	return visit_spans(message, CACHED_SPANS, pin_span, &pinned);
 }
 
-static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
+static int count_span(struct gc_cache *cache, u64 start, u64 end, void *totals)
 {
 	const struct gc_extent *extent;
 
@@ -160,7 +160,7 @@ static int count_zone(struct gc_cache *cache, u64 start, u64 end, void *totals)
 int gc_message_resident(struct gc_message *message)
 {
 	struct gc_totals totals = { 0 };
-	int error = visit_zones(message, CACHED_ZONES, count_zone, &totals);
+	int error = visit_spans(message, CACHED_SPANS, count_span, &totals);
 	const u64 block = GC_BLOCK_SIZE;
 
 	if (!error)

@@ -5,37 +5,37 @@
 #include "meta/scan.h"
 #include "request/fill.h"
 
-static u32 head_sectors(const struct gc_cache *cache)
+static u32 area_sectors(const struct gc_cache *cache)
 {
-	return min_t(u64, cache->disks->origin_sectors, GC_HEAD_SECTORS);
+	return min_t(u64, cache->disks->origin_sectors, GC_FINGERPRINT_SECTORS);
 }
 
 /* The cleaner is not running, so its memory is free. */
-static void **head_memory(struct gc_cache *cache)
+static void **area_memory(struct gc_cache *cache)
 {
 	return cache->cleaner.batch.reserve;
 }
 
-enum gc_refusal gc_check_origin(struct gc_cache *cache)
+enum gc_error gc_check_origin(struct gc_cache *cache)
 {
-	struct gc_transfer read = gc_block_transfer(GC_ORIGIN, GC_READ, 0, 0, head_memory(cache));
+	struct gc_io read = gc_block_io(GC_ORIGIN, GC_READ, 0, 0, area_memory(cache));
 
-	read.sectors = head_sectors(cache);
+	read.sectors = area_sectors(cache);
 	if (cache->disks->origin_sector_size > GC_BLOCK_SIZE)
 		return GC_BAD_SECTOR_SIZE;
 	if (!read.sectors || gc_io_sync(cache->disks, read))
 		return GC_ORIGIN_UNREADABLE;
-	if (!gc_fingerprint_matches(&cache->meta, head_memory(cache), read.sectors))
+	if (!gc_fingerprint_matches(&cache->meta, area_memory(cache), read.sectors))
 		return GC_ORIGIN_CHANGED;
 	return GC_OK;
 }
 
-enum gc_refusal gc_repair(struct gc_cache *cache)
+enum gc_error gc_repair(struct gc_cache *cache)
 {
-	enum gc_refusal refusal = gc_heal(&cache->meta);
+	enum gc_error err = gc_repair_log(&cache->meta);
 
-	if (refusal || !cache->meta.super_copies.damaged)
-		return refusal;
+	if (err || !cache->meta.super_copies.damaged)
+		return err;
 	if (gc_super_write(cache->disks, &cache->meta.super, cache->meta.super_copies.newest,
 			   cache->meta.committer.blocks[0]))
 		return GC_SSD_UNWRITABLE;
@@ -57,10 +57,10 @@ static int begin_epoch(struct gc_cache *cache)
 	super->origin_sectors = cache->disks->origin_sectors;
 	super->flags &= ~(GC_SUPER_STOPPED | GC_SUPER_MAY_BE_DIRTY);
 	super->flags |= may_be_dirty ? GC_SUPER_MAY_BE_DIRTY : 0;
-	if (!cache->recovered && gc_sweep_is_complete(&cache->meta) &&
-	    cache->meta.log.proven == cache->meta.log.head) {
-		super->log_tail = cache->meta.log.sweep_start;
-		cache->meta.log.sweep_start = 0;
+	if (!cache->recovered && gc_checkpoint_is_complete(&cache->meta) &&
+	    cache->meta.log.verified == cache->meta.log.head) {
+		super->log_tail = cache->meta.log.checkpoint_start;
+		cache->meta.log.checkpoint_start = 0;
 	}
 	error = gc_save_super(&cache->meta);
 	cache->meta.committer.shows_back = may_be_dirty;
@@ -74,23 +74,23 @@ static void stop_threads(struct gc_cache *cache)
 	gc_task_stop(&cache->cleaner.task);
 	gc_task_stop(&cache->meta.reclaimer);
 	gc_task_stop(&cache->meta.committer.task);
-	gc_worker_stop(&cache->engine.fill_worker);
-	gc_worker_stop(&cache->engine.worker);
+	gc_workqueue_stop(&cache->engine.fill_wq);
+	gc_workqueue_stop(&cache->engine.wq);
 }
 
-static enum gc_refusal start_committing(struct gc_cache *cache)
+static enum gc_error start_committing(struct gc_cache *cache)
 {
 	cache->origin.whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
-	if (gc_worker_start(&cache->engine.worker) && gc_worker_start(&cache->engine.fill_worker) &&
+	if (gc_workqueue_start(&cache->engine.wq) && gc_workqueue_start(&cache->engine.fill_wq) &&
 	    gc_task_start(&cache->meta.committer.task) && gc_task_start(&cache->meta.reclaimer))
 		return GC_OK;
 	return GC_NO_MEMORY;
 }
 
 /* The old fingerprint goes only after the stale data, so a crash on the way starts over. */
-static enum gc_refusal adopt_origin(struct gc_cache *cache, bool changed)
+static enum gc_error adopt_origin(struct gc_cache *cache, bool changed)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	if (changed) {
 		gc_env_warn(cache->disks,
@@ -98,15 +98,15 @@ static enum gc_refusal adopt_origin(struct gc_cache *cache, bool changed)
 		if (gc_drop_clean(&cache->meta, true))
 			return GC_SSD_UNWRITABLE;
 	}
-	refusal = gc_fingerprint_adopt(&cache->meta, head_memory(cache), head_sectors(cache));
-	if (!refusal && gc_commit_changes(&cache->meta))
+	err = gc_fingerprint_adopt(&cache->meta, area_memory(cache), area_sectors(cache));
+	if (!err && gc_commit_changes(&cache->meta))
 		return GC_SSD_UNWRITABLE;
-	return refusal;
+	return err;
 }
 
-static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origin)
+static enum gc_error recover(struct gc_cache *cache, bool accept_changed_origin)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 	bool changed;
 
 	if (cache->ssd.state != GC_STATE_OK)
@@ -114,21 +114,21 @@ static enum gc_refusal recover(struct gc_cache *cache, bool accept_changed_origi
 	/* Whatever reads are about to return from it must stay. */
 	if (!cache->origin.read_only && gc_io_flush(cache->disks, GC_ORIGIN))
 		return GC_ORIGIN_UNREADABLE;
-	refusal = gc_check_origin(cache);
-	changed = refusal == GC_ORIGIN_CHANGED;
-	if (refusal && !(changed && (!cache->index.totals.dirty || accept_changed_origin)))
-		return refusal;
-	refusal = gc_heal(&cache->meta);
-	if (refusal)
-		return refusal;
+	err = gc_check_origin(cache);
+	changed = err == GC_ORIGIN_CHANGED;
+	if (err && !(changed && (!cache->index.totals.dirty || accept_changed_origin)))
+		return err;
+	err = gc_repair_log(&cache->meta);
+	if (err)
+		return err;
 	if (begin_epoch(cache))
 		return GC_SSD_UNWRITABLE;
-	refusal = start_committing(cache);
-	return refusal ? refusal : adopt_origin(cache, changed);
+	err = start_committing(cache);
+	return err ? err : adopt_origin(cache, changed);
 }
 
 /* An SSD that failed meanwhile is no reason to leave the volume suspended. */
-static enum gc_refusal resume(struct gc_cache *cache)
+static enum gc_error resume(struct gc_cache *cache)
 {
 	int error = cache->ssd.state == GC_STATE_OK ? begin_epoch(cache) : 0;
 
@@ -144,48 +144,47 @@ static enum gc_refusal resume(struct gc_cache *cache)
  * Reads go on between the load of a shorter table and its resume, and may be cached beyond it. The
  * drop is committed at the old length, so that no superblock is ever too short for its log.
  */
-static enum gc_refusal make_way_for_shrink(struct gc_cache *cache)
+static enum gc_error make_way_for_shrink(struct gc_cache *cache)
 {
 	u64 sectors = cache->disks->origin_sectors;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	cache->disks->origin_sectors = cache->meta.super.origin_sectors;
-	refusal = resume(cache);
-	if (!refusal && (cache->ssd.state != GC_STATE_OK ||
-			 gc_drop_clean_beyond(&cache->meta, sectors / GC_BLOCK_SECTORS) ||
-			 gc_commit_changes(&cache->meta)))
-		refusal =
-			cache->ssd.state == GC_STATE_OK ? GC_ORIGIN_UNREADABLE : GC_SSD_UNWRITABLE;
+	err = resume(cache);
+	if (!err && (cache->ssd.state != GC_STATE_OK ||
+		     gc_drop_clean_beyond(&cache->meta, sectors / GC_BLOCK_SECTORS) ||
+		     gc_commit_changes(&cache->meta)))
+		err = cache->ssd.state == GC_STATE_OK ? GC_ORIGIN_UNREADABLE : GC_SSD_UNWRITABLE;
 	stop_threads(cache);
 	cache->disks->origin_sectors = sectors;
-	return refusal;
+	return err;
 }
 
-static enum gc_refusal check_length(struct gc_cache *cache)
+static enum gc_error check_length(struct gc_cache *cache)
 {
 	bool shrinks = cache->recovered && cache->ssd.state != GC_STATE_RETIRED &&
 		       cache->disks->origin_sectors < cache->meta.super.origin_sectors;
-	enum gc_refusal refusal = shrinks ? make_way_for_shrink(cache) : GC_OK;
+	enum gc_error err = shrinks ? make_way_for_shrink(cache) : GC_OK;
 
-	if (!refusal && !gc_fits(cache, cache->disks->origin_sectors))
+	if (!err && !gc_fits(cache, cache->disks->origin_sectors))
 		return GC_ORIGIN_TOO_SMALL;
-	return refusal;
+	return err;
 }
 
-enum gc_refusal gc_start(struct gc_cache *cache, bool accept_changed_origin)
+enum gc_error gc_start(struct gc_cache *cache, bool accept_changed_origin)
 {
-	enum gc_refusal refusal = check_length(cache);
+	enum gc_error err = check_length(cache);
 
-	if (refusal)
-		return refusal;
+	if (err)
+		return err;
 	/* Nobody would retire an SSD that fails before the cache has ever run. */
 	cache->meta.stopping = !cache->recovered;
-	refusal = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);
-	if (!refusal && !gc_task_start(&cache->cleaner.task))
-		refusal = GC_NO_MEMORY;
-	if (refusal) {
+	err = cache->recovered ? resume(cache) : recover(cache, accept_changed_origin);
+	if (!err && !gc_task_start(&cache->cleaner.task))
+		err = GC_NO_MEMORY;
+	if (err) {
 		stop_threads(cache);
-		return refusal;
+		return err;
 	}
 	spin_lock_irq(&cache->lock);
 	cache->recovered = true;
@@ -214,7 +213,7 @@ void gc_stop(struct gc_cache *cache)
 
 	spin_lock_irq(&cache->lock);
 	cache->meta.stopping = true;
-	gc_wake_steps(gc_room_waiters(&cache->meta), 0);
+	gc_wake_waiters(gc_space_waiters(&cache->meta), 0);
 	spin_unlock_irq(&cache->lock);
 	gc_task_stop(&cache->cleaner.task);
 
@@ -225,6 +224,6 @@ void gc_stop(struct gc_cache *cache)
 	stop_threads(cache);
 	/* Otherwise the SSD is left as a crash would leave it. */
 	if (!error && cache->ssd.state == GC_STATE_OK && !cache->meta.journal.closed &&
-	    cache->meta.log.proven == cache->meta.log.head)
+	    cache->meta.log.verified == cache->meta.log.head)
 		mark_stopped(cache);
 }

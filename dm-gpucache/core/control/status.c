@@ -3,7 +3,7 @@
 #include "control/cache.h"
 #include "gpucache.h"
 
-const char *const gc_figure_name[GC_FIGURE_COUNT] = {
+const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_CACHE_BYTES] = "cache_bytes",
 	[GC_USED_BYTES] = "used_bytes",
 	[GC_DIRTY_BYTES] = "dirty_bytes",
@@ -86,81 +86,81 @@ void gc_note_latency(struct gc_cache *cache, bool hit, u64 ns)
 	atomic64_add(ns, &cache->timed[hit].ns);
 }
 
-static void add_hits(struct gc_cache *cache, u64 *figure)
+static void add_hits(struct gc_cache *cache, u64 *stat)
 {
 	struct gc_hits hits = gc_all_hits(&cache->readers);
 
-	figure[GC_READ_HITS] += hits.reads;
-	figure[GC_READ_HIT_BYTES] += hits.sectors * GC_SECTOR_SIZE;
-	figure[GC_SSD_READS] += hits.remaps;
-	figure[GC_SSD_READ_BYTES] += hits.remap_sectors * GC_SECTOR_SIZE;
-	figure[GC_READS] += figure[GC_READ_HITS];
-	figure[GC_READ_BYTES] += figure[GC_READ_HIT_BYTES];
+	stat[GC_READ_HITS] += hits.reads;
+	stat[GC_READ_HIT_BYTES] += hits.sectors * GC_SECTOR_SIZE;
+	stat[GC_SSD_READS] += hits.remaps;
+	stat[GC_SSD_READ_BYTES] += hits.remap_sectors * GC_SECTOR_SIZE;
+	stat[GC_READS] += stat[GC_READ_HITS];
+	stat[GC_READ_BYTES] += stat[GC_READ_HIT_BYTES];
 }
 
-/* Both devices have the SSD's figures, in the same order. */
+/* Both devices have the SSD's statistics, in the same order. */
 static void add_traffic(const struct gc_traffic *traffic, u64 *first)
 {
-	u64 *figure = first - GC_SSD_READS;
+	u64 *stat = first - GC_SSD_READS;
 
-	figure[GC_SSD_READS] += atomic64_read(&traffic[GC_READ].transfers);
-	figure[GC_SSD_READ_BYTES] += atomic64_read(&traffic[GC_READ].sectors) * GC_SECTOR_SIZE;
-	figure[GC_SSD_WRITES] += atomic64_read(&traffic[GC_WRITE].transfers);
-	figure[GC_SSD_WRITE_BYTES] += atomic64_read(&traffic[GC_WRITE].sectors) * GC_SECTOR_SIZE;
-	figure[GC_SSD_FLUSHES] += atomic64_read(&traffic[GC_FLUSH].transfers);
-	figure[GC_SSD_READ_ERRORS] += atomic64_read(&traffic[GC_READ].errors);
-	figure[GC_SSD_WRITE_ERRORS] +=
+	stat[GC_SSD_READS] += atomic64_read(&traffic[GC_READ].ios);
+	stat[GC_SSD_READ_BYTES] += atomic64_read(&traffic[GC_READ].sectors) * GC_SECTOR_SIZE;
+	stat[GC_SSD_WRITES] += atomic64_read(&traffic[GC_WRITE].ios);
+	stat[GC_SSD_WRITE_BYTES] += atomic64_read(&traffic[GC_WRITE].sectors) * GC_SECTOR_SIZE;
+	stat[GC_SSD_FLUSHES] += atomic64_read(&traffic[GC_FLUSH].ios);
+	stat[GC_SSD_READ_ERRORS] += atomic64_read(&traffic[GC_READ].errors);
+	stat[GC_SSD_WRITE_ERRORS] +=
 		atomic64_read(&traffic[GC_WRITE].errors) + atomic64_read(&traffic[GC_FLUSH].errors);
 }
 
 /* cache->counters has what happens under the cache's lock: of the reads, only the misses. */
-static void add_unlocked_counters(struct gc_cache *cache, u64 *figure)
+static void add_unlocked_counters(struct gc_cache *cache, u64 *stat)
 {
-	add_hits(cache, figure);
-	add_traffic(cache->disks->traffic[GC_SSD], &figure[GC_SSD_READS]);
-	add_traffic(cache->disks->traffic[GC_ORIGIN], &figure[GC_DISK_READS]);
-	figure[GC_TIMED_HITS] = atomic64_read(&cache->timed[true].reads);
-	figure[GC_TIMED_HIT_NS] = atomic64_read(&cache->timed[true].ns);
-	figure[GC_TIMED_MISSES] = atomic64_read(&cache->timed[false].reads);
-	figure[GC_TIMED_MISS_NS] = atomic64_read(&cache->timed[false].ns);
+	add_hits(cache, stat);
+	add_traffic(cache->disks->traffic[GC_SSD], &stat[GC_SSD_READS]);
+	add_traffic(cache->disks->traffic[GC_ORIGIN], &stat[GC_DISK_READS]);
+	stat[GC_TIMED_HITS] = atomic64_read(&cache->timed[true].reads);
+	stat[GC_TIMED_HIT_NS] = atomic64_read(&cache->timed[true].ns);
+	stat[GC_TIMED_MISSES] = atomic64_read(&cache->timed[false].reads);
+	stat[GC_TIMED_MISS_NS] = atomic64_read(&cache->timed[false].ns);
 }
 
-static void get_levels(const struct gc_cache *cache, u64 *figure)
+static void get_levels(const struct gc_cache *cache, u64 *stat)
 {
 	const struct gc_layout *layout = &cache->meta.super.layout;
 	const u64 block = GC_BLOCK_SIZE;
 
-	figure[GC_CACHE_BYTES] = cache->space.total * block;
-	figure[GC_USED_BYTES] = cache->index.totals.used * block;
-	figure[GC_DIRTY_BYTES] = cache->index.totals.dirty * block;
-	figure[GC_DIRTY_BLOCKS] = cache->index.totals.dirty;
-	figure[GC_LOST_BYTES] = cache->index.totals.lost * block;
-	figure[GC_PINNED_BYTES] = cache->index.totals.pinned * block;
-	figure[GC_PIN_LIMIT_BYTES] = cache->meta.room.limits.pinned * block;
-	figure[GC_FILLING_BYTES] = cache->meta.room.filling_blocks * block;
-	figure[GC_EXTENTS] = cache->index.count;
-	figure[GC_USED_EXTENTS] = cache->index.used;
-	figure[GC_BLOCK_BYTES] = layout->extent_blocks * block;
-	figure[GC_METADATA_BYTES] = (layout->ssd_blocks - cache->space.total) * block;
-	figure[GC_RAM_BYTES] = gc_memory_needed(layout);
-	figure[GC_EPOCH] = cache->meta.super.epoch;
-	figure[GC_DRAINING] = cache->cleaner.draining;
-	figure[GC_ORIGIN_FAILING] = cache->origin.writeback_failing || cache->origin.flush_failing;
-	figure[GC_WRITEBACK_PAUSED] = cache->cleaner.paused;
-	figure[GC_LOG_SEQUENCE] = READ_ONCE(cache->meta.log.proven);
+	stat[GC_CACHE_BYTES] = cache->space.total * block;
+	stat[GC_USED_BYTES] = cache->index.totals.used * block;
+	stat[GC_DIRTY_BYTES] = cache->index.totals.dirty * block;
+	stat[GC_DIRTY_BLOCKS] = cache->index.totals.dirty;
+	stat[GC_LOST_BYTES] = cache->index.totals.lost * block;
+	stat[GC_PINNED_BYTES] = cache->index.totals.pinned * block;
+	stat[GC_PIN_LIMIT_BYTES] = cache->meta.reserve.limits.pinned * block;
+	stat[GC_FILLING_BYTES] = cache->meta.reserve.filling_blocks * block;
+	stat[GC_EXTENTS] = cache->index.count;
+	stat[GC_USED_EXTENTS] = cache->index.used;
+	stat[GC_BLOCK_BYTES] = layout->extent_blocks * block;
+	stat[GC_METADATA_BYTES] = (layout->ssd_blocks - cache->space.total) * block;
+	stat[GC_RAM_BYTES] = gc_memory_needed(layout);
+	stat[GC_EPOCH] = cache->meta.super.epoch;
+	stat[GC_DRAINING] = cache->cleaner.draining;
+	stat[GC_ORIGIN_FAILING] = cache->origin.writeback_failing || cache->origin.flush_failing;
+	stat[GC_WRITEBACK_PAUSED] = cache->cleaner.paused;
+	stat[GC_LOG_SEQUENCE] = READ_ONCE(cache->meta.log.verified);
 }
 
-static void get_device_levels(const struct gc_cache *cache, u64 *figure)
+static void get_device_levels(const struct gc_cache *cache, u64 *stat)
 {
 	const struct gc_disks *disks = cache->disks;
 	struct gc_stripe stripe = gc_get_stripe(disks);
 
-	figure[GC_SSD_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_SSD]);
-	figure[GC_DISK_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_ORIGIN]);
-	figure[GC_SSD_MIRRORED] = READ_ONCE(disks->ssd_mirrored);
-	figure[GC_STRIPE_BYTES] = (u64)stripe.blocks * GC_BLOCK_SIZE;
-	figure[GC_STRIPE_OFFSET_BYTES] = (u64)stripe.offset * GC_BLOCK_SIZE;
-	figure[GC_PADDING] = !!gc_stripe_to_pad(&cache->cleaner).blocks;
+	stat[GC_SSD_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_SSD]);
+	stat[GC_DISK_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_ORIGIN]);
+	stat[GC_SSD_MIRRORED] = READ_ONCE(disks->ssd_mirrored);
+	stat[GC_STRIPE_BYTES] = (u64)stripe.blocks * GC_BLOCK_SIZE;
+	stat[GC_STRIPE_OFFSET_BYTES] = (u64)stripe.offset * GC_BLOCK_SIZE;
+	stat[GC_PADDING] = !!gc_stripe_to_pad(&cache->cleaner).blocks;
 }
 
 static enum gc_mode shown_mode(const struct gc_cache *cache)
@@ -177,37 +177,37 @@ static enum gc_mode shown_mode(const struct gc_cache *cache)
 
 void gc_get_status(struct gc_cache *cache, struct gc_status *status)
 {
-	u64 *figure;
+	u64 *stat;
 
 	memset(status, 0, sizeof(*status));
-	figure = status->figure;
+	stat = status->stat;
 	spin_lock_irq(&cache->lock);
 	status->state = cache->ssd.state;
 	status->mode = shown_mode(cache);
 	status->flags = READ_ONCE(cache->meta.super.flags);
 	status->settings = cache->settings;
 	memcpy(status->uuid, cache->meta.super.uuid, GC_UUID_SIZE);
-	memcpy(figure, cache->counters, sizeof(cache->counters));
-	get_levels(cache, figure);
-	get_device_levels(cache, figure);
+	memcpy(stat, cache->counters, sizeof(cache->counters));
+	get_levels(cache, stat);
+	get_device_levels(cache, stat);
 	spin_unlock_irq(&cache->lock);
 
-	add_unlocked_counters(cache, figure);
+	add_unlocked_counters(cache, stat);
 	/* A reset since the copy was made leaves a base above its counter. */
-	for (int i = GC_FIRST_COUNTER; i < GC_FIGURE_COUNT; i++)
-		figure[i] -= min_t(u64, figure[i], READ_ONCE(cache->counter_base[i]));
+	for (int i = GC_FIRST_COUNTER; i < GC_STAT_COUNT; i++)
+		stat[i] -= min_t(u64, stat[i], READ_ONCE(cache->counter_base[i]));
 }
 
 void gc_reset_counters(struct gc_cache *cache)
 {
-	u64 figure[GC_FIGURE_COUNT];
+	u64 stat[GC_STAT_COUNT];
 
 	spin_lock_irq(&cache->lock);
-	memcpy(figure, cache->counters, sizeof(figure));
+	memcpy(stat, cache->counters, sizeof(stat));
 	spin_unlock_irq(&cache->lock);
-	add_unlocked_counters(cache, figure);
-	for (int i = GC_FIRST_COUNTER; i < GC_FIGURE_COUNT; i++)
-		WRITE_ONCE(cache->counter_base[i], figure[i]);
+	add_unlocked_counters(cache, stat);
+	for (int i = GC_FIRST_COUNTER; i < GC_STAT_COUNT; i++)
+		WRITE_ONCE(cache->counter_base[i], stat[i]);
 }
 
 void gc_status_format(const struct gc_status *status, char *line, size_t size)
@@ -221,7 +221,7 @@ void gc_status_format(const struct gc_status *status, char *line, size_t size)
 	gc_print(&text, " read_only_origin=%d optional_ssd=%d",
 		 !!(status->flags & GC_SUPER_READ_ONLY_ORIGIN),
 		 !!(status->flags & GC_SUPER_OPTIONAL_SSD));
-	for (int i = 0; i < GC_FIGURE_COUNT; i++)
-		gc_print(&text, " %s=%llu", gc_figure_name[i], status->figure[i]);
+	for (int i = 0; i < GC_STAT_COUNT; i++)
+		gc_print(&text, " %s=%llu", gc_stat_name[i], status->stat[i]);
 	gc_print_settings(&text, &status->settings);
 }

@@ -13,10 +13,10 @@ struct gc_status {
 	u8 uuid[GC_UUID_SIZE];
 	u32 flags; /* enum gc_super_flag */
 	struct gc_settings settings;
-	u64 figure[GC_FIGURE_COUNT];
+	u64 stat[GC_STAT_COUNT];
 };
 
-extern const char *const gc_figure_name[GC_FIGURE_COUNT];
+extern const char *const gc_stat_name[GC_STAT_COUNT];
 
 const char *gc_state_name(enum gc_state state);
 /* The key=value status line, cut to @size. */

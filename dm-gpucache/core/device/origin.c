@@ -54,9 +54,9 @@ void gc_origin_set_writeback_failing(struct gc_origin *origin, bool failing)
 u32 gc_blocks_to_stripe_end(const struct gc_origin *origin, u64 block)
 {
 	struct gc_stripe stripe = gc_get_stripe(origin->disks);
-	u32 size = stripe.blocks ? stripe.blocks : GC_ZONE_BLOCKS;
+	u32 size = stripe.blocks ? stripe.blocks : GC_BOUNDARY_BLOCKS;
 
 	if (size < GC_LARGE_WRITE_BLOCKS)
 		size *= GC_LARGE_WRITE_BLOCKS / size;
-	return min_t(u32, size - (block + stripe.offset) % size, GC_ZONE_BLOCKS);
+	return min_t(u32, size - (block + stripe.offset) % size, GC_BOUNDARY_BLOCKS);
 }

@@ -33,10 +33,10 @@ static inline u64 gc_data_sector(const struct gc_ssd *ssd, u32 block)
 	return gc_sectors(ssd->data_start + block);
 }
 
-static inline struct gc_transfer gc_data_transfer(const struct gc_ssd *ssd, enum gc_op op,
-						  struct gc_run run, void **blocks)
+static inline struct gc_io gc_data_io(const struct gc_ssd *ssd, enum gc_op op, struct gc_run run,
+				      void **blocks)
 {
-	return gc_block_transfer(GC_SSD, op, ssd->data_start + run.start, run.blocks, blocks);
+	return gc_block_io(GC_SSD, op, ssd->data_start + run.start, run.blocks, blocks);
 }
 
 #endif

@@ -9,25 +9,25 @@
 /* The pages that it takes to log every extent and the fingerprint. */
 static u64 snapshot_pages(u32 extents)
 {
-	return DIV_ROUND_UP((u64)extents + GC_HEAD_SECTORS, GC_PAGE_RECORDS);
+	return DIV_ROUND_UP((u64)extents + GC_FINGERPRINT_SECTORS, GC_PAGE_RECORDS);
 }
 
 u32 gc_layout_max_commit_pages(const struct gc_layout *layout)
 {
-	return (1 + GC_SWEEP_RATIO) * layout->change_pages;
+	return (1 + GC_CHECKPOINT_RATIO) * layout->change_pages;
 }
 
-u64 gc_layout_sweep_pages(const struct gc_layout *layout)
+u64 gc_layout_checkpoint_pages(const struct gc_layout *layout)
 {
 	u64 snapshot = snapshot_pages(layout->extents);
 
-	return snapshot + DIV_ROUND_UP(snapshot, GC_SWEEP_RATIO) + layout->change_pages + 1;
+	return snapshot + DIV_ROUND_UP(snapshot, GC_CHECKPOINT_RATIO) + layout->change_pages + 1;
 }
 
-/* The last sweep must stay until the next is whole, which starts at most one commit late. */
+/* The last checkpoint must stay until the next is whole, which starts at most one commit late. */
 static u64 min_log_pages(const struct gc_layout *layout)
 {
-	return 2 * gc_layout_sweep_pages(layout) + layout->change_pages;
+	return 2 * gc_layout_checkpoint_pages(layout) + layout->change_pages;
 }
 
 static u64 place(struct gc_layout *layout, enum gc_area_type type, u64 start, u64 blocks)
@@ -46,7 +46,7 @@ void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_
 		.change_pages =
 			clamp_t(u64, snapshot / 6, GC_MIN_CHANGE_PAGES, GC_MAX_CHANGE_PAGES),
 	};
-	/* The slack is what passes between sweeps; without it every commit would carry one. */
+	/* The slack is what passes between checkpoints; without it every commit would carry one. */
 	log_pages = min_log_pages(layout) + snapshot / 2 + 8;
 
 	place(layout, GC_AREA_SPARE, GC_GUARD_BLOCKS, GC_SUPER_BLOCK(1) - GC_GUARD_BLOCKS);
@@ -74,7 +74,7 @@ u64 gc_layout_min_blocks(u32 extent_blocks)
 	return layout.ssd_blocks;
 }
 
-enum gc_refusal gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout *layout)
+enum gc_error gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout *layout)
 {
 	u32 low = MIN_PLANNED_DATA_BLOCKS / GC_REGION_BLOCKS;
 	u32 high = GC_MAX_DATA_BLOCKS / GC_REGION_BLOCKS;

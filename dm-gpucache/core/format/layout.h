@@ -5,8 +5,8 @@
 
 #include "format/ondisk.h"
 
-/* While a sweep runs, a commit carries this many pages of it for each page of changes. */
-#define GC_SWEEP_RATIO 4u
+/* While a checkpoint runs, a commit carries this many pages of it for each page of changes. */
+#define GC_CHECKPOINT_RATIO 4u
 #define GC_MIN_CHANGE_PAGES 3u
 #define GC_MAX_CHANGE_PAGES 32u
 
@@ -16,13 +16,13 @@ void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_
  * The layout with the most data that fits @ssd_blocks; beyond GC_MAX_DATA_BLOCKS the rest is left
  * unused. @extent_blocks is a power of two up to GC_REGION_BLOCKS.
  */
-enum gc_refusal gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout *layout);
+enum gc_error gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout *layout);
 /* The smallest @ssd_blocks that gc_layout_plan() takes. */
 u64 gc_layout_min_blocks(u32 extent_blocks);
 bool gc_layout_valid(const struct gc_layout *layout);
 
 u32 gc_layout_max_commit_pages(const struct gc_layout *layout);
-/* The most pages that the log grows by from the start of a sweep to its end. */
-u64 gc_layout_sweep_pages(const struct gc_layout *layout);
+/* The most pages that the log grows by from the start of a checkpoint to its end. */
+u64 gc_layout_checkpoint_pages(const struct gc_layout *layout);
 
 #endif

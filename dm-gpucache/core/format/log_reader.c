@@ -25,12 +25,11 @@ void gc_log_reader_free(struct gc_log_reader *reader)
 	gc_env_free(reader);
 }
 
-static struct gc_transfer read_of(struct gc_log_reader *reader, unsigned int mirror, u32 index,
-				  u32 count)
+static struct gc_io read_of(struct gc_log_reader *reader, unsigned int mirror, u32 index, u32 count)
 {
-	return gc_block_transfer(GC_SSD, GC_READ,
-				 gc_log_block(reader->super, mirror, reader->first + index), count,
-				 &reader->pages[mirror][index]);
+	return gc_block_io(GC_SSD, GC_READ,
+			   gc_log_block(reader->super, mirror, reader->first + index), count,
+			   &reader->pages[mirror][index]);
 }
 
 static void fetch(struct gc_log_reader *reader, u64 sequence)

@@ -45,8 +45,8 @@ enum page_offset {
 	PAGE_COMMIT_START = 48,
 	PAGE_COMMIT_PAGES = 56,
 	PAGE_RECORD_BYTES = 60,
-	PAGE_SWEEP_START = 64,
-	PAGE_SWEEP_CURSOR = 72,
+	PAGE_CHECKPOINT_START = 64,
+	PAGE_CHECKPOINT_CURSOR = 72,
 };
 
 /* A number's place in a block, and in its structure. */
@@ -86,8 +86,8 @@ static const struct field page_fields[] = {
 	FIELD(struct gc_page_header, commit_start, PAGE_COMMIT_START),
 	FIELD(struct gc_page_header, commit_pages, PAGE_COMMIT_PAGES),
 	FIELD(struct gc_page_header, record_bytes, PAGE_RECORD_BYTES),
-	FIELD(struct gc_page_header, sweep_start, PAGE_SWEEP_START),
-	FIELD(struct gc_page_header, sweep_cursor, PAGE_SWEEP_CURSOR),
+	FIELD(struct gc_page_header, checkpoint_start, PAGE_CHECKPOINT_START),
+	FIELD(struct gc_page_header, checkpoint_cursor, PAGE_CHECKPOINT_CURSOR),
 };
 
 static void put_fields(const struct field *fields, size_t count, const void *from, u8 *block)
@@ -124,13 +124,13 @@ static u64 checksum(const u8 *block, u64 seed)
 	return xxh64(block + CHECKED_FROM, GC_BLOCK_SIZE - CHECKED_FROM, seed);
 }
 
-static void seal(u8 *block, const char *magic, u64 seed)
+static void set_checksum(u8 *block, const char *magic, u64 seed)
 {
 	memcpy(block, magic, MAGIC_SIZE);
 	put_unaligned_le64(checksum(block, seed), block + CHECKSUM_AT);
 }
 
-static bool seal_intact(const u8 *block, u64 seed)
+static bool checksum_is_right(const u8 *block, u64 seed)
 {
 	return get_unaligned_le64(block + CHECKSUM_AT) == checksum(block, seed);
 }
@@ -156,7 +156,7 @@ void gc_super_encode(const struct gc_super *super, void *block)
 	copy_text(to + SUPER_NAME, super->name, GC_NAME_SIZE);
 	copy_text(to + SUPER_ORIGIN_IDENTITY, super->origin_identity, GC_IDENTITY_SIZE);
 	copy_text(to + SUPER_ORIGIN_PATH, super->origin_path, GC_IDENTITY_SIZE);
-	seal(to, GC_SUPER_MAGIC, SUPER_SEED);
+	set_checksum(to, GC_SUPER_MAGIC, SUPER_SEED);
 }
 
 static bool super_valid(const struct gc_super *super)
@@ -173,14 +173,14 @@ static bool super_valid(const struct gc_super *super)
 	       gc_settings_valid(&super->settings) && gc_layout_valid(&super->layout);
 }
 
-enum gc_refusal gc_super_decode(const void *block, struct gc_super *super)
+enum gc_error gc_super_decode(const void *block, struct gc_super *super)
 {
 	const u8 *from = block;
 
 	memset(super, 0, sizeof(*super));
 	if (memcmp(from, GC_SUPER_MAGIC, MAGIC_SIZE))
 		return GC_NOT_A_CACHE;
-	if (!seal_intact(from, SUPER_SEED))
+	if (!checksum_is_right(from, SUPER_SEED))
 		return GC_SUPER_DAMAGED;
 	get_fields(super_fields, ARRAY_SIZE(super_fields), from, super);
 	memcpy(super->uuid, from + SUPER_UUID, GC_UUID_SIZE);
@@ -208,7 +208,7 @@ void gc_page_encode(const struct gc_page_header *header, const u8 *uuid, void *p
 	memset(to + used, 0, GC_BLOCK_SIZE - used);
 	memcpy(to + PAGE_UUID, uuid, GC_UUID_SIZE);
 	put_fields(page_fields, ARRAY_SIZE(page_fields), header, to);
-	seal(to, PAGE_MAGIC, uuid_seed(uuid));
+	set_checksum(to, PAGE_MAGIC, uuid_seed(uuid));
 }
 
 bool gc_page_decode(const void *page, const u8 *uuid, u64 sequence, struct gc_page_header *header)
@@ -217,7 +217,7 @@ bool gc_page_decode(const void *page, const u8 *uuid, u64 sequence, struct gc_pa
 
 	if (get_unaligned_le64(from + PAGE_SEQUENCE) != sequence ||
 	    memcmp(from, PAGE_MAGIC, MAGIC_SIZE) || memcmp(from + PAGE_UUID, uuid, GC_UUID_SIZE) ||
-	    !seal_intact(from, uuid_seed(uuid)))
+	    !checksum_is_right(from, uuid_seed(uuid)))
 		return false;
 	get_fields(page_fields, ARRAY_SIZE(page_fields), from, header);
 	return true;
@@ -233,10 +233,10 @@ void gc_record_encode(const struct gc_record *record, void *to)
 			(u64)record->extent.slot << 32;
 		first = record->extent.origin;
 		second = record->extent.ssd | (u64)record->extent.hits << 56;
-	} else if (record->type == GC_RECORD_HEAD_SECTOR) {
-		head |= (u64)record->head.sector << 16;
-		first = record->head.hash[0];
-		second = record->head.hash[1];
+	} else if (record->type == GC_RECORD_FINGERPRINT) {
+		head |= (u64)record->fingerprint.sector << 16;
+		first = record->fingerprint.hash[0];
+		second = record->fingerprint.hash[1];
 	} else {
 		head |= (u64)record->data.blocks << 16;
 		first = record->data.ssd;
@@ -260,10 +260,10 @@ static bool decode_fields(const u8 *from, struct gc_record *record)
 		record->extent.ssd = second & ((1ull << 48) - 1);
 		record->extent.hits = second >> 56;
 		return true;
-	case GC_RECORD_HEAD_SECTOR:
-		record->head.sector = get_unaligned_le16(from + 2);
-		record->head.hash[0] = first;
-		record->head.hash[1] = second;
+	case GC_RECORD_FINGERPRINT:
+		record->fingerprint.sector = get_unaligned_le16(from + 2);
+		record->fingerprint.hash[0] = first;
+		record->fingerprint.hash[1] = second;
 		return true;
 	case GC_RECORD_DATA_HASH:
 		record->data.blocks = get_unaligned_le16(from + 2);
@@ -288,7 +288,7 @@ u32 gc_record_decode(const void *from, u32 bytes, struct gc_record *record)
 	return length >= GC_RECORD_SIZE && decode_fields(start, record) ? length : 0;
 }
 
-u64 gc_hash_head_sector(const u8 *uuid, const void *sector)
+u64 gc_fingerprint_hash(const u8 *uuid, const void *sector)
 {
 	return xxh64(sector, GC_SECTOR_SIZE, uuid_seed(uuid)) | 1;
 }

@@ -31,8 +31,8 @@
 #define GC_DEFAULT_EXTENT_BLOCKS 8u
 
 /* The origin's first 128 KiB, whose sectors are hashed one by one. */
-#define GC_HEAD_SECTORS 256u
-#define GC_HEAD_BLOCKS (GC_HEAD_SECTORS / GC_BLOCK_SECTORS)
+#define GC_FINGERPRINT_SECTORS 256u
+#define GC_FINGERPRINT_BLOCKS (GC_FINGERPRINT_SECTORS / GC_BLOCK_SECTORS)
 
 /* An area's place in the superblock's table is its type. */
 enum gc_area_type {
@@ -92,7 +92,7 @@ struct gc_super {
 
 void gc_super_encode(const struct gc_super *super, void *block);
 /* With GC_NEWER_FORMAT, the version and the feature bits are filled in. */
-enum gc_refusal gc_super_decode(const void *block, struct gc_super *super);
+enum gc_error gc_super_decode(const void *block, struct gc_super *super);
 
 #define GC_PAGE_HEADER_SIZE 88u
 #define GC_RECORD_SIZE 24u
@@ -104,18 +104,18 @@ struct gc_page_header {
 	u64 commit_start; /* this commit's first page; all pages before it are durable */
 	u32 commit_pages;
 	u32 record_bytes;
-	u64 sweep_start; /* the commit that began the running sweep, or 0 */
-	u32 sweep_cursor;
+	u64 checkpoint_start; /* the commit that began the running checkpoint, or 0 */
+	u32 checkpoint_cursor;
 };
 
-/* Writes the header before the records that are in @page already, pads it and seals it. */
+/* Writes the header before the records that are in @page already, pads it and adds the checksum. */
 void gc_page_encode(const struct gc_page_header *header, const u8 *uuid, void *page);
 /* False unless @page is whole, this cache's, and has the number @sequence. */
 bool gc_page_decode(const void *page, const u8 *uuid, u64 sequence, struct gc_page_header *header);
 
 enum gc_record_type {
 	GC_RECORD_EXTENT = 1,
-	GC_RECORD_HEAD_SECTOR = 2,
+	GC_RECORD_FINGERPRINT = 2,
 	GC_RECORD_DATA_HASH = 3,
 	GC_RECORD_OPTIONAL = 0x80, /* a reader may skip unknown types that have this bit */
 };
@@ -141,7 +141,7 @@ struct gc_record {
 		struct {
 			u16 sector;
 			u64 hash[2]; /* the sector has one of them; 0 stands for any content */
-		} head;
+		} fingerprint;
 		struct {
 			u16 blocks;
 			u64 ssd;
@@ -155,7 +155,7 @@ void gc_record_encode(const struct gc_record *record, void *to);
 /* Returns the record's length, or 0 if @bytes do not start with a record that can be handled. */
 u32 gc_record_decode(const void *from, u32 bytes, struct gc_record *record);
 
-u64 gc_hash_head_sector(const u8 *uuid, const void *sector);
+u64 gc_fingerprint_hash(const u8 *uuid, const void *sector);
 u64 gc_hash_data(const u8 *uuid, void *const *blocks, u32 count);
 
 #endif

@@ -8,17 +8,17 @@ static bool holds_superblocks(const struct gc_disks *disks)
 	return disks->ssd_sectors >= gc_sectors(GC_SUPER_BLOCK(1) + 1);
 }
 
-static enum gc_refusal read_copy(struct gc_disks *disks, unsigned int copy, void *block,
-				 struct gc_super *super)
+static enum gc_error read_copy(struct gc_disks *disks, unsigned int copy, void *block,
+			       struct gc_super *super)
 {
 	if (gc_sectors(GC_SUPER_BLOCK(copy) + 1) > disks->ssd_sectors)
 		return GC_NOT_A_CACHE;
-	if (gc_io_sync(disks, gc_block_transfer(GC_SSD, GC_READ, GC_SUPER_BLOCK(copy), 1, &block)))
+	if (gc_io_sync(disks, gc_block_io(GC_SSD, GC_READ, GC_SUPER_BLOCK(copy), 1, &block)))
 		return GC_SSD_UNREADABLE;
 	return gc_super_decode(block, super);
 }
 
-static bool second_is_newest(const enum gc_refusal *result, const struct gc_super *first,
+static bool second_is_newest(const enum gc_error *result, const struct gc_super *first,
 			     const struct gc_super *second)
 {
 	if (result[0] == GC_NEWER_FORMAT || result[1] == GC_NEWER_FORMAT)
@@ -30,10 +30,10 @@ static bool second_is_newest(const enum gc_refusal *result, const struct gc_supe
 	       second->generation > first->generation;
 }
 
-enum gc_refusal gc_super_read(struct gc_disks *disks, struct gc_super *super,
-			      struct gc_super_copies *copies)
+enum gc_error gc_super_read(struct gc_disks *disks, struct gc_super *super,
+			    struct gc_super_copies *copies)
 {
-	enum gc_refusal result[GC_COPIES] = { GC_NO_MEMORY, GC_NO_MEMORY };
+	enum gc_error result[GC_COPIES] = { GC_NO_MEMORY, GC_NO_MEMORY };
 	struct gc_super *second = gc_env_alloc(sizeof(*second));
 	void *block = gc_env_block_alloc();
 
@@ -56,8 +56,7 @@ enum gc_refusal gc_super_read(struct gc_disks *disks, struct gc_super *super,
 
 static int write_copy(struct gc_disks *disks, unsigned int copy, void *block)
 {
-	struct gc_transfer write =
-		gc_block_transfer(GC_SSD, GC_WRITE, GC_SUPER_BLOCK(copy), 1, &block);
+	struct gc_io write = gc_block_io(GC_SSD, GC_WRITE, GC_SUPER_BLOCK(copy), 1, &block);
 
 	write.fua = true;
 	return gc_io_sync(disks, write);
@@ -86,11 +85,11 @@ int gc_super_write(struct gc_disks *disks, struct gc_super *super, unsigned int 
 }
 
 /* Until the newest copy goes, the old cache is whole. */
-static enum gc_refusal erase(struct gc_disks *disks, void *zeroes)
+static enum gc_error erase(struct gc_disks *disks, void *zeroes)
 {
 	struct gc_super *old = gc_env_alloc(sizeof(*old));
 	struct gc_super_copies copies;
-	enum gc_refusal found = old ? gc_super_read(disks, old, &copies) : GC_NO_MEMORY;
+	enum gc_error found = old ? gc_super_read(disks, old, &copies) : GC_NO_MEMORY;
 
 	gc_env_free(old);
 	if (found == GC_NO_MEMORY || found == GC_BAD_SECTOR_SIZE)
@@ -103,13 +102,13 @@ static enum gc_refusal erase(struct gc_disks *disks, void *zeroes)
 	return GC_OK;
 }
 
-enum gc_refusal gc_erase(struct gc_disks *disks)
+enum gc_error gc_erase(struct gc_disks *disks)
 {
 	void *block = gc_env_block_alloc();
-	enum gc_refusal refusal = block ? erase(disks, block) : GC_NO_MEMORY;
+	enum gc_error err = block ? erase(disks, block) : GC_NO_MEMORY;
 
 	gc_env_block_free(block);
-	return refusal;
+	return err;
 }
 
 static int clear_guards(struct gc_disks *disks, const struct gc_layout *layout, void *zeroes)
@@ -121,8 +120,8 @@ static int clear_guards(struct gc_disks *disks, const struct gc_layout *layout, 
 	for (u32 i = 0; i < GC_GUARD_BLOCKS; i++)
 		blocks[i] = zeroes;
 	for (size_t i = 0; i < ARRAY_SIZE(starts) && !error; i++)
-		error = gc_io_sync(disks, gc_block_transfer(GC_SSD, GC_WRITE, starts[i],
-							    GC_GUARD_BLOCKS, blocks));
+		error = gc_io_sync(
+			disks, gc_block_io(GC_SSD, GC_WRITE, starts[i], GC_GUARD_BLOCKS, blocks));
 	return error ? error : gc_io_flush(disks, GC_SSD);
 }
 
@@ -141,9 +140,9 @@ static void describe_empty_cache(struct gc_super *super)
 	super->flags &= ~GC_SUPER_MAY_BE_DIRTY;
 }
 
-enum gc_refusal gc_format(struct gc_disks *disks, struct gc_super *super)
+enum gc_error gc_format(struct gc_disks *disks, struct gc_super *super)
 {
-	enum gc_refusal refusal;
+	enum gc_error err;
 	void *block;
 
 	if (!gc_layout_valid(&super->layout) ||
@@ -153,10 +152,10 @@ enum gc_refusal gc_format(struct gc_disks *disks, struct gc_super *super)
 	if (!block)
 		return GC_NO_MEMORY;
 	describe_empty_cache(super);
-	refusal = erase(disks, block);
-	if (!refusal && (clear_guards(disks, &super->layout, block) ||
-			 gc_super_write(disks, super, GC_COPIES - 1, block)))
-		refusal = GC_SSD_UNWRITABLE;
+	err = erase(disks, block);
+	if (!err && (clear_guards(disks, &super->layout, block) ||
+		     gc_super_write(disks, super, GC_COPIES - 1, block)))
+		err = GC_SSD_UNWRITABLE;
 	gc_env_block_free(block);
-	return refusal;
+	return err;
 }

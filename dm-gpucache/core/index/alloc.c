@@ -137,7 +137,9 @@ static int best_class(const struct gc_space *space, int wanted)
 	return wanted;
 }
 
-/* Of a class that has one. The cursor stays in a group of 64 until that is used up, and goes round. */
+/*
+ * Of a class that has one. The cursor stays in a group of 64 until that is used up, and goes round.
+ */
 static u32 next_member(struct gc_space_class *list)
 {
 	u32 at = gc_bitset_next(&list->members, list->cursor);
@@ -156,7 +158,7 @@ static u32 take(struct gc_space *space, u32 at, u32 first, u32 most)
 	return count;
 }
 
-static bool starts_with_room(const struct gc_space *space, u32 at, u32 blocks)
+static bool starts_with_space(const struct gc_space *space, u32 at, u32 blocks)
 {
 	return at < space->word_count &&
 	       gc_run_length(space->words[at], 0) >= min_t(u32, blocks, WORD_BLOCKS);
@@ -174,7 +176,7 @@ static struct gc_run take_run(struct gc_space *space, u32 blocks)
 	run.start = at * WORD_BLOCKS + first;
 	run.blocks = take(space, at, first, blocks);
 	while (run.blocks < blocks && (first + run.blocks) % WORD_BLOCKS == 0 &&
-	       starts_with_room(space, ++at, blocks - run.blocks))
+	       starts_with_space(space, ++at, blocks - run.blocks))
 		run.blocks += take(space, at, 0, blocks - run.blocks);
 	return run;
 }

@@ -35,8 +35,8 @@ bool gc_index_init(struct gc_index *index, u32 count, u64 volume_blocks)
 	index->slots = gc_env_alloc(slot_bytes(count));
 	index->buckets = gc_env_alloc(sizeof(u32) << bucket_bits(count));
 	index->dirty_groups = gc_env_alloc(group_bytes(count));
-	for (u32 i = 0; i < GC_VERSIONS; i++)
-		seqcount_init(&index->versions[i]);
+	for (u32 i = 0; i < GC_SEQCOUNTS; i++)
+		seqcount_init(&index->seqcounts[i]);
 	return index->slots && index->buckets && index->dirty_groups &&
 	       gc_occupancy_init(&index->occupancy, count, volume_blocks);
 }

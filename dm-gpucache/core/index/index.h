@@ -2,9 +2,9 @@
 /*
  * The extents in RAM: an array of slots, chained by a hash of their region in origin order.
  *
- * All of it is under the cache's lock, but hits look without: each change raises the version of its
- * chain, and a look counts only if that stayed the same. Slots are never unmapped, so a look that
- * comes too late does no harm. Hits also write the policy's fields, which are only hints.
+ * All of it is under the cache's lock, but hits look without: each change raises the seqcount of
+ * its chain, and a look counts only if that stayed the same. Slots are never unmapped, so a look
+ * that comes too late does no harm. Hits also write the policy's fields, which are only hints.
  */
 #ifndef GC_INDEX_H
 #define GC_INDEX_H
@@ -13,13 +13,13 @@
 #include "format/ondisk.h"
 #include "index/occupancy.h"
 
-#define GC_VERSIONS 512u
+#define GC_SEQCOUNTS 512u
 #define GC_NO_SLOT 0u
 #define GC_SLOT_GROUP 64u
 
 /* In RAM only. */
 #define GC_WRITING_BACK 0x80u /* writeback has read this version */
-#define GC_ON_TRIAL 0x40u /* admitted for a short while, unless it is read again */
+#define GC_ON_PROBATION 0x40u /* admitted for a short while, unless it is read again */
 #define GC_READ_AHEAD 0x20u
 
 /* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
@@ -47,7 +47,8 @@ struct gc_index {
 	u64 hash_key;
 	u8 bucket_bits, bucket_shift; /* together 64 */
 	u32 count;
-	seqcount_t versions[GC_VERSIONS] ____cacheline_aligned; /* each of a share of the chains */
+	seqcount_t
+		seqcounts[GC_SEQCOUNTS] ____cacheline_aligned; /* each of a share of the chains */
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
 	spinlock_t *lock;
@@ -130,9 +131,9 @@ static inline u32 *gc_chain_of(const struct gc_index *index, u64 block)
 	return &index->buckets[gc_bucket_of(index, block)];
 }
 
-static inline seqcount_t *gc_version_of(struct gc_index *index, u64 block)
+static inline seqcount_t *gc_seqcount_of(struct gc_index *index, u64 block)
 {
-	return &index->versions[gc_bucket_of(index, block) % GC_VERSIONS];
+	return &index->seqcounts[gc_bucket_of(index, block) % GC_SEQCOUNTS];
 }
 
 static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_extent *extent)
@@ -186,40 +187,41 @@ bool gc_has_dirty(const struct gc_index *index, u64 start, u64 end);
 void gc_totals_add(struct gc_totals *totals, const struct gc_extent *extent, int sign);
 
 /* A look along one region's extents, without the lock. */
-struct gc_peek {
-	const seqcount_t *version;
+struct gc_lookup {
+	const seqcount_t *seqcount;
 	u32 seen;
 	u32 slot;
 	struct gc_extent extent; /* a copy */
 };
 
-static inline void gc_peek_begin(struct gc_index *index, struct gc_peek *peek, u64 block)
+static inline void gc_lookup_begin(struct gc_index *index, struct gc_lookup *lookup, u64 block)
 {
 	const u32 *bucket = gc_chain_of(index, block);
 
-	peek->version = gc_version_of(index, block);
-	peek->seen = raw_seqcount_begin(peek->version);
-	peek->extent.next = READ_ONCE(*bucket);
+	lookup->seqcount = gc_seqcount_of(index, block);
+	lookup->seen = raw_seqcount_begin(lookup->seqcount);
+	lookup->extent.next = READ_ONCE(*bucket);
 }
 
 /* With the cache's lock: a look that stands on @extent. */
-static inline void gc_peek_at(struct gc_index *index, struct gc_peek *peek,
-			      const struct gc_extent *extent)
+static inline void gc_lookup_at(struct gc_index *index, struct gc_lookup *lookup,
+				const struct gc_extent *extent)
 {
-	gc_peek_begin(index, peek, extent->origin);
-	peek->slot = gc_slot_of(index, extent);
-	peek->extent = gc_extent_load(extent);
+	gc_lookup_begin(index, lookup, extent->origin);
+	lookup->slot = gc_slot_of(index, extent);
+	lookup->extent = gc_extent_load(extent);
 }
 
 /* Goes on to the extent that holds @block. False proves nothing: the chain may be changing. */
-static inline bool gc_peek_to(const struct gc_index *index, struct gc_peek *peek, u64 block)
+static inline bool gc_lookup_advance(const struct gc_index *index, struct gc_lookup *lookup,
+				     u64 block)
 {
-	while ((peek->slot = peek->extent.next)) {
-		peek->extent = gc_extent_load(&index->slots[peek->slot]);
-		if (read_seqcount_retry(peek->version, peek->seen))
+	while ((lookup->slot = lookup->extent.next)) {
+		lookup->extent = gc_extent_load(&index->slots[lookup->slot]);
+		if (read_seqcount_retry(lookup->seqcount, lookup->seen))
 			return false;
-		if (gc_extent_end(&peek->extent) > block)
-			return peek->extent.origin <= block;
+		if (gc_extent_end(&lookup->extent) > block)
+			return lookup->extent.origin <= block;
 	}
 	return false;
 }

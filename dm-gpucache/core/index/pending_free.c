@@ -3,59 +3,59 @@
 
 #define FREED_PER_LOCK 64u
 
-static u32 limbo_capacity(const struct gc_layout *layout)
+static u32 ring_capacity(const struct gc_layout *layout)
 {
 	return 4u << ilog2(layout->change_pages * GC_PAGE_RECORDS);
 }
 
-u64 gc_limbo_bytes(const struct gc_layout *layout)
+u64 gc_pending_free_bytes(const struct gc_layout *layout)
 {
-	return limbo_capacity(layout) * sizeof(struct gc_run);
+	return ring_capacity(layout) * sizeof(struct gc_run);
 }
 
-bool gc_limbo_init(struct gc_limbo *limbo, const struct gc_layout *layout)
+bool gc_pending_free_init(struct gc_pending_free *pending, const struct gc_layout *layout)
 {
-	limbo->capacity = limbo_capacity(layout);
-	limbo->runs = gc_env_alloc(gc_limbo_bytes(layout));
-	return limbo->runs;
+	pending->capacity = ring_capacity(layout);
+	pending->runs = gc_env_alloc(gc_pending_free_bytes(layout));
+	return pending->runs;
 }
 
-void gc_limbo_add(struct gc_limbo *limbo, struct gc_run run)
+void gc_pending_free_add(struct gc_pending_free *pending, struct gc_run run)
 {
-	*gc_limbo_at(limbo, limbo->head++) = run;
-	limbo->blocks += run.blocks;
+	*gc_pending_free_at(pending, pending->head++) = run;
+	pending->blocks += run.blocks;
 }
 
-static void free_awaited(struct gc_limbo *limbo)
+static void free_awaited(struct gc_pending_free *pending)
 {
-	while (limbo->tail < limbo->awaited) {
-		spin_lock_irq(limbo->lock);
-		for (u32 i = 0; i < FREED_PER_LOCK && limbo->tail < limbo->awaited; i++) {
-			struct gc_run run = *gc_limbo_at(limbo, limbo->tail++);
+	while (pending->tail < pending->awaited) {
+		spin_lock_irq(pending->lock);
+		for (u32 i = 0; i < FREED_PER_LOCK && pending->tail < pending->awaited; i++) {
+			struct gc_run run = *gc_pending_free_at(pending, pending->tail++);
 
-			limbo->blocks -= run.blocks;
-			gc_space_free(limbo->space, run);
+			pending->blocks -= run.blocks;
+			gc_space_free(pending->space, run);
 		}
-		spin_unlock_irq(limbo->lock);
+		spin_unlock_irq(pending->lock);
 	}
 }
 
-bool gc_limbo_advance(struct gc_limbo *limbo)
+bool gc_pending_free_advance(struct gc_pending_free *pending)
 {
-	u64 committed, tail = limbo->tail;
+	u64 committed, tail = pending->tail;
 
-	/* The lock also orders the unmapping before the change of phase. */
-	spin_lock_irq(limbo->lock);
-	committed = limbo->committed;
-	spin_unlock_irq(limbo->lock);
-	while (limbo->tail < committed) {
-		if (limbo->awaited == limbo->tail) {
-			limbo->awaited = committed;
-			gc_readers_change_phase(limbo->readers);
+	/* The lock also orders the unmapping before the new grace period. */
+	spin_lock_irq(pending->lock);
+	committed = pending->committed;
+	spin_unlock_irq(pending->lock);
+	while (pending->tail < committed) {
+		if (pending->awaited == pending->tail) {
+			pending->awaited = committed;
+			gc_begin_grace_period(pending->readers);
 		}
-		if (!gc_old_readers_gone(limbo->readers))
+		if (!gc_grace_period_is_over(pending->readers))
 			break;
-		free_awaited(limbo);
+		free_awaited(pending);
 	}
-	return limbo->tail != tail;
+	return pending->tail != tail;
 }

@@ -11,7 +11,7 @@
 #include "index/grace.h"
 
 /* A ring under the cache's lock, with tail <= awaited <= committed <= head. */
-struct gc_limbo {
+struct gc_pending_free {
 	spinlock_t *lock;
 	struct gc_space *space;
 	struct gc_readers *readers;
@@ -19,26 +19,26 @@ struct gc_limbo {
 	u32 capacity; /* a power of two */
 	u32 blocks;
 	u64 head, committed;
-	u64 awaited; /* up to here, only the old phase's readers are left to wait for */
+	u64 awaited; /* up to here, only the old period's readers are left to wait for */
 	u64 tail;
 };
 
-u64 gc_limbo_bytes(const struct gc_layout *layout);
-bool gc_limbo_init(struct gc_limbo *limbo, const struct gc_layout *layout);
+u64 gc_pending_free_bytes(const struct gc_layout *layout);
+bool gc_pending_free_init(struct gc_pending_free *pending, const struct gc_layout *layout);
 
-static inline u32 gc_limbo_room(const struct gc_limbo *limbo)
+static inline u32 gc_pending_free_space(const struct gc_pending_free *pending)
 {
-	return limbo->capacity - (limbo->head - limbo->tail);
+	return pending->capacity - (pending->head - pending->tail);
 }
 
-static inline struct gc_run *gc_limbo_at(const struct gc_limbo *limbo, u64 position)
+static inline struct gc_run *gc_pending_free_at(const struct gc_pending_free *pending, u64 position)
 {
-	return &limbo->runs[position & (limbo->capacity - 1)];
+	return &pending->runs[position & (pending->capacity - 1)];
 }
 
 /* The caller has made sure of the room. */
-void gc_limbo_add(struct gc_limbo *limbo, struct gc_run run);
+void gc_pending_free_add(struct gc_pending_free *pending, struct gc_run run);
 /* The reclaimer's: frees what can be freed. Takes the cache's lock. False if that is nothing. */
-bool gc_limbo_advance(struct gc_limbo *limbo);
+bool gc_pending_free_advance(struct gc_pending_free *pending);
 
 #endif

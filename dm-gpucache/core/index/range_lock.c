@@ -3,65 +3,67 @@
 #include "base/bits.h"
 #include "base/workqueue.h"
 
-static struct hlist_head *list_of(struct gc_claims *claims, u64 start, u64 end)
+static struct hlist_head *list_of(struct gc_range_locks *ranges, u64 start, u64 end)
 {
-	u64 zone = start / GC_ZONE_BLOCKS;
+	u64 span = start / GC_BOUNDARY_BLOCKS;
 
-	if (zone != (end - 1) / GC_ZONE_BLOCKS)
-		return &claims->wide;
-	return &claims->by_zone[gc_hash(zone) >> (64 - GC_CLAIM_BUCKET_BITS)];
+	if (span != (end - 1) / GC_BOUNDARY_BLOCKS)
+		return &ranges->wide;
+	return &ranges->buckets[gc_hash(span) >> (64 - GC_LOCK_BUCKET_BITS)];
 }
 
-static struct gc_claim *find_in(struct hlist_head *list, u64 start, u64 end, unsigned int kinds)
+static struct gc_range_lock *find_in(struct hlist_head *list, u64 start, u64 end,
+				     unsigned int kinds)
 {
-	struct gc_claim *claim;
+	struct gc_range_lock *range;
 
-	hlist_for_each_entry(claim, list, link)
-		if (claim->start < end && start < claim->end && (claim->kind & kinds))
-			return claim;
+	hlist_for_each_entry(range, list, link)
+		if (range->start < end && start < range->end && (range->kind & kinds))
+			return range;
 	return NULL;
 }
 
-struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds)
+struct gc_range_lock *gc_range_conflict(struct gc_range_locks *ranges, u64 start, u64 end,
+					unsigned int kinds)
 {
-	struct gc_claim *found = find_in(&claims->wide, start, end, kinds);
-	struct hlist_head *list = list_of(claims, start, end);
+	struct gc_range_lock *found = find_in(&ranges->wide, start, end, kinds);
+	struct hlist_head *list = list_of(ranges, start, end);
 
-	if (list != &claims->wide)
+	if (list != &ranges->wide)
 		return found ? found : find_in(list, start, end, kinds);
-	for (size_t i = 0; i < ARRAY_SIZE(claims->by_zone) && !found; i++)
-		found = find_in(&claims->by_zone[i], start, end, kinds);
+	for (size_t i = 0; i < ARRAY_SIZE(ranges->buckets) && !found; i++)
+		found = find_in(&ranges->buckets[i], start, end, kinds);
 	return found;
 }
 
 /* What they read may be older than the write, so it must not be mapped. */
-static void cancel_fills(struct gc_claims *claims, u64 start, u64 end)
+static void cancel_fills(struct gc_range_locks *ranges, u64 start, u64 end)
 {
-	struct gc_claim *fill;
+	struct gc_range_lock *fill;
 
-	while ((fill = gc_claim_find(claims, start, end, GC_CLAIM_FILL))) {
+	while ((fill = gc_range_conflict(ranges, start, end, GC_LOCK_FILL))) {
 		fill->cancelled = true;
-		gc_claim_release(claims, fill);
+		gc_unlock_range(ranges, fill);
 	}
 }
 
-void gc_claim_take(struct gc_claims *claims, struct gc_claim *claim, u64 start, u64 end,
-		   enum gc_claim_kind kind)
+void gc_lock_range(struct gc_range_locks *ranges, struct gc_range_lock *range, u64 start, u64 end,
+		   enum gc_lock_kind kind)
 {
-	if ((kind & GC_CLAIM_WRITES) && claims->fills)
-		cancel_fills(claims, start, end);
-	claim->start = start;
-	claim->end = end;
-	claim->kind = kind;
-	claim->cancelled = false;
-	INIT_LIST_HEAD(&claim->waiters);
-	claims->fills += kind == GC_CLAIM_FILL;
-	hlist_add_head(&claim->link, list_of(claims, start, end));
+	if ((kind & GC_LOCK_WRITES) && ranges->fills)
+		cancel_fills(ranges, start, end);
+	range->start = start;
+	range->end = end;
+	range->kind = kind;
+	range->cancelled = false;
+	INIT_LIST_HEAD(&range->waiters);
+	ranges->fills += kind == GC_LOCK_FILL;
+	hlist_add_head(&range->link, list_of(ranges, start, end));
 }
 
-void gc_claim_release(struct gc_claims *claims, struct gc_claim *claim)
+void gc_unlock_range(struct gc_range_locks *ranges, struct gc_range_lock *range)
 {
-	claims->fills -= claim->kind == GC_CLAIM_FILL;
-	hlist_del(&claim->link);
-	gc_wake_steps(&claim->waiters, 0);
+	ranges->fills -= range->kind == GC_LOCK_FILL;
+	hlist_del(&range->link);
+	gc_wake_waiters(&range->waiters, 0);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Locks on ranges of origin blocks, under the cache's lock. Nothing blocks on one: a step waits on
- * the claim that is in its way, and tries again when that is released. Reads take none.
+ * Locks on ranges of origin blocks, under the cache's lock. Nothing blocks on one: a work item
+ * waits on the lock that is in its way, and tries again when that is released. Reads take none.
  *
  *	held \ wanted	cached write	origin write	writeback	fill
  *	cached write	waits		waits		-		gives up
@@ -14,17 +14,17 @@
 
 #include "base/env.h"
 
-#define GC_CLAIM_BUCKET_BITS 9
+#define GC_LOCK_BUCKET_BITS 9
 
-enum gc_claim_kind {
-	GC_CLAIM_CACHED_WRITE = 1 << 0,
-	GC_CLAIM_ORIGIN_WRITE = 1 << 1, /* discards too */
-	GC_CLAIM_WRITEBACK = 1 << 2,
-	GC_CLAIM_FILL = 1 << 3,
-	GC_CLAIM_WRITES = GC_CLAIM_CACHED_WRITE | GC_CLAIM_ORIGIN_WRITE,
+enum gc_lock_kind {
+	GC_LOCK_CACHED_WRITE = 1 << 0,
+	GC_LOCK_ORIGIN_WRITE = 1 << 1, /* discards too */
+	GC_LOCK_WRITEBACK = 1 << 2,
+	GC_LOCK_FILL = 1 << 3,
+	GC_LOCK_WRITES = GC_LOCK_CACHED_WRITE | GC_LOCK_ORIGIN_WRITE,
 };
 
-struct gc_claim {
+struct gc_range_lock {
 	struct hlist_node link;
 	struct list_head waiters;
 	u64 start, end;
@@ -32,17 +32,18 @@ struct gc_claim {
 	bool cancelled;
 };
 
-struct gc_claims {
+struct gc_range_locks {
 	spinlock_t *lock;
 	u32 fills; /* how many of them are */
-	struct hlist_head by_zone[1 << GC_CLAIM_BUCKET_BITS];
-	struct hlist_head wide; /* those that cross zones */
+	struct hlist_head buckets[1 << GC_LOCK_BUCKET_BITS];
+	struct hlist_head wide; /* those that cross spans */
 };
 
-/* A claim of one of these @kinds that overlaps the range, or NULL. */
-struct gc_claim *gc_claim_find(struct gc_claims *claims, u64 start, u64 end, unsigned int kinds);
-void gc_claim_take(struct gc_claims *claims, struct gc_claim *claim, u64 start, u64 end,
-		   enum gc_claim_kind kind);
-void gc_claim_release(struct gc_claims *claims, struct gc_claim *claim);
+/* A lock of one of these @kinds that overlaps the range, or NULL. */
+struct gc_range_lock *gc_range_conflict(struct gc_range_locks *ranges, u64 start, u64 end,
+					unsigned int kinds);
+void gc_lock_range(struct gc_range_locks *ranges, struct gc_range_lock *range, u64 start, u64 end,
+		   enum gc_lock_kind kind);
+void gc_unlock_range(struct gc_range_locks *ranges, struct gc_range_lock *range);
 
 #endif

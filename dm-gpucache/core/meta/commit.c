@@ -7,7 +7,7 @@
 static bool may_be_dirty(const struct gc_meta *meta)
 {
 	return gc_setting(meta->settings, GC_SET_MODE) == GC_MODE_BACK ||
-	       meta->index->totals.dirty || meta->room.writing_blocks;
+	       meta->index->totals.dirty || meta->reserve.writing_blocks;
 }
 
 bool gc_super_is_stale(const struct gc_meta *meta)
@@ -36,7 +36,7 @@ static void plan_origin_flush(struct gc_meta *meta, const struct gc_batch *batch
 		commit->origin_owed = gc_origin_begin_flush(meta->origin);
 }
 
-static void close_batch(struct gc_meta *meta, bool seal)
+static void close_batch(struct gc_meta *meta, bool even_empty)
 {
 	struct gc_committer *committer = &meta->committer;
 	struct gc_commit *commit = &committer->commit;
@@ -44,17 +44,17 @@ static void close_batch(struct gc_meta *meta, bool seal)
 	bool logged;
 
 	spin_lock_irq(meta->lock);
-	logged = gc_ssd_works(meta->ssd) && (batch->records || seal);
+	logged = gc_ssd_works(meta->ssd) && (batch->records || even_empty);
 	if (logged)
-		gc_sweep(meta);
+		gc_checkpoint(meta);
 	*commit = (struct gc_commit){
 		.logged = logged,
 		/* Its freed blocks would have to wait for one more commit. */
 		.may_hash = batch->flush_waits && !gc_space_is_low(meta),
-		.limbo_start = committer->limbo_closed,
-		.limbo_end = meta->limbo->head,
+		.pending_start = committer->pending_closed,
+		.pending_end = meta->pending->head,
 	};
-	committer->limbo_closed = meta->limbo->head;
+	committer->pending_closed = meta->pending->head;
 	committer->probe &= !logged;
 	plan_origin_flush(meta, batch, commit);
 	plan_super(meta, commit);
@@ -83,7 +83,7 @@ static bool hash_new_data(struct gc_meta *meta, struct gc_batch *batch)
 	gc_io_begin(&group, meta->disks);
 	for (u32 i = 0; i < batch->new_run_count; at += batch->new_runs[i++].blocks)
 		gc_io_start(&group,
-			    gc_data_transfer(meta->ssd, GC_READ, batch->new_runs[i], blocks + at));
+			    gc_data_io(meta->ssd, GC_READ, batch->new_runs[i], blocks + at));
 	if (gc_io_wait(&group))
 		return false;
 	for (u32 i = 0; i < batch->new_run_count; blocks += batch->new_runs[i++].blocks) {
@@ -118,16 +118,16 @@ static int write_batch(struct gc_meta *meta, struct gc_batch *batch, struct gc_c
 
 int gc_save_super(struct gc_meta *meta)
 {
-	meta->super.log_durable = meta->log.proven;
+	meta->super.log_durable = meta->log.verified;
 	return gc_super_write(meta->disks, &meta->super, meta->super_copies.newest,
 			      meta->committer.blocks[0]);
 }
 
 static int update_super(struct gc_meta *meta, const struct gc_commit *commit)
 {
-	if (gc_sweep_is_complete(meta)) {
-		meta->super.log_tail = meta->log.sweep_start;
-		meta->log.sweep_start = 0;
+	if (gc_checkpoint_is_complete(meta)) {
+		meta->super.log_tail = meta->log.checkpoint_start;
+		meta->log.checkpoint_start = 0;
 	} else if (!commit->saves_super) {
 		return 0;
 	}
@@ -147,16 +147,16 @@ static int write_metadata(struct gc_meta *meta, struct gc_batch *batch)
 
 		if (error)
 			return error;
-		WRITE_ONCE(meta->log.proven, meta->log.head);
-		committer->unsealed = batch->records > batch->swept;
+		WRITE_ONCE(meta->log.verified, meta->log.head);
+		committer->unconfirmed = batch->records > batch->checkpointed;
 	}
 	return update_super(meta, commit);
 }
 
 static void fail_batch(struct gc_batch *batch, int error)
 {
-	gc_wake_steps(&batch->flushes, error);
-	gc_wake_steps(&batch->waiters, error);
+	gc_wake_waiters(&batch->flushes, error);
+	gc_wake_waiters(&batch->waiters, error);
 }
 
 void gc_fail_waiters(struct gc_meta *meta, int error)
@@ -164,7 +164,7 @@ void gc_fail_waiters(struct gc_meta *meta, int error)
 	if (meta->journal.closed)
 		fail_batch(meta->journal.closed, error);
 	fail_batch(meta->journal.open, error);
-	gc_wake_steps(&meta->room.waiters, error);
+	gc_wake_waiters(&meta->reserve.waiters, error);
 }
 
 static int flush_origin(struct gc_meta *meta, const struct gc_commit *commit)
@@ -181,10 +181,11 @@ static void release_unmapped(struct gc_meta *meta, const struct gc_commit *commi
 {
 	/* Recovery reads hashed blocks, so they must stay even if the batch unmaps them. */
 	if (gc_ssd_works(meta->ssd))
-		meta->limbo->committed = commit->hashed ? commit->limbo_start : commit->limbo_end;
-	if (meta->limbo->tail < meta->limbo->committed || gc_must_evict(meta))
+		meta->pending->committed =
+			commit->hashed ? commit->pending_start : commit->pending_end;
+	if (meta->pending->tail < meta->pending->committed || gc_must_evict(meta))
 		gc_wake_reclaimer(meta);
-	gc_wake_steps(&meta->room.waiters, 0);
+	gc_wake_waiters(&meta->reserve.waiters, 0);
 }
 
 static void end_batch(struct gc_meta *meta, struct gc_batch *batch, int origin_error)
@@ -200,12 +201,12 @@ static void end_batch(struct gc_meta *meta, struct gc_batch *batch, int origin_e
 	meta->counters[GC_COMMITS] += commit->logged;
 	meta->journal.durable = batch->number;
 	meta->journal.closed = NULL;
-	gc_wake_steps(&batch->waiters, origin_error);
+	gc_wake_waiters(&batch->waiters, origin_error);
 	if (commit->logged)
 		release_unmapped(meta, commit);
 }
 
-void gc_commit(struct gc_meta *meta, bool seal)
+void gc_commit(struct gc_meta *meta, bool even_empty)
 {
 	struct gc_commit *commit = &meta->committer.commit;
 	int origin_error = 0, error = 0;
@@ -214,12 +215,14 @@ void gc_commit(struct gc_meta *meta, bool seal)
 	LIST_HEAD(flushes);
 
 	if (!meta->journal.closed)
-		close_batch(meta, seal);
+		close_batch(meta, even_empty);
 	batch = meta->journal.closed;
 	recorded = gc_ssd_works(meta->ssd);
 	if (commit->flushes_origin)
 		origin_error = flush_origin(meta, commit);
-	/* The batch stays closed and is tried again: it must not count without the origin's data. */
+	/*
+	 * The batch stays closed and is tried again: it must not count without the origin's data.
+	 */
 	stalled = origin_error && recorded && batch->relies_on_origin;
 	if (recorded && !stalled)
 		error = write_metadata(meta, batch);
@@ -236,5 +239,5 @@ void gc_commit(struct gc_meta *meta, bool seal)
 		end_batch(meta, batch, error);
 	}
 	spin_unlock_irq(meta->lock);
-	gc_run_steps(&flushes, error);
+	gc_run_work_list(&flushes, error);
 }

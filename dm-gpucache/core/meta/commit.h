@@ -13,7 +13,7 @@ struct gc_commit {
 	bool saves_super;
 	bool may_be_dirty;
 	bool may_hash, hashed;
-	u64 limbo_start, limbo_end; /* what it unmaps */
+	u64 pending_start, pending_end; /* what it unmaps */
 };
 
 struct gc_committer {
@@ -24,8 +24,8 @@ struct gc_committer {
 	bool shows_back; /* the durable superblock allows dirty data */
 	/* The thread's own. */
 	struct gc_commit commit;
-	bool unsealed; /* no later commit says that the last one is durable */
-	u64 limbo_closed;
+	bool unconfirmed; /* no later commit says that the last one is durable */
+	u64 pending_closed;
 	u64 quiet_since; /* the last commit, or the last time that there was nothing to commit */
 	u64 failed_at;
 	void *blocks[GC_HASHED_BLOCKS];
@@ -46,16 +46,17 @@ void gc_probe_ssd(struct gc_meta *meta);
 void gc_ssd_failed(struct gc_meta *meta, int error);
 
 /*
- * With the cache's lock: true if @condition holds, as it does but for a bug. Otherwise warns and stops
- * commits, so that the SSD keeps its last good state. The caller then leaves out what it meant to do.
+ * With the cache's lock: true if @condition holds, as it does but for a bug. Otherwise warns and
+ * stops commits, so that the SSD keeps its last good state. The caller then leaves out what it
+ * meant to do.
  */
 #define gc_invariant(meta, condition) (!WARN_ON_ONCE(!(condition)) || gc_stop_on_bug(meta))
 bool gc_stop_on_bug(struct gc_meta *meta);
 
 /* commit.c, for committer.c */
 bool gc_super_is_stale(const struct gc_meta *meta);
-/* Commits the closed batch if there is one, or else the open one. @seal logs even an empty one. */
-void gc_commit(struct gc_meta *meta, bool seal);
+/* Commits the closed batch if there is one, or else the open one. That is logged @even_empty. */
+void gc_commit(struct gc_meta *meta, bool even_empty);
 /* With the cache's lock: ends the wait of all who wait for any batch, or for room. */
 void gc_fail_waiters(struct gc_meta *meta, int error);
 /* Writes cache->super, with the log's state. Returns 0 or -errno. */

@@ -4,7 +4,7 @@
 
 #define TICK_MS 1000u
 #define COMMIT_AFTER_MS 5000u
-#define SEAL_AFTER_MS 1000u
+#define CONFIRM_AFTER_MS 1000u
 #define RETIREMENT_WAIT_MS 30000u
 
 bool gc_dirty_is_announced(const struct gc_meta *meta)
@@ -48,7 +48,7 @@ static void stop_commits(struct gc_meta *meta, const char *cause, int error)
 		    meta->index->totals.dirty ?
 			    "writes fail from now on, so that its dirty data stays valid" :
 			    "nothing is dirty, and writes go on once the cache is retired");
-	gc_wake_steps(&meta->room.waiters, 0);
+	gc_wake_waiters(&meta->reserve.waiters, 0);
 	gc_event_signal(meta->on_failure);
 	gc_env_state_changed(meta->disks);
 }
@@ -75,13 +75,14 @@ static bool batch_is_filling(const struct gc_meta *meta)
 	u32 records = meta->journal.open->records;
 
 	return records >= meta->journal.change_records / 2 ||
-	       (records && !list_empty(&meta->room.waiters) && !gc_has_room(meta, GC_ZONE_BLOCKS));
+	       (records && !list_empty(&meta->reserve.waiters) &&
+		!gc_journal_has_space(meta, GC_BOUNDARY_BLOCKS));
 }
 
 enum due {
 	NOTHING,
 	COMMIT,
-	SEAL, /* a commit that is logged even if it is empty */
+	EMPTY_COMMIT, /* a commit that is logged even if it is empty */
 };
 
 static enum due what_is_due(struct gc_meta *meta, u64 now, bool stop)
@@ -102,13 +103,13 @@ static enum due what_is_due(struct gc_meta *meta, u64 now, bool stop)
 		return NOTHING;
 	if (meta->journal.closed)
 		return quiet >= TICK_MS ? COMMIT : NOTHING;
-	if (committer->probe || gc_limbo_presses(meta) ||
-	    (committer->unsealed && quiet >= SEAL_AFTER_MS))
-		return SEAL;
+	if (committer->probe || gc_pending_free_is_wanted(meta) ||
+	    (committer->unconfirmed && quiet >= CONFIRM_AFTER_MS))
+		return EMPTY_COMMIT;
 	if (batch_is_filling(meta) || gc_super_is_stale(meta) ||
 	    (records && quiet >= COMMIT_AFTER_MS))
 		return COMMIT;
-	if (!records && !committer->unsealed)
+	if (!records && !committer->unconfirmed)
 		committer->quiet_since = now;
 	return NOTHING;
 }
@@ -133,7 +134,7 @@ void gc_committer_run(void *arg)
 			gc_event_wait_ms(&committer->task.wake, TICK_MS);
 			continue;
 		}
-		gc_commit(meta, due == SEAL);
+		gc_commit(meta, due == EMPTY_COMMIT);
 		committer->quiet_since = gc_env_now_ms();
 		gc_env_yield();
 	}

@@ -96,29 +96,29 @@ void gc_journal_rotate(struct gc_journal *journal)
 	begin_batch(journal, next, journal->closed->number + 1);
 }
 
-bool gc_has_room(const struct gc_meta *meta, u32 blocks)
+bool gc_journal_has_space(const struct gc_meta *meta, u32 blocks)
 {
 	const struct gc_batch *open = meta->journal.open;
 	u32 needed = blocks + EXTRA_RECORDS;
 
-	return (open->records - open->swept + needed <= meta->journal.change_records &&
-		gc_limbo_room(meta->limbo) >= needed) ||
+	return (open->records - open->checkpointed + needed <= meta->journal.change_records &&
+		gc_pending_free_space(meta->pending) >= needed) ||
 	       !gc_ssd_works(meta->ssd);
 }
 
-struct list_head *gc_room_waiters(struct gc_meta *meta)
+struct list_head *gc_space_waiters(struct gc_meta *meta)
 {
 	gc_wake_reclaimer(meta);
 	gc_wake_committer(meta);
-	return &meta->room.waiters;
+	return &meta->reserve.waiters;
 }
 
-int gc_block_for_room(struct gc_meta *meta, u32 blocks)
+int gc_block_for_space(struct gc_meta *meta, u32 blocks)
 {
 	int error = 0;
 
-	while (!error && !gc_has_room(meta, blocks))
-		error = gc_block_on(meta->lock, gc_room_waiters(meta));
+	while (!error && !gc_journal_has_space(meta, blocks))
+		error = gc_block_on(meta->lock, gc_space_waiters(meta));
 	return error;
 }
 

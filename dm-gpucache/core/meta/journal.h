@@ -17,19 +17,22 @@ struct gc_meta;
 #define GC_HASHED_RUNS 16u
 #define GC_HASHED_BLOCKS 64u
 #define GC_DROP_BUCKET_BITS 10
-#define GC_MAX_COMMIT_PAGES ((1 + GC_SWEEP_RATIO) * GC_MAX_CHANGE_PAGES)
+#define GC_MAX_COMMIT_PAGES ((1 + GC_CHECKPOINT_RATIO) * GC_MAX_CHANGE_PAGES)
 
 struct gc_batch {
 	u64 number;
 	u32 records;
-	u32 swept; /* the records that repeat an unchanged extent */
+	u32 checkpointed; /* the records that repeat an unchanged extent */
 	struct list_head waiters;
 	struct list_head flushes; /* waiters that the committer runs itself, behind nothing else */
 	bool flush_waits; /* a flush or FUA write from above, or the like, is among them */
 	bool relies_on_origin; /* a record says that the origin has data that it was sent */
 	u32 new_blocks, new_run_count; /* data written since the last commit */
 	struct gc_run new_runs[GC_HASHED_RUNS];
-	/* The batches share all pages past change_pages: only the committer's sweep gets there. */
+	/*
+	 * The batches share all pages past change_pages: only the committer's checkpoint gets
+	 * there.
+	 */
 	void *pages[GC_MAX_COMMIT_PAGES];
 };
 
@@ -37,7 +40,7 @@ struct gc_journal {
 	struct gc_batch *open;
 	struct gc_batch *closed; /* being committed, or NULL */
 	u32 change_records; /* the open batch's limit */
-	u32 most_records; /* with the sweep's */
+	u32 most_records; /* with the checkpoint's */
 	u64 durable; /* the number of the last batch that is */
 	/* By a hash of the region: the last batch that removed a clean mapping. */
 	u64 clean_dropped_in[1 << GC_DROP_BUCKET_BITS];
@@ -55,12 +58,12 @@ void gc_journal_new_data(struct gc_journal *journal, struct gc_run run);
 /* Closes the open batch and opens the next. */
 void gc_journal_rotate(struct gc_journal *journal);
 
-/* Whether any change to this many blocks in one zone fits, in the batch and in limbo. */
-bool gc_has_room(const struct gc_meta *meta, u32 blocks);
+/* Whether any change to this many blocks in one span fits, in the batch and pending free. */
+bool gc_journal_has_space(const struct gc_meta *meta, u32 blocks);
 /* Where to wait for a commit, or for blocks or slots, to make room. Wakes whoever makes it. */
-struct list_head *gc_room_waiters(struct gc_meta *meta);
+struct list_head *gc_space_waiters(struct gc_meta *meta);
 /* For threads: may drop the lock. Returns 0, or -errno if commits are failing. */
-int gc_block_for_room(struct gc_meta *meta, u32 blocks);
+int gc_block_for_space(struct gc_meta *meta, u32 blocks);
 
 void gc_journal_clean_dropped(struct gc_journal *journal, u64 block);
 /* The batch that must be durable before this range of the origin is written. */

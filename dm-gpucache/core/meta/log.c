@@ -1,65 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Appending to the log, and the sweep that keeps it from filling. */
+/* Appending to the log, and the checkpoint that keeps it from filling. */
 #include "meta/log.h"
 #include "format/log_reader.h"
 #include "meta/state.h"
 
-#define SWEPT_PER_LOCK 256u
+#define CHECKPOINTED_PER_LOCK 256u
 
 static u64 pages_left(const struct gc_meta *meta)
 {
 	return gc_log_pages(&meta->super) - (meta->log.head - meta->super.log_tail);
 }
 
-static u32 sweep_end(const struct gc_meta *meta)
+static u32 checkpoint_end(const struct gc_meta *meta)
 {
-	return GC_HEAD_SECTORS + meta->index->count;
+	return GC_FINGERPRINT_SECTORS + meta->index->count;
 }
 
-bool gc_sweep_is_complete(const struct gc_meta *meta)
+bool gc_checkpoint_is_complete(const struct gc_meta *meta)
 {
-	return meta->log.sweep_start && meta->log.sweep_cursor == sweep_end(meta);
+	return meta->log.checkpoint_start && meta->log.checkpoint_cursor == checkpoint_end(meta);
 }
 
-/* The share is what bounds the log's growth during a sweep: see gc_layout_sweep_pages(). */
-static bool owes_sweep(const struct gc_meta *meta)
+/*
+ * The share is what bounds the log's growth during a checkpoint: see gc_layout_checkpoint_pages().
+ */
+static bool owes_checkpoint(const struct gc_meta *meta)
 {
 	const struct gc_batch *batch = meta->journal.open;
-	u32 change_pages =
-		DIV_ROUND_UP(batch->records - batch->swept + GC_HASHED_RUNS, GC_PAGE_RECORDS);
+	u32 change_pages = DIV_ROUND_UP(batch->records - batch->checkpointed + GC_HASHED_RUNS,
+					GC_PAGE_RECORDS);
 
-	return meta->log.sweep_start && !gc_sweep_is_complete(meta) &&
-	       batch->swept < GC_SWEEP_RATIO * change_pages * GC_PAGE_RECORDS;
+	return meta->log.checkpoint_start && !gc_checkpoint_is_complete(meta) &&
+	       batch->checkpointed < GC_CHECKPOINT_RATIO * change_pages * GC_PAGE_RECORDS;
 }
 
-static void sweep_one(struct gc_meta *meta)
+static void checkpoint_one(struct gc_meta *meta)
 {
-	u32 at = meta->log.sweep_cursor++, slot = at - GC_HEAD_SECTORS + 1;
+	u32 at = meta->log.checkpoint_cursor++, slot = at - GC_FINGERPRINT_SECTORS + 1;
 	struct gc_batch *batch = meta->journal.open;
 	u32 before = batch->records;
 
-	if (at < GC_HEAD_SECTORS)
+	if (at < GC_FINGERPRINT_SECTORS)
 		gc_fingerprint_journal(meta, at);
 	else if (slot > meta->index->high_water)
-		meta->log.sweep_cursor = sweep_end(meta);
+		meta->log.checkpoint_cursor = checkpoint_end(meta);
 	else if (meta->index->slots[slot].blocks)
 		gc_journal_extent(meta, &meta->index->slots[slot]);
-	batch->swept += batch->records - before;
+	batch->checkpointed += batch->records - before;
 }
 
-void gc_sweep(struct gc_meta *meta)
+void gc_checkpoint(struct gc_meta *meta)
 {
 	const struct gc_layout *layout = &meta->super.layout;
 	struct gc_log *log = &meta->log;
 
-	if (!log->sweep_start &&
-	    pages_left(meta) < gc_layout_sweep_pages(layout) + layout->change_pages) {
-		log->sweep_start = log->head;
-		log->sweep_cursor = 0;
+	if (!log->checkpoint_start &&
+	    pages_left(meta) < gc_layout_checkpoint_pages(layout) + layout->change_pages) {
+		log->checkpoint_start = log->head;
+		log->checkpoint_cursor = 0;
 	}
-	for (u32 count = 1; owes_sweep(meta); count++) {
-		sweep_one(meta);
-		if (count % SWEPT_PER_LOCK == 0) {
+	for (u32 count = 1; owes_checkpoint(meta); count++) {
+		checkpoint_one(meta);
+		if (count % CHECKPOINTED_PER_LOCK == 0) {
 			spin_unlock_irq(meta->lock);
 			gc_env_yield();
 			spin_lock_irq(meta->lock);
@@ -67,14 +69,14 @@ void gc_sweep(struct gc_meta *meta)
 	}
 }
 
-static void seal_pages(struct gc_meta *meta, struct gc_batch *batch, u32 pages)
+static void encode_headers(struct gc_meta *meta, struct gc_batch *batch, u32 pages)
 {
 	struct gc_page_header header = {
 		.epoch = meta->super.epoch,
 		.commit_start = meta->log.head,
 		.commit_pages = pages,
-		.sweep_start = meta->log.sweep_start,
-		.sweep_cursor = meta->log.sweep_cursor,
+		.checkpoint_start = meta->log.checkpoint_start,
+		.checkpoint_cursor = meta->log.checkpoint_cursor,
 	};
 
 	for (u32 i = 0; i < pages; i++) {
@@ -94,10 +96,10 @@ void gc_log_start_writes(struct gc_meta *meta, struct gc_io_group *group, u64 se
 	for (u32 done = 0, run; done < count; done += run) {
 		run = min_t(u64, count - done, size - (sequence + done) % size);
 		for (unsigned int mirror = 0; mirror < GC_COPIES; mirror++) {
-			struct gc_transfer write = gc_block_transfer(
-				GC_SSD, GC_WRITE,
-				gc_log_block(&meta->super, mirror, sequence + done), run,
-				pages + done);
+			struct gc_io write =
+				gc_block_io(GC_SSD, GC_WRITE,
+					    gc_log_block(&meta->super, mirror, sequence + done),
+					    run, pages + done);
 
 			write.fua = fua;
 			gc_io_start(group, write);
@@ -113,7 +115,7 @@ int gc_log_write(struct gc_meta *meta, struct gc_batch *batch, bool fua)
 	/* Only a log that some other writer has left too full gets here. */
 	if (pages > pages_left(meta))
 		return -ENOSPC;
-	seal_pages(meta, batch, pages);
+	encode_headers(meta, batch, pages);
 	gc_io_begin(&group, meta->disks);
 	gc_log_start_writes(meta, &group, meta->log.head, batch->pages, pages, fua);
 	gc_trace(meta->disks, GC_TRACE_COMMIT, meta->log.head, pages);

@@ -22,8 +22,8 @@ static void give_up_blocks(struct gc_meta *meta, const struct gc_extent *extent,
 	struct gc_run run = { extent->ssd + (start - extent->origin), end - start };
 
 	/* Without commits, the blocks are never free again. */
-	if (gc_ssd_works(meta->ssd) && gc_invariant(meta, gc_limbo_room(meta->limbo)))
-		gc_limbo_add(meta->limbo, run);
+	if (gc_ssd_works(meta->ssd) && gc_invariant(meta, gc_pending_free_space(meta->pending)))
+		gc_pending_free_add(meta->pending, run);
 	if (!(extent->flags & GC_DIRTY))
 		gc_journal_clean_dropped(&meta->journal, start);
 }
@@ -36,7 +36,7 @@ static void unlink_extent(struct gc_meta *meta, u32 *link)
 	begin_change(meta, extent);
 	WRITE_ONCE(*link, extent->next);
 	gc_index_free_slot(meta->index, extent);
-	gc_room_changed(meta);
+	gc_reserve_changed(meta);
 	gc_journal_extent(meta, extent);
 }
 
@@ -84,8 +84,8 @@ static void cut(struct gc_meta *meta, struct gc_extent *extent, u64 start, u64 e
 	}
 }
 
-/* Within a region, and a change of its version. @heir gets the pin and the hits of what goes. */
-static void carve(struct gc_meta *meta, u32 *link, u64 start, u64 end, enum gc_which which,
+/* Within a region, and a change of its seqcount. @heir gets the pin and the hits of what goes. */
+static void punch(struct gc_meta *meta, u32 *link, u64 start, u64 end, enum gc_which which,
 		  struct gc_extent *heir)
 {
 	struct gc_extent *extent;
@@ -109,12 +109,12 @@ static void carve(struct gc_meta *meta, u32 *link, u64 start, u64 end, enum gc_w
 void gc_map_drop(struct gc_meta *meta, u64 start, u64 end, enum gc_which which)
 {
 	for (; start < end; start = gc_region_end(start)) {
-		seqcount_t *version = gc_version_of(meta->index, start);
+		seqcount_t *seqcount = gc_seqcount_of(meta->index, start);
 
-		raw_write_seqcount_begin(version);
-		carve(meta, gc_index_seek(meta->index, start), start,
+		raw_write_seqcount_begin(seqcount);
+		punch(meta, gc_index_seek(meta->index, start), start,
 		      min_t(u64, end, gc_region_end(start)), which, NULL);
-		raw_write_seqcount_end(version);
+		raw_write_seqcount_end(seqcount);
 	}
 }
 
@@ -131,7 +131,7 @@ static u32 *make_way(struct gc_meta *meta, struct gc_extent *new, u32 *bucket)
 
 	if (!gc_index_before(meta->index, *link, gc_extent_end(new)))
 		return link;
-	carve(meta, link, new->origin, gc_extent_end(new), GC_CLEAN_AND_DIRTY, new);
+	punch(meta, link, new->origin, gc_extent_end(new), GC_CLEAN_AND_DIRTY, new);
 	return gc_index_advance(meta->index, link, new->origin);
 }
 
@@ -162,7 +162,7 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 		return false;
 	gc_journal_new_data(&meta->journal, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
-		seqcount_t *version = gc_version_of(meta->index, at);
+		seqcount_t *seqcount = gc_seqcount_of(meta->index, at);
 		u32 *bucket = gc_chain_of(meta->index, at);
 		struct gc_extent new = {
 			.origin = at,
@@ -174,12 +174,12 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 		u32 *link;
 
 		gc_policy_stamp(meta->policy, &new);
-		raw_write_seqcount_begin(version);
+		raw_write_seqcount_begin(seqcount);
 		link = make_way(meta, &new, bucket);
 		if ((new.flags &GC_PINNED) && !gc_may_pin(meta, &new))
 			new.flags &= ~GC_PINNED;
 		link_new(meta, &new, link, link == bucket);
-		raw_write_seqcount_end(version);
+		raw_write_seqcount_end(seqcount);
 	}
 	return true;
 }
@@ -191,9 +191,9 @@ void gc_map_remove(struct gc_meta *meta, struct gc_extent *extent)
 
 void gc_map_set_flags(struct gc_meta *meta, struct gc_extent *extent, u8 flags)
 {
-	seqcount_t *version = gc_version_of(meta->index, extent->origin);
+	seqcount_t *seqcount = gc_seqcount_of(meta->index, extent->origin);
 
-	raw_write_seqcount_begin(version);
+	raw_write_seqcount_begin(seqcount);
 	if ((extent->flags ^ flags) & GC_STORED_FLAGS) {
 		begin_change(meta, extent);
 		WRITE_ONCE(extent->flags, flags);
@@ -201,20 +201,20 @@ void gc_map_set_flags(struct gc_meta *meta, struct gc_extent *extent, u8 flags)
 	} else {
 		WRITE_ONCE(extent->flags, flags);
 	}
-	raw_write_seqcount_end(version);
+	raw_write_seqcount_end(seqcount);
 }
 
 /* Splits off what lies outside the range, as far as there are slots. Returns the part inside. */
 static struct gc_extent *isolate(struct gc_meta *meta, struct gc_extent *extent, u64 start, u64 end)
 {
-	seqcount_t *version = gc_version_of(meta->index, extent->origin);
+	seqcount_t *seqcount = gc_seqcount_of(meta->index, extent->origin);
 
-	raw_write_seqcount_begin(version);
+	raw_write_seqcount_begin(seqcount);
 	if (extent->origin < start && gc_index_available(meta->index))
 		extent = split(meta, extent, start, start);
 	if (gc_extent_end(extent) > end && gc_index_available(meta->index))
 		split(meta, extent, end, end);
-	raw_write_seqcount_end(version);
+	raw_write_seqcount_end(seqcount);
 	return extent;
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Changes to what is mapped. Each keeps the index, the totals, the journal and limbo in step. The
- * caller holds the cache's lock and has checked gc_has_room(). Ranges lie within one zone.
+ * Changes to what is mapped. Each keeps the index, the totals, the journal and the pending frees in
+ * step. The caller holds the cache's lock and has checked gc_journal_has_space(). Ranges lie within
+ * one span.
  */
 #ifndef GC_MAP_H
 #define GC_MAP_H

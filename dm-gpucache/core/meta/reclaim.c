@@ -6,7 +6,9 @@
 #include "policy/policy.h"
 
 #define TICK_MS 1000u
-/* Each is a miss of the processor's cache, under the lock. It is enough for 32 victims, as a rule. */
+/*
+ * Each is a miss of the processor's cache, under the lock. It is enough for 32 victims, as a rule.
+ */
 #define LOOKS_PER_MISS 1024u
 /* This many samples of nothing but hot data show that there is little else. */
 #define HOT_SAMPLES 8u
@@ -27,8 +29,9 @@ static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
 {
 	for (u32 evicted = 0; miss->looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < miss->blocks;
 	     evicted++) {
-		struct gc_extent *victim =
-			gc_has_room(meta, 1) ? gc_victim_for_miss(meta->policy, miss) : NULL;
+		struct gc_extent *victim = gc_journal_has_space(meta, 1) ?
+						   gc_victim_for_miss(meta->policy, miss) :
+						   NULL;
 
 		if (!victim)
 			return evicted;
@@ -48,13 +51,13 @@ struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u
 static bool evict_ahead(struct gc_meta *meta)
 {
 	u32 hot_samples = 0, empty_samples = 0;
-	u64 committed = meta->limbo->committed;
+	u64 committed = meta->pending->committed;
 	bool news = false;
 
 	while (gc_must_evict(meta)) {
 		struct gc_extent *victim;
 
-		if (empty_samples == EMPTY_SAMPLES || committed != meta->limbo->committed) {
+		if (empty_samples == EMPTY_SAMPLES || committed != meta->pending->committed) {
 			gc_wake_reclaimer(meta);
 			break;
 		}
@@ -62,8 +65,8 @@ static bool evict_ahead(struct gc_meta *meta)
 		if (!victim) {
 			empty_samples++;
 		} else if (gc_policy_is_hot(meta->policy, victim) && gc_spares_hot_data(meta)) {
-			meta->room.only_hot_left = ++hot_samples >= HOT_SAMPLES;
-			news |= meta->room.only_hot_left;
+			meta->reserve.only_hot_left = ++hot_samples >= HOT_SAMPLES;
+			news |= meta->reserve.only_hot_left;
 		} else {
 			news |= gc_index_available(meta->index) < GC_MIN_HEADROOM_SLOTS;
 			evict(meta, victim);
@@ -73,26 +76,28 @@ static bool evict_ahead(struct gc_meta *meta)
 		gc_env_yield();
 		spin_lock_irq(meta->lock);
 	}
-	meta->room.victims_scarce = empty_samples == EMPTY_SAMPLES;
+	meta->reserve.victims_scarce = empty_samples == EMPTY_SAMPLES;
 	return news;
 }
 
-/* At a @tick, conditions that nobody signals are seen, such as a fill that has made data evictable. */
+/*
+ * At a @tick, conditions that nobody signals are seen, such as a fill that has made data evictable.
+ */
 static void reclaim(struct gc_meta *meta, bool tick)
 {
-	bool freed = gc_limbo_advance(meta->limbo);
+	bool freed = gc_pending_free_advance(meta->pending);
 
 	spin_lock_irq(meta->lock);
 	if (freed)
-		gc_wake_steps(&meta->room.waiters, 0);
+		gc_wake_waiters(&meta->reserve.waiters, 0);
 	gc_limits_update(meta);
 	if (tick)
-		meta->room.only_hot_left = false;
-	if (evict_ahead(meta) || meta->room.changed || tick)
-		gc_wake_steps(&meta->room.waiters, 0);
-	meta->room.changed = false;
-	meta->room.copy_waits &= gc_must_evict(meta);
-	if (gc_limbo_presses(meta) || !list_empty(&meta->room.waiters))
+		meta->reserve.only_hot_left = false;
+	if (evict_ahead(meta) || meta->reserve.changed || tick)
+		gc_wake_waiters(&meta->reserve.waiters, 0);
+	meta->reserve.changed = false;
+	meta->reserve.copy_waits &= gc_must_evict(meta);
+	if (gc_pending_free_is_wanted(meta) || !list_empty(&meta->reserve.waiters))
 		gc_wake_committer(meta);
 	spin_unlock_irq(meta->lock);
 }

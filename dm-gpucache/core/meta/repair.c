@@ -20,13 +20,13 @@ static int rewrite_last_commit(struct gc_meta *meta, struct gc_last_commit *comm
 
 	gc_io_begin(&group, meta->disks);
 	for (u32 i = 0; i < commit->run_count; blocks += commit->runs[i++].blocks)
-		gc_io_start(&group, gc_data_transfer(meta->ssd, GC_WRITE, commit->runs[i], blocks));
+		gc_io_start(&group, gc_data_io(meta->ssd, GC_WRITE, commit->runs[i], blocks));
 	gc_log_start_writes(meta, &group, commit->sequence, commit->pages, commit->page_count,
 			    false);
 	return gc_io_wait(&group);
 }
 
-static enum gc_refusal heal_page(struct gc_log_reader *reader, u64 sequence)
+static enum gc_error repair_page(struct gc_log_reader *reader, u64 sequence)
 {
 	struct gc_log_page page;
 	u64 block;
@@ -37,14 +37,14 @@ static enum gc_refusal heal_page(struct gc_log_reader *reader, u64 sequence)
 	if (!page.bad_mirrors)
 		return GC_OK;
 	block = gc_log_block(reader->super, __ffs64(page.bad_mirrors), sequence);
-	if (gc_io_sync(reader->disks, gc_block_transfer(GC_SSD, GC_WRITE, block, 1, &page.data)))
+	if (gc_io_sync(reader->disks, gc_block_io(GC_SSD, GC_WRITE, block, 1, &page.data)))
 		return GC_SSD_UNWRITABLE;
 	return GC_OK;
 }
 
-static enum gc_refusal heal_pages(struct gc_meta *meta, u64 start, u64 end)
+static enum gc_error repair_pages(struct gc_meta *meta, u64 start, u64 end)
 {
-	enum gc_refusal refusal = GC_OK;
+	enum gc_error err = GC_OK;
 	struct gc_log_reader *reader;
 
 	if (start == end)
@@ -52,22 +52,22 @@ static enum gc_refusal heal_pages(struct gc_meta *meta, u64 start, u64 end)
 	reader = gc_log_reader_new(meta->disks, &meta->super);
 	if (!reader)
 		return GC_NO_MEMORY;
-	for (u64 sequence = start; sequence < end && !refusal; sequence++)
-		refusal = heal_page(reader, sequence);
+	for (u64 sequence = start; sequence < end && !err; sequence++)
+		err = repair_page(reader, sequence);
 	gc_log_reader_free(reader);
-	return refusal;
+	return err;
 }
 
-enum gc_refusal gc_heal(struct gc_meta *meta)
+enum gc_error gc_repair_log(struct gc_meta *meta)
 {
 	struct gc_log *log = &meta->log;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	if (log->last_commit && rewrite_last_commit(meta, log->last_commit))
 		return GC_SSD_UNWRITABLE;
-	refusal = heal_pages(meta, log->heal_start, log->heal_end);
-	if (refusal)
-		return refusal;
+	err = repair_pages(meta, log->repair_start, log->repair_end);
+	if (err)
+		return err;
 	/* What gc_open() read may have been in the SSD's write cache only, too. */
 	if (gc_io_flush(meta->disks, GC_SSD) ||
 	    gc_super_confirm(meta->disks, &meta->super, meta->super_copies.newest,
@@ -75,6 +75,6 @@ enum gc_refusal gc_heal(struct gc_meta *meta)
 		return GC_SSD_UNWRITABLE;
 	gc_last_commit_free(log->last_commit);
 	log->last_commit = NULL;
-	log->heal_start = log->heal_end;
+	log->repair_start = log->repair_end;
 	return GC_OK;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Puts what a recovery has read into every copy: both mirrors of the log and, if the SSD is itself a
- * mirror, all of its legs. A cut can leave the legs different wherever a write was unflushed, and a
- * second read may come from another leg. So those blocks are written again from memory.
+ * Puts what a recovery has read into every copy: both mirrors of the log and, if the SSD is itself
+ * a mirror, all of its legs. A cut can leave the legs different wherever a write was unflushed, and
+ * a second read may come from another leg. So those blocks are written again from memory.
  */
 #ifndef GC_REPAIR_H
 #define GC_REPAIR_H
@@ -22,6 +22,6 @@ struct gc_last_commit {
 void gc_last_commit_free(struct gc_last_commit *commit);
 
 /* Before anything else is written to the SSD. */
-enum gc_refusal gc_heal(struct gc_meta *meta);
+enum gc_error gc_repair_log(struct gc_meta *meta);
 
 #endif

@@ -67,12 +67,12 @@ static bool apply_record(struct replay *replay, const struct gc_record *record)
 {
 	if (record->type == GC_RECORD_EXTENT)
 		return apply_extent(replay->meta, record);
-	if (record->type != GC_RECORD_HEAD_SECTOR)
+	if (record->type != GC_RECORD_FINGERPRINT)
 		return true;
-	if (record->head.sector >= GC_HEAD_SECTORS)
+	if (record->fingerprint.sector >= GC_FINGERPRINT_SECTORS)
 		return false;
-	memcpy(replay->meta->fingerprint.hash[record->head.sector], record->head.hash,
-	       sizeof(record->head.hash));
+	memcpy(replay->meta->fingerprint.hash[record->fingerprint.sector], record->fingerprint.hash,
+	       sizeof(record->fingerprint.hash));
 	return true;
 }
 
@@ -80,7 +80,7 @@ static bool apply_record(struct replay *replay, const struct gc_record *record)
 static bool read_hashed(struct gc_meta *meta, struct gc_run run, void **blocks)
 {
 	for (u32 attempt = 0; attempt < READ_ATTEMPTS; attempt++)
-		if (!gc_io_sync(meta->disks, gc_data_transfer(meta->ssd, GC_READ, run, blocks)))
+		if (!gc_io_sync(meta->disks, gc_data_io(meta->ssd, GC_READ, run, blocks)))
 			return true;
 	return false;
 }
@@ -142,12 +142,12 @@ static bool apply_last(struct replay *replay, bool durable)
 	if (!for_each_record(replay, apply_record))
 		return false;
 	log->head = header->sequence + header->commit_pages;
-	log->sweep_start = header->sweep_start;
-	log->sweep_cursor = header->sweep_cursor;
+	log->checkpoint_start = header->checkpoint_start;
+	log->checkpoint_cursor = header->checkpoint_cursor;
 	if (commit->weak_pages) {
-		if (!log->heal_end)
-			log->heal_start = header->sequence;
-		log->heal_end = log->head;
+		if (!log->repair_end)
+			log->repair_start = header->sequence;
+		log->repair_end = log->head;
 	}
 	replay->report->log_pages += header->commit_pages;
 	replay->report->damaged_pages += durable ? commit->weak_pages : 0;
@@ -169,12 +169,12 @@ static bool page_fits(const struct gc_meta *meta, const struct gc_page_header *p
 	       page->commit_pages == first->commit_pages && page->commit_pages &&
 	       page->commit_pages <= gc_layout_max_commit_pages(&meta->super.layout) &&
 	       page->record_bytes <= GC_BLOCK_SIZE - GC_PAGE_HEADER_SIZE &&
-	       page->sweep_start <= page->commit_start &&
-	       page->sweep_cursor <= GC_HEAD_SECTORS + meta->index->count;
+	       page->checkpoint_start <= page->commit_start &&
+	       page->checkpoint_cursor <= GC_FINGERPRINT_SECTORS + meta->index->count;
 }
 
 /* Reads the commit at replay->end into @commit, whose commit_pages is 0 if it is not whole. */
-static enum gc_refusal read_commit(struct replay *replay, struct commit *commit)
+static enum gc_error read_commit(struct replay *replay, struct commit *commit)
 {
 	struct gc_log_page page;
 	u32 i = 0;
@@ -202,16 +202,16 @@ static enum gc_refusal read_commit(struct replay *replay, struct commit *commit)
 }
 
 /* A commit is applied once the next is whole, since only the very last may need checking. */
-static enum gc_refusal read_commits(struct replay *replay, struct commit *next)
+static enum gc_error read_commits(struct replay *replay, struct commit *next)
 {
 	u64 epoch = 0;
 
 	for (;;) {
-		enum gc_refusal refusal = read_commit(replay, next);
+		enum gc_error err = read_commit(replay, next);
 		void **spare = replay->last.pages;
 
-		if (refusal || !next->header.commit_pages)
-			return refusal;
+		if (err || !next->header.commit_pages)
+			return err;
 		if (next->header.epoch < epoch || !apply_last(replay, true))
 			return GC_LOG_INCONSISTENT;
 		epoch = next->header.epoch;
@@ -251,7 +251,7 @@ static bool keep_last_commit(struct replay *replay)
 	return true;
 }
 
-static enum gc_refusal decide_end(struct replay *replay)
+static enum gc_error decide_end(struct replay *replay)
 {
 	const struct gc_super *super = &replay->meta->super;
 	struct gc_log *log = &replay->meta->log;
@@ -275,10 +275,10 @@ static enum gc_refusal decide_end(struct replay *replay)
 	} else if (!apply_last(replay, durable)) {
 		return GC_LOG_INCONSISTENT;
 	}
-	log->proven = replay->unverified_count ? last_start : log->head;
-	/* The tail has moved for that sweep already. */
-	if (log->sweep_start <= super->log_tail)
-		log->sweep_start = 0;
+	log->verified = replay->unverified_count ? last_start : log->head;
+	/* The tail has moved for that checkpoint already. */
+	if (log->checkpoint_start <= super->log_tail)
+		log->checkpoint_start = 0;
 	return GC_OK;
 }
 
@@ -308,9 +308,9 @@ static bool account_extents(struct gc_meta *meta)
 /* Whether the last commit's data arrived is unknown where the SSD cannot read it. */
 static bool void_unverified(struct gc_meta *meta, struct gc_run run)
 {
-	bool room = true;
+	bool reserve = true;
 
-	for (u32 slot = 1; slot <= meta->index->high_water && room; slot++) {
+	for (u32 slot = 1; slot <= meta->index->high_water && reserve; slot++) {
 		const struct gc_extent *extent = &meta->index->slots[slot];
 		u32 start = max_t(u32, run.start, extent->ssd);
 		u32 end = min_t(u32, run.start + run.blocks, extent->ssd + extent->blocks);
@@ -320,27 +320,27 @@ static bool void_unverified(struct gc_meta *meta, struct gc_run run)
 		if (start >= end)
 			continue;
 		spin_lock_irq(meta->lock);
-		room = gc_has_room(meta, end - start);
-		if (room)
+		reserve = gc_journal_has_space(meta, end - start);
+		if (reserve)
 			gc_map_unreadable(meta, extent->origin + (start - extent->ssd),
 					  (struct gc_run){ start, end - start }, GC_LOST | GC_VOID);
 		spin_unlock_irq(meta->lock);
 	}
-	return room;
+	return reserve;
 }
 
-static enum gc_refusal replay_log(struct replay *replay, struct commit *next)
+static enum gc_error replay_log(struct replay *replay, struct commit *next)
 {
 	struct gc_meta *meta = replay->meta;
-	enum gc_refusal refusal;
+	enum gc_error err;
 
 	replay->end = meta->super.log_tail;
 	meta->log.head = replay->end;
-	refusal = read_commits(replay, next);
-	if (!refusal)
-		refusal = decide_end(replay);
-	if (refusal)
-		return refusal;
+	err = read_commits(replay, next);
+	if (!err)
+		err = decide_end(replay);
+	if (err)
+		return err;
 	replay->report->refused_at = 0;
 	if (!account_extents(meta) || !gc_index_build(meta->index))
 		return GC_LOG_INCONSISTENT;
@@ -349,7 +349,7 @@ static enum gc_refusal replay_log(struct replay *replay, struct commit *next)
 			return GC_SSD_UNREADABLE;
 	/* Nothing was mapped there, so no commit will come to vouch for the last. */
 	if (!meta->journal.open->records)
-		meta->log.proven = meta->log.head;
+		meta->log.verified = meta->log.head;
 	return GC_OK;
 }
 
@@ -359,24 +359,24 @@ struct workspace {
 	void *pages[GC_MAX_COMMIT_PAGES];
 };
 
-enum gc_refusal gc_replay(struct gc_meta *meta, struct gc_report *report)
+enum gc_error gc_replay(struct gc_meta *meta, struct gc_report *report)
 {
 	u32 most = gc_layout_max_commit_pages(&meta->super.layout);
 	struct workspace *work = gc_env_alloc(sizeof(*work));
-	enum gc_refusal refusal = GC_NO_MEMORY;
+	enum gc_error err = GC_NO_MEMORY;
 
 	if (!work)
-		return refusal;
+		return err;
 	work->replay.meta = meta;
 	work->replay.report = report;
 	work->replay.last.pages = meta->journal.open->pages;
 	work->next.pages = work->pages;
 	work->replay.reader = gc_log_reader_new(meta->disks, &meta->super);
 	if (work->replay.reader && gc_blocks_alloc(work->pages, most))
-		refusal = replay_log(&work->replay, &work->next);
+		err = replay_log(&work->replay, &work->next);
 	if (work->replay.reader)
 		gc_log_reader_free(work->replay.reader);
 	gc_blocks_free(work->pages, most);
 	gc_env_free(work);
-	return refusal;
+	return err;
 }

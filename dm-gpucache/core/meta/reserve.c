@@ -29,7 +29,7 @@ void gc_limits_update(struct gc_meta *meta)
 	u32 pin_percent = gc_setting(meta->settings, GC_SET_PIN_LIMIT_PERCENT);
 	u32 blocks = meta->space->total, slots = meta->index->count;
 
-	meta->room.limits = (struct gc_limits){
+	meta->reserve.limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
 		.copy_headroom =
 			max_t(u32, gc_headroom(blocks), min_t(u32, blocks / 16, MIN_COPY_HEADROOM)),
@@ -43,24 +43,24 @@ void gc_limits_update(struct gc_meta *meta)
 			1),
 		.pinned = percent_of(blocks, pin_percent),
 		.pinned_slots = percent_of(slots, pin_percent),
-		.filling = clamp_t(u32, blocks / 2, GC_ZONE_BLOCKS, MAX_FILLING),
+		.filling = clamp_t(u32, blocks / 2, GC_BOUNDARY_BLOCKS, MAX_FILLING),
 	};
-	meta->room.limits.writeback = meta->room.limits.dirty / 2;
+	meta->reserve.limits.writeback = meta->reserve.limits.dirty / 2;
 	/* Small extents gain the most from waiting: for neighbours, and to be overwritten. */
-	meta->room.limits.writeback_slots = meta->room.limits.dirty_slots / 3 * 2;
+	meta->reserve.limits.writeback_slots = meta->reserve.limits.dirty_slots / 3 * 2;
 }
 
 bool gc_much_is_dirty(const struct gc_meta *meta)
 {
-	return meta->index->totals.dirty > meta->room.limits.writeback ||
-	       meta->index->totals.dirty_extents > meta->room.limits.writeback_slots;
+	return meta->index->totals.dirty > meta->reserve.limits.writeback ||
+	       meta->index->totals.dirty_extents > meta->reserve.limits.writeback_slots;
 }
 
 static bool within_margin(const struct gc_meta *meta, u32 margin_shift)
 {
-	const struct gc_limits *limits = &meta->room.limits;
+	const struct gc_limits *limits = &meta->reserve.limits;
 
-	return meta->index->totals.dirty + meta->room.writing_blocks >=
+	return meta->index->totals.dirty + meta->reserve.writing_blocks >=
 		       limits->dirty - (limits->dirty >> margin_shift) ||
 	       meta->index->totals.dirty_extents >=
 		       limits->dirty_slots - (limits->dirty_slots >> margin_shift);
@@ -71,45 +71,45 @@ bool gc_at_dirty_limit(const struct gc_meta *meta, bool large)
 	return within_margin(meta, large ? LARGE_MARGIN_SHIFT : NO_MARGIN_SHIFT);
 }
 
-bool gc_small_writes_need_room(const struct gc_meta *meta)
+bool gc_small_writes_need_space(const struct gc_meta *meta)
 {
 	return within_margin(meta, LARGE_MARGIN_SHIFT + 1);
 }
 
 u32 gc_dirty_level(const struct gc_meta *meta)
 {
-	u64 blocks = (u64)meta->index->totals.dirty * GC_LEVEL_FULL / meta->room.limits.dirty;
+	u64 blocks = (u64)meta->index->totals.dirty * GC_LEVEL_FULL / meta->reserve.limits.dirty;
 	u64 slots = (u64)meta->index->totals.dirty_extents * GC_LEVEL_FULL /
-		    meta->room.limits.dirty_slots;
+		    meta->reserve.limits.dirty_slots;
 
 	return min_t(u64, max_t(u64, blocks, slots), GC_LEVEL_FULL);
 }
 
 bool gc_may_pin(const struct gc_meta *meta, const struct gc_extent *extent)
 {
-	return meta->index->totals.pinned + extent->blocks <= meta->room.limits.pinned &&
-	       meta->index->totals.pinned_extents < meta->room.limits.pinned_slots;
+	return meta->index->totals.pinned + extent->blocks <= meta->reserve.limits.pinned &&
+	       meta->index->totals.pinned_extents < meta->reserve.limits.pinned_slots;
 }
 
 static u32 free_or_soon(const struct gc_meta *meta)
 {
-	return meta->space->free + meta->limbo->blocks;
+	return meta->space->free + meta->pending->blocks;
 }
 
 u32 gc_spare_blocks(const struct gc_meta *meta)
 {
-	u32 kept = meta->room.limits.headroom + meta->room.filling_blocks;
+	u32 kept = meta->reserve.limits.headroom + meta->reserve.filling_blocks;
 
-	if (gc_index_available(meta->index) <= meta->room.limits.headroom_slots)
+	if (gc_index_available(meta->index) <= meta->reserve.limits.headroom_slots)
 		return 0;
 	return free_or_soon(meta) > kept ? free_or_soon(meta) - kept : 0;
 }
 
 static u32 headroom_now(const struct gc_meta *meta)
 {
-	return gc_ssd_is_kept_busy(meta) || meta->room.copy_waits ?
-		       meta->room.limits.copy_headroom :
-		       meta->room.limits.headroom;
+	return gc_ssd_is_kept_busy(meta) || meta->reserve.copy_waits ?
+		       meta->reserve.limits.copy_headroom :
+		       meta->reserve.limits.headroom;
 }
 
 bool gc_space_is_low(const struct gc_meta *meta)
@@ -120,10 +120,10 @@ bool gc_space_is_low(const struct gc_meta *meta)
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots)
 {
 	return meta->index->totals.evictable ||
-	       (meta->limbo->blocks && gc_index_available(meta->index) >= slots);
+	       (meta->pending->blocks && gc_index_available(meta->index) >= slots);
 }
 
-struct gc_run gc_room_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
+struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
 {
 	u32 available = gc_index_available(meta->index);
 	struct gc_run run = { 0, 0 };
@@ -132,7 +132,7 @@ struct gc_run gc_room_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slot
 		run = gc_space_alloc(meta->space, blocks);
 	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
 	meta->index->reserved += *slots;
-	if (unlikely(gc_space_is_low(meta) || available < meta->room.limits.headroom_slots / 2))
+	if (unlikely(gc_space_is_low(meta) || available < meta->reserve.limits.headroom_slots / 2))
 		gc_wake_reclaimer(meta);
 	return run;
 }
@@ -143,101 +143,104 @@ struct gc_run gc_room_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slot
  */
 bool gc_spares_hot_data(const struct gc_meta *meta)
 {
-	return gc_much_is_dirty(meta) && free_or_soon(meta) >= meta->room.limits.headroom / 8 + 1 &&
+	return gc_much_is_dirty(meta) &&
+	       free_or_soon(meta) >= meta->reserve.limits.headroom / 8 + 1 &&
 	       gc_index_available(meta->index) >= GC_MIN_HEADROOM_SLOTS;
 }
 
 bool gc_must_evict(const struct gc_meta *meta)
 {
 	return (free_or_soon(meta) < headroom_now(meta) ||
-		gc_index_available(meta->index) < meta->room.limits.headroom_slots) &&
-	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) && gc_has_room(meta, 1) &&
-	       !(meta->room.only_hot_left && gc_spares_hot_data(meta));
+		gc_index_available(meta->index) < meta->reserve.limits.headroom_slots) &&
+	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) &&
+	       gc_journal_has_space(meta, 1) &&
+	       !(meta->reserve.only_hot_left && gc_spares_hot_data(meta));
 }
 
-bool gc_limbo_presses(const struct gc_meta *meta)
+bool gc_pending_free_is_wanted(const struct gc_meta *meta)
 {
-	const struct gc_limbo *limbo = meta->limbo;
+	const struct gc_pending_free *pending = meta->pending;
 	/* One commit at the end of a round of evictions frees as much as many during it. */
-	bool round_is_over = meta->room.victims_scarce || !gc_must_evict(meta);
+	bool round_is_over = meta->reserve.victims_scarce || !gc_must_evict(meta);
 
-	return limbo->committed < limbo->head && ((gc_space_is_low(meta) && round_is_over) ||
-						  gc_limbo_room(limbo) < limbo->capacity / 2);
+	return pending->committed < pending->head &&
+	       ((gc_space_is_low(meta) && round_is_over) ||
+		gc_pending_free_space(pending) < pending->capacity / 2);
 }
 
-void gc_room_changed(struct gc_meta *meta)
+void gc_reserve_changed(struct gc_meta *meta)
 {
-	if (likely(list_empty(&meta->room.waiters)))
+	if (likely(list_empty(&meta->reserve.waiters)))
 		return;
-	meta->room.changed = true;
+	meta->reserve.changed = true;
 	gc_wake_reclaimer(meta);
 }
 
-void gc_room_release_slots(struct gc_meta *meta, u32 slots)
+void gc_reserve_release_slots(struct gc_meta *meta, u32 slots)
 {
 	meta->index->reserved -= slots;
-	gc_room_changed(meta);
+	gc_reserve_changed(meta);
 }
 
-void gc_room_note_cleaned(struct gc_meta *meta)
+void gc_reserve_note_cleaned(struct gc_meta *meta)
 {
-	meta->room.only_hot_left = false;
+	meta->reserve.only_hot_left = false;
 	gc_wake_reclaimer(meta);
 }
 
-struct gc_run gc_room_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
-				  u8 *slots)
+struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
+				     u8 *slots)
 {
 	struct gc_run run = { 0, 0 };
 
-	if (!large || meta->space->free > meta->room.limits.headroom / 4)
-		run = gc_room_take(meta, start, blocks, slots);
-	meta->room.writing_blocks += run.blocks;
+	if (!large || meta->space->free > meta->reserve.limits.headroom / 4)
+		run = gc_reserve_take(meta, start, blocks, slots);
+	meta->reserve.writing_blocks += run.blocks;
 	return run;
 }
 
-void gc_room_end_write(struct gc_meta *meta, u32 blocks)
+void gc_reserve_end_write(struct gc_meta *meta, u32 blocks)
 {
-	meta->room.writing_blocks -= blocks;
+	meta->reserve.writing_blocks -= blocks;
 }
 
 u32 gc_writing_blocks(const struct gc_meta *meta)
 {
-	return meta->room.writing_blocks;
+	return meta->reserve.writing_blocks;
 }
 
 bool gc_ssd_is_kept_busy(const struct gc_meta *meta)
 {
-	return meta->room.writing_blocks >= GC_LARGE_WRITE_BLOCKS;
+	return meta->reserve.writing_blocks >= GC_LARGE_WRITE_BLOCKS;
 }
 
 bool gc_copy_must_give_way(struct gc_meta *meta)
 {
-	if (meta->room.only_hot_left && !meta->limbo->blocks)
+	if (meta->reserve.only_hot_left && !meta->pending->blocks)
 		return true;
-	meta->room.copy_waits = true;
+	meta->reserve.copy_waits = true;
 	return false;
 }
 
-bool gc_room_begin_fill(struct gc_meta *meta, u32 blocks)
+bool gc_reserve_begin_fill(struct gc_meta *meta, u32 blocks)
 {
-	if (meta->room.filling_blocks + blocks > meta->room.limits.filling)
+	if (meta->reserve.filling_blocks + blocks > meta->reserve.limits.filling)
 		return false;
-	meta->room.filling_blocks += blocks;
+	meta->reserve.filling_blocks += blocks;
 	return true;
 }
 
-void gc_room_end_fill(struct gc_meta *meta, u32 blocks)
+void gc_reserve_end_fill(struct gc_meta *meta, u32 blocks)
 {
-	meta->room.filling_blocks -= blocks;
+	meta->reserve.filling_blocks -= blocks;
 }
 
 u32 gc_filling_blocks(const struct gc_meta *meta)
 {
-	return meta->room.filling_blocks;
+	return meta->reserve.filling_blocks;
 }
 
 bool gc_may_fill_ahead(const struct gc_meta *meta)
 {
-	return meta->room.filling_blocks <= meta->room.limits.filling / 2;
+	return meta->reserve.filling_blocks <= meta->reserve.limits.filling / 2;
 }

@@ -23,7 +23,7 @@ struct gc_limits {
 	u32 filling;
 };
 
-struct gc_room {
+struct gc_reserve {
 	struct gc_limits limits;
 	u32 writing_blocks; /* of cached writes in flight */
 	u32 filling_blocks;
@@ -41,7 +41,7 @@ void gc_limits_update(struct gc_meta *meta);
 bool gc_much_is_dirty(const struct gc_meta *meta);
 bool gc_at_dirty_limit(const struct gc_meta *meta, bool large);
 /* Whether they have used half of what large writes leave them. */
-bool gc_small_writes_need_room(const struct gc_meta *meta);
+bool gc_small_writes_need_space(const struct gc_meta *meta);
 /* How near the dirty data is to its limit, in blocks or in extents. */
 #define GC_LEVEL_FULL 256u
 u32 gc_dirty_level(const struct gc_meta *meta);
@@ -55,19 +55,19 @@ bool gc_space_is_low(const struct gc_meta *meta);
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots);
 
 /* Takes up to @blocks blocks and reserves *@slots for mapping them; none if either is short. */
-struct gc_run gc_room_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots);
+struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots);
 
 /* Of the slots that were reserved, as many are now used or not needed. */
-void gc_room_release_slots(struct gc_meta *meta, u32 slots);
+void gc_reserve_release_slots(struct gc_meta *meta, u32 slots);
 /* The reclaimer passes it on to the waiters, so that many changes cost one retry. */
-void gc_room_changed(struct gc_meta *meta);
+void gc_reserve_changed(struct gc_meta *meta);
 /* Writeback has made data evictable. */
-void gc_room_note_cleaned(struct gc_meta *meta);
+void gc_reserve_note_cleaned(struct gc_meta *meta);
 
-/* As gc_room_take(). A @large write leaves the last of the headroom to small ones. */
-struct gc_run gc_room_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
-				  u8 *slots);
-void gc_room_end_write(struct gc_meta *meta, u32 blocks);
+/* As gc_reserve_take(). A @large write leaves the last of the headroom to small ones. */
+struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
+				     u8 *slots);
+void gc_reserve_end_write(struct gc_meta *meta, u32 blocks);
 u32 gc_writing_blocks(const struct gc_meta *meta);
 /* As by a copy, or by many small writes at once. */
 bool gc_ssd_is_kept_busy(const struct gc_meta *meta);
@@ -75,8 +75,8 @@ bool gc_ssd_is_kept_busy(const struct gc_meta *meta);
 bool gc_copy_must_give_way(struct gc_meta *meta);
 
 /* Counts buffers for fills, unless that would make too many. */
-bool gc_room_begin_fill(struct gc_meta *meta, u32 blocks);
-void gc_room_end_fill(struct gc_meta *meta, u32 blocks);
+bool gc_reserve_begin_fill(struct gc_meta *meta, u32 blocks);
+void gc_reserve_end_fill(struct gc_meta *meta, u32 blocks);
 u32 gc_filling_blocks(const struct gc_meta *meta);
 /* Misses keep half of the buffer room to themselves. */
 bool gc_may_fill_ahead(const struct gc_meta *meta);
@@ -85,6 +85,6 @@ bool gc_may_fill_ahead(const struct gc_meta *meta);
 bool gc_must_evict(const struct gc_meta *meta);
 bool gc_spares_hot_data(const struct gc_meta *meta);
 /* Whether blocks are held back that only a commit can release, and are wanted. */
-bool gc_limbo_presses(const struct gc_meta *meta);
+bool gc_pending_free_is_wanted(const struct gc_meta *meta);
 
 #endif

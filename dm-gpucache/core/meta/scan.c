@@ -14,7 +14,7 @@ int gc_scan(struct gc_meta *meta, u32 *cursor, bool changes, gc_visit_fn *visit,
 	while (more && *cursor < meta->index->high_water) {
 		struct gc_extent *extent = &meta->index->slots[*cursor + 1];
 
-		error = changes ? gc_block_for_room(meta, 1) : 0;
+		error = changes ? gc_block_for_space(meta, 1) : 0;
 		if (error)
 			break;
 		more = !extent->blocks || visit(meta, extent, arg);
@@ -57,23 +57,23 @@ int gc_drop_clean_beyond(struct gc_meta *meta, u64 blocks)
 	return gc_scan(meta, &cursor, true, drop_beyond, &blocks);
 }
 
-struct clearing {
+struct seq_evict {
 	u8 flag, unless;
 };
 
 static bool clear_flag(struct gc_meta *meta, struct gc_extent *extent, void *arg)
 {
-	const struct clearing *clearing = arg;
+	const struct seq_evict *seq_evict = arg;
 
-	if ((extent->flags & clearing->flag) && !(extent->flags & clearing->unless))
-		gc_map_set_flags(meta, extent, extent->flags & ~clearing->flag);
+	if ((extent->flags & seq_evict->flag) && !(extent->flags & seq_evict->unless))
+		gc_map_set_flags(meta, extent, extent->flags & ~seq_evict->flag);
 	return true;
 }
 
 int gc_clear_flag(struct gc_meta *meta, u8 flag, u8 unless)
 {
-	struct clearing clearing = { flag, unless };
+	struct seq_evict seq_evict = { flag, unless };
 	u32 cursor = 0;
 
-	return gc_scan(meta, &cursor, true, clear_flag, &clearing);
+	return gc_scan(meta, &cursor, true, clear_flag, &seq_evict);
 }

@@ -26,14 +26,14 @@ struct gc_meta {
 	struct gc_origin *origin;
 	struct gc_index *index;
 	struct gc_space *space;
-	struct gc_limbo *limbo;
+	struct gc_pending_free *pending;
 	struct gc_policy *policy;
 	struct gc_event *on_failure; /* signalled when commits stop */
 
 	/* Under the cache's lock. */
 	bool dirty_announced; /* the superblock says that there may be dirty data */
 	bool stopping;
-	struct gc_room room;
+	struct gc_reserve reserve;
 	struct gc_journal journal;
 	struct gc_fingerprint fingerprint;
 	struct gc_committer committer;

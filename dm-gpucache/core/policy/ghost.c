@@ -44,7 +44,7 @@ static u32 age_of(u32 entry, u32 now)
 	return entry ? (now - entry) & STAMP_MASK : U32_MAX;
 }
 
-bool gc_ghost_find(const struct gc_ghosts *ghosts, u64 block, u32 now, struct gc_sighting *seen)
+bool gc_ghost_find(const struct gc_ghosts *ghosts, u64 block, u32 now, struct gc_ghost *seen)
 {
 	u32 tag;
 	const u32 *bucket = bucket_of(ghosts, block, &tag);
@@ -72,8 +72,7 @@ static u32 *place_for(u32 *bucket, u32 tag, u32 now)
 	return oldest;
 }
 
-void gc_ghost_note(struct gc_ghosts *ghosts, u64 start, u32 blocks, u32 now,
-		   struct gc_sighting seen)
+void gc_ghost_note(struct gc_ghosts *ghosts, u64 start, u32 blocks, u32 now, struct gc_ghost seen)
 {
 	u32 entry = seen.stamp & STAMP_MASK;
 	u32 unit = 1u << ghosts->unit_shift, tag;

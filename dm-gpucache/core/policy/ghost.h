@@ -14,7 +14,7 @@ struct gc_ghosts {
 	u32 unit_shift;
 };
 
-struct gc_sighting {
+struct gc_ghost {
 	u32 stamp;
 	u8 offset; /* where the read began, within its region */
 };
@@ -22,8 +22,7 @@ struct gc_sighting {
 u64 gc_ghosts_bytes(const struct gc_layout *layout);
 bool gc_ghosts_init(struct gc_ghosts *ghosts, const struct gc_layout *layout);
 
-bool gc_ghost_find(const struct gc_ghosts *ghosts, u64 block, u32 now, struct gc_sighting *seen);
-void gc_ghost_note(struct gc_ghosts *ghosts, u64 start, u32 blocks, u32 now,
-		   struct gc_sighting seen);
+bool gc_ghost_find(const struct gc_ghosts *ghosts, u64 block, u32 now, struct gc_ghost *seen);
+void gc_ghost_note(struct gc_ghosts *ghosts, u64 start, u32 blocks, u32 now, struct gc_ghost seen);
 
 #endif

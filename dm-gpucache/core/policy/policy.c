@@ -3,7 +3,7 @@
 #include "policy/policy.h"
 
 #define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
-#define TRIAL_TICKS (GC_TICKS_PER_CACHE / 16)
+#define PROBATION_TICKS (GC_TICKS_PER_CACHE / 16)
 #define AHEAD_TICKS (2 * GC_TICKS_PER_CACHE)
 #define CANDIDATES 32u
 #define MAX_DRAWS 128u
@@ -12,21 +12,22 @@
 
 u64 gc_policy_bytes(const struct gc_layout *layout)
 {
-	return gc_ghosts_bytes(layout) + gc_duels_bytes(layout) + gc_clearing_bytes(layout);
+	return gc_ghosts_bytes(layout) + gc_samples_bytes(layout) + gc_seq_evict_bytes(layout);
 }
 
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
 	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
-	return gc_ghosts_init(&policy->ghosts, layout) && gc_duels_init(&policy->duels, layout) &&
-	       gc_clearing_init(&policy->clearing, layout);
+	return gc_ghosts_init(&policy->ghosts, layout) &&
+	       gc_samples_init(&policy->samples, layout) &&
+	       gc_seq_evict_init(&policy->seq_evict, layout);
 }
 
 void gc_policy_destroy(struct gc_policy *policy)
 {
 	gc_env_free(policy->ghosts.entries);
-	gc_env_free(policy->duels.table);
-	gc_clearing_destroy(&policy->clearing);
+	gc_env_free(policy->samples.table);
+	gc_seq_evict_destroy(&policy->seq_evict);
 }
 
 u32 gc_policy_random(struct gc_policy *policy, u32 limit)
@@ -49,7 +50,7 @@ bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *ex
 }
 
 /* What was read ahead in a first epoch is due sooner than any miss, so it counts as read. */
-u8 gc_standing(const struct gc_policy *policy, const struct gc_extent *extent)
+u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent)
 {
 	u8 hits = READ_ONCE(extent->hits);
 
@@ -61,7 +62,7 @@ u8 gc_standing(const struct gc_policy *policy, const struct gc_extent *extent)
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
 {
 	static const u8 ageing[GC_MAX_HITS + 1] = { 96, 32, 2, 1 };
-	u64 age = (gc_idle_ticks(policy, extent) + 1ull) * ageing[gc_standing(policy, extent)];
+	u64 age = (gc_idle_ticks(policy, extent) + 1ull) * ageing[gc_frequency(policy, extent)];
 
 	return for_write && !gc_policy_is_hot(policy, extent) ? age + 2ull * HOT_TICKS : age;
 }
@@ -76,56 +77,56 @@ static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct 
 	return NULL;
 }
 
-static bool failed_trial(const struct gc_policy *policy, const struct gc_extent *extent)
+static bool failed_probation(const struct gc_policy *policy, const struct gc_extent *extent)
 {
-	return (extent->flags & GC_ON_TRIAL) && READ_ONCE(extent->hits) == 1 &&
-	       gc_idle_ticks(policy, extent) >= TRIAL_TICKS;
+	return (extent->flags & GC_ON_PROBATION) && READ_ONCE(extent->hits) == 1 &&
+	       gc_idle_ticks(policy, extent) >= PROBATION_TICKS;
 }
 
-static bool consider(const struct gc_policy *policy, struct gc_candidates *candidates,
+static bool consider(const struct gc_policy *policy, struct gc_victims *victims,
 		     struct gc_extent *extent)
 {
 	struct gc_extent **idlest;
 
 	if (!extent || !gc_evictable(extent))
 		return false;
-	idlest = failed_trial(policy, extent) ? &candidates->failed :
-						&candidates->of[gc_standing(policy, extent)];
-	candidates->rivals |= idlest != &candidates->failed;
+	idlest = failed_probation(policy, extent) ? &victims->failed :
+						    &victims->of[gc_frequency(policy, extent)];
+	victims->any |= idlest != &victims->failed;
 	if (!*idlest || gc_idle_ticks(policy, extent) > gc_idle_ticks(policy, *idlest))
 		*idlest = extent;
 	return true;
 }
 
-struct gc_candidates gc_sample(struct gc_policy *policy)
+struct gc_victims gc_draw_victims(struct gc_policy *policy)
 {
 	struct gc_index *index = policy->index;
-	struct gc_candidates candidates = { .failed = NULL };
+	struct gc_victims victims = { .failed = NULL };
 	u32 found = 0;
 
 	if (!policy->index->totals.evictable)
-		return candidates;
-	for (; candidates.looks < MAX_DRAWS && found < CANDIDATES; candidates.looks++)
-		found += consider(policy, &candidates,
+		return victims;
+	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
+		found += consider(policy, &victims,
 				  &index->slots[1 + gc_policy_random(policy, index->high_water)]);
 	if (!found) {
-		candidates.looks += SCANNED_SLOTS;
-		consider(policy, &candidates, scan_for_victim(policy, index));
+		victims.looks += SCANNED_SLOTS;
+		consider(policy, &victims, scan_for_victim(policy, index));
 	}
-	return candidates;
+	return victims;
 }
 
-struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candidates *candidates,
+struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_victims *victims,
 				bool for_write)
 {
-	struct gc_extent **worst = candidates->of, *taken;
+	struct gc_extent **worst = victims->of, *taken;
 
 	for (u32 hits = 1; hits <= GC_MAX_HITS; hits++) {
-		struct gc_extent *extent = candidates->of[hits];
+		struct gc_extent *extent = victims->of[hits];
 
 		if (!*worst || (extent && badness(policy, extent, for_write) >
 						  badness(policy, *worst, for_write)))
-			worst = &candidates->of[hits];
+			worst = &victims->of[hits];
 	}
 	taken = *worst;
 	*worst = NULL;
@@ -134,15 +135,14 @@ struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candid
 
 struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 {
-	struct gc_extent *victim = gc_clearing_next(policy);
+	struct gc_extent *victim = gc_seq_evict_next(policy);
 
 	if (victim)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
-		struct gc_candidates candidates = gc_sample(policy);
-		struct gc_extent *worst = candidates.failed ?
-						  candidates.failed :
-						  gc_take_worst(policy, &candidates, true);
+		struct gc_victims victims = gc_draw_victims(policy);
+		struct gc_extent *worst =
+			victims.failed ? victims.failed : gc_take_worst(policy, &victims, true);
 
 		if (!worst)
 			break;
@@ -155,7 +155,7 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 
 void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim)
 {
-	struct gc_sighting seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
+	struct gc_ghost seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
 
 	if (READ_ONCE(victim->hits))
 		gc_ghost_note(&policy->ghosts, victim->origin, victim->blocks, policy->clock, seen);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What to admit and what to evict. Training reads each sample once per epoch, so in a data set
- * larger than the cache a newcomer is worth no more than its victim, and replacing one with the
+ * larger than the cache a candidate is worth no more than its victim, and replacing one with the
  * other only wears the SSD. A full cache therefore admits read misses only while a sample shows
- * that newcomers are read again sooner than victims. docs/admission.md has the whole of it.
+ * that candidates are read again sooner than victims. docs/admission.md has the whole of it.
  *
  * The policy does no I/O, and no promise depends on it. All but gc_policy_touch() needs the
  * cache's lock.
@@ -28,8 +28,8 @@ struct gc_policy {
 	u64 random;
 	u32 scan_cursor;
 	struct gc_ghosts ghosts;
-	struct gc_duels duels;
-	struct gc_clearing clearing;
+	struct gc_samples samples;
+	struct gc_seq_evict seq_evict;
 };
 
 u64 gc_policy_bytes(const struct gc_layout *layout);
@@ -37,8 +37,8 @@ bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout);
 void gc_policy_destroy(struct gc_policy *policy);
 
 /*
- * A hit from @block on. One pass in several reads counts once. With no lock, a count may be lost, or
- * go to the slot's next extent.
+ * A hit from @block on. One pass in several reads counts once. With no lock, a count may be lost,
+ * or go to the slot's next extent.
  */
 static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_extent *extent,
 				   u64 block)
@@ -71,7 +71,9 @@ static inline void gc_policy_stamp(const struct gc_policy *policy, struct gc_ext
 	new->last_read = new->origin % GC_REGION_BLOCKS;
 }
 
-/* Data that is read stays apart where there are slots for it, so that each part has its own fate. */
+/*
+ * Data that is read stays apart where there are slots for it, so that each part has its own fate.
+ */
 static inline bool gc_policy_may_merge(const struct gc_policy *policy, const struct gc_extent *old,
 				       const struct gc_extent *new)
 {
@@ -85,19 +87,19 @@ static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_
 }
 
 /* For each count of hits, the idlest extent of a random sample, or NULL. */
-struct gc_candidates {
+struct gc_victims {
 	struct gc_extent *of[GC_MAX_HITS + 1];
-	bool rivals; /* any of those */
-	struct gc_extent *failed; /* on trial, and not read again in time */
+	bool any; /* any of those */
+	struct gc_extent *failed; /* on probation, and not read again in time */
 	u32 looks; /* at slots, to find them */
 };
 
 u32 gc_policy_random(struct gc_policy *policy, u32 limit);
 /* The count of hits that the extent is judged by. */
-u8 gc_standing(const struct gc_policy *policy, const struct gc_extent *extent);
-struct gc_candidates gc_sample(struct gc_policy *policy);
-/* Takes the worst out of @candidates. NULL if none is left. */
-struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_candidates *candidates,
+u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent);
+struct gc_victims gc_draw_victims(struct gc_policy *policy);
+/* Takes the worst out of @victims. NULL if none is left. */
+struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_victims *victims,
 				bool for_write);
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);

@@ -15,107 +15,109 @@ static u32 missed_bits(const struct gc_layout *layout)
 	       BITS_PER_CACHE_WINDOW;
 }
 
-u64 gc_pattern_bytes(const struct gc_layout *layout)
+u64 gc_readahead_bytes(const struct gc_layout *layout)
 {
 	return missed_bits(layout) / 8;
 }
 
-bool gc_pattern_init(struct gc_pattern *pattern, const struct gc_layout *layout)
+bool gc_readahead_init(struct gc_readahead *readahead, const struct gc_layout *layout)
 {
-	pattern->missed_bits = missed_bits(layout);
-	pattern->missed = gc_env_alloc(gc_pattern_bytes(layout));
-	return pattern->missed;
+	readahead->missed_bits = missed_bits(layout);
+	readahead->missed = gc_env_alloc(gc_readahead_bytes(layout));
+	return readahead->missed;
 }
 
 /* The stream that @sector continues, or else the stalest. */
-static struct gc_stream *stream_at(struct gc_pattern *pattern, u64 sector)
+static struct gc_stream *stream_at(struct gc_readahead *readahead, u64 sector)
 {
-	struct gc_stream *stalest = pattern->streams;
+	struct gc_stream *stalest = readahead->streams;
 
 	for (u32 i = 0; i < GC_STREAMS; i++) {
-		if (pattern->streams[i].next_sector == sector)
-			return &pattern->streams[i];
-		if (pattern->streams[i].last_used < stalest->last_used)
-			stalest = &pattern->streams[i];
+		if (readahead->streams[i].next_sector == sector)
+			return &readahead->streams[i];
+		if (readahead->streams[i].last_used < stalest->last_used)
+			stalest = &readahead->streams[i];
 	}
 	return stalest;
 }
 
-bool gc_past_cutoff(struct gc_pattern *pattern, u64 sector)
+bool gc_past_cutoff(struct gc_readahead *readahead, u64 sector)
 {
-	u64 cutoff = gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB) * 2ull;
+	u64 cutoff = gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB) * 2ull;
 	const struct gc_stream *stream;
 
 	if (!cutoff)
 		return false;
-	stream = stream_at(pattern, sector);
+	stream = stream_at(readahead, sector);
 	return stream->next_sector == sector && stream->sectors >= cutoff;
 }
 
-void gc_note_sequence(struct gc_pattern *pattern, u64 sector, u32 sectors)
+void gc_note_sequence(struct gc_readahead *readahead, u64 sector, u32 sectors)
 {
 	struct gc_stream *stream;
 
-	if (!gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
+	if (!gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return;
-	stream = stream_at(pattern, sector);
+	stream = stream_at(readahead, sector);
 	if (stream->next_sector != sector)
 		stream->sectors = 0;
 	stream->sectors += sectors;
 	stream->next_sector = sector + sectors;
-	stream->last_used = ++pattern->stream_clock;
+	stream->last_used = ++readahead->stream_clock;
 }
 
-static bool was_missed(const struct gc_pattern *pattern, u64 window)
+static bool was_missed(const struct gc_readahead *readahead, u64 window)
 {
-	u32 bit = window % pattern->missed_bits;
+	u32 bit = window % readahead->missed_bits;
 
-	return pattern->missed[bit / 64] >> bit % 64 & 1;
+	return readahead->missed[bit / 64] >> bit % 64 & 1;
 }
 
 /* Begins anew once the bitmap is crowded. False while that takes more calls. */
-static bool forget_if_crowded(struct gc_pattern *pattern)
+static bool forget_if_crowded(struct gc_readahead *readahead)
 {
 	u32 words;
 
-	if (pattern->missed_count >= 2 * pattern->missed_bits / BITS_PER_CACHE_WINDOW) {
-		pattern->stale_words = pattern->missed_bits / 64;
-		pattern->missed_count = 0;
-		pattern->density = 0;
+	if (readahead->missed_count >= 2 * readahead->missed_bits / BITS_PER_CACHE_WINDOW) {
+		readahead->stale_words = readahead->missed_bits / 64;
+		readahead->missed_count = 0;
+		readahead->density = 0;
 	}
-	words = min_t(u32, pattern->stale_words, CLEARED_PER_MISS);
-	pattern->stale_words -= words;
-	memset(pattern->missed + pattern->stale_words, 0, words * sizeof(u64));
-	return !pattern->stale_words;
+	words = min_t(u32, readahead->stale_words, CLEARED_PER_MISS);
+	readahead->stale_words -= words;
+	memset(readahead->missed + readahead->stale_words, 0, words * sizeof(u64));
+	return !readahead->stale_words;
 }
 
-static void note_missed(struct gc_pattern *pattern, u64 window)
+static void note_missed(struct gc_readahead *readahead, u64 window)
 {
-	u32 bit = window % pattern->missed_bits, near = 0;
+	u32 bit = window % readahead->missed_bits, near = 0;
 
 	for (u32 distance = 1; distance <= NEIGHBOURS / 2; distance++)
-		near += was_missed(pattern, window - distance) +
-			was_missed(pattern, window + distance);
-	pattern->density += near * DENSITY_WEIGHT - DIV_ROUND_UP(pattern->density, DENSITY_WEIGHT);
-	pattern->missed[bit / 64] |= 1ull << bit % 64;
-	pattern->missed_count++;
+		near += was_missed(readahead, window - distance) +
+			was_missed(readahead, window + distance);
+	readahead->density +=
+		near * DENSITY_WEIGHT - DIV_ROUND_UP(readahead->density, DENSITY_WEIGHT);
+	readahead->missed[bit / 64] |= 1ull << bit % 64;
+	readahead->missed_count++;
 }
 
 /*
  * The windows missed so far, divided by how densely they lie, estimate the area that is being read.
  * Reading around pays if the rest of that area fits the free space: all of it will then be hit.
  */
-bool gc_worth_reading_around(struct gc_pattern *pattern, u64 block, u32 spare_blocks)
+bool gc_worth_reading_around(struct gc_readahead *readahead, u64 block, u32 spare_blocks)
 {
 	u64 window = block / GC_WINDOW_BLOCKS, spare = spare_blocks / GC_WINDOW_BLOCKS;
 
 	/* Reading ahead would hide from the cut-off that a run is sequential. */
-	if (!spare || !gc_setting(pattern->settings, GC_SET_READ_AROUND) ||
-	    gc_setting(pattern->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
+	if (!spare || !gc_setting(readahead->settings, GC_SET_READ_AROUND) ||
+	    gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return false;
-	if ((pattern->stale_words || !was_missed(pattern, window)) && forget_if_crowded(pattern))
-		note_missed(pattern, window);
-	return pattern->missed_count >= MIN_MISSED_WINDOWS &&
-	       (u64)pattern->missed_count * DENSITY_ONE <=
-		       (pattern->missed_count + spare * 3 / 2) * pattern->density;
+	if ((readahead->stale_words || !was_missed(readahead, window)) &&
+	    forget_if_crowded(readahead))
+		note_missed(readahead, window);
+	return readahead->missed_count >= MIN_MISSED_WINDOWS &&
+	       (u64)readahead->missed_count * DENSITY_ONE <=
+		       (readahead->missed_count + spare * 3 / 2) * readahead->density;
 }

@@ -15,7 +15,7 @@ struct gc_stream {
 	u64 last_used;
 };
 
-struct gc_pattern {
+struct gc_readahead {
 	spinlock_t *lock;
 	const struct gc_settings *settings;
 	struct gc_stream streams[GC_STREAMS];
@@ -27,13 +27,13 @@ struct gc_pattern {
 	u32 density; /* a moving average of how many of a miss's neighbours were missed too */
 };
 
-u64 gc_pattern_bytes(const struct gc_layout *layout);
-bool gc_pattern_init(struct gc_pattern *pattern, const struct gc_layout *layout);
+u64 gc_readahead_bytes(const struct gc_layout *layout);
+bool gc_readahead_init(struct gc_readahead *readahead, const struct gc_layout *layout);
 
 /* Whether I/O at @sector continues a run that is past the sequential cut-off. */
-bool gc_past_cutoff(struct gc_pattern *pattern, u64 sector);
-void gc_note_sequence(struct gc_pattern *pattern, u64 sector, u32 sectors);
+bool gc_past_cutoff(struct gc_readahead *readahead, u64 sector);
+void gc_note_sequence(struct gc_readahead *readahead, u64 sector, u32 sectors);
 /* Told of each admitted miss: whether to read the rest of its window. */
-bool gc_worth_reading_around(struct gc_pattern *pattern, u64 block, u32 spare_blocks);
+bool gc_worth_reading_around(struct gc_readahead *readahead, u64 block, u32 spare_blocks);
 
 #endif

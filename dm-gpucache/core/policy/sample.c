@@ -2,11 +2,11 @@
 #include "policy/sample.h"
 #include "policy/policy.h"
 
-#define MAX_DUELS 2048u
-/* A table's worth of duels begins while this many times the cache's size is missed. */
+#define MAX_SAMPLES 2048u
+/* A table's worth of samples begins while this many times the cache's size is missed. */
 #define CACHES_PER_TABLE 4u
-#define MAX_SAVED_DUELS 4u
-#define DUEL_TICKS (8 * GC_TICKS_PER_CACHE)
+#define MAX_SAVED_SAMPLES 4u
+#define SAMPLE_TICKS (8 * GC_TICKS_PER_CACHE)
 
 /* Some wins are seen at once, so the losses must be looked for soon. */
 #define POLL_ROUND_TICKS 4u
@@ -21,39 +21,39 @@
 #define SCORE_LIMIT 32
 #define SCORE_AT_REST (-4)
 #define SCORE_FORGIVEN (-8)
-#define DUELS_PER_FADE 4u
+#define SAMPLES_PER_FADE 4u
 
-/* Few duels are decided quickly, so their score fades slowly. */
-#define TRIAL_WIN 4
-#define TRIAL_LOSS (-6)
-#define DUELS_PER_TRIAL_FADE 32u
+/* Few samples are decided quickly, so their score fades slowly. */
+#define PROBATION_WIN 4
+#define PROBATION_LOSS (-6)
+#define SAMPLES_PER_PROBATION_FADE 32u
 
-static u32 duel_count(const struct gc_layout *layout)
+static u32 sample_count(const struct gc_layout *layout)
 {
-	return min_t(u32, layout->extents, MAX_DUELS);
+	return min_t(u32, layout->extents, MAX_SAMPLES);
 }
 
-u64 gc_duels_bytes(const struct gc_layout *layout)
+u64 gc_samples_bytes(const struct gc_layout *layout)
 {
-	return duel_count(layout) * sizeof(struct gc_duel);
+	return sample_count(layout) * sizeof(struct gc_sample);
 }
 
-bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout)
+bool gc_samples_init(struct gc_samples *samples, const struct gc_layout *layout)
 {
-	duels->count = duel_count(layout);
-	duels->spacing = CACHES_PER_TABLE * layout->area[GC_AREA_DATA].blocks / duels->count;
-	for (u32 kind = 0; kind < GC_NEWCOMER_KINDS; kind++) {
-		duels->score[kind][false] = SCORE_AT_REST;
-		duels->score[kind][true] = SCORE_AT_REST;
+	samples->count = sample_count(layout);
+	samples->spacing = CACHES_PER_TABLE * layout->area[GC_AREA_DATA].blocks / samples->count;
+	for (u32 kind = 0; kind < GC_CANDIDATE_KINDS; kind++) {
+		samples->score[kind][false] = SCORE_AT_REST;
+		samples->score[kind][true] = SCORE_AT_REST;
 	}
-	duels->trial_score = -SCORE_LIMIT;
-	duels->table = gc_env_alloc(gc_duels_bytes(layout));
-	return duels->table;
+	samples->probation_score = -SCORE_LIMIT;
+	samples->table = gc_env_alloc(gc_samples_bytes(layout));
+	return samples->table;
 }
 
-static struct gc_duel *duel_for(const struct gc_duels *duels, u64 newcomer)
+static struct gc_sample *sample_for(const struct gc_samples *samples, u64 candidate)
 {
-	return &duels->table[(gc_mix(newcomer) >> 32) * duels->count >> 32];
+	return &samples->table[(gc_mix(candidate) >> 32) * samples->count >> 32];
 }
 
 static int add(int *score, int change)
@@ -66,45 +66,45 @@ static int add(int *score, int change)
 	return *score;
 }
 
-static bool quick(const struct gc_policy *policy, const struct gc_duel *duel)
+static bool quick(const struct gc_policy *policy, const struct gc_sample *sample)
 {
-	return policy->clock - duel->started < QUICK_TICKS;
+	return policy->clock - sample->started < QUICK_TICKS;
 }
 
-/* A stranger's quick win earns it a trial, and not a place for good. */
-static void win(struct gc_policy *policy, struct gc_duel *duel)
+/* An unseen block's quick win earns it probation, and not a place for good. */
+static void win(struct gc_policy *policy, struct gc_sample *sample)
 {
-	bool stranger = duel->pairing.newcomer == GC_STRANGER;
+	bool unseen = sample->pairing.candidate == GC_UNSEEN;
 
-	if (stranger && quick(policy, duel))
-		add(&policy->duels.trial_score, TRIAL_WIN);
-	add(&policy->duels.score[duel->pairing.newcomer][duel->pairing.victim_reread],
-	    !stranger && quick(policy, duel) ? QUICK_WIN : WIN);
-	duel->open = false;
+	if (unseen && quick(policy, sample))
+		add(&policy->samples.probation_score, PROBATION_WIN);
+	add(&policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread],
+	    !unseen && quick(policy, sample) ? QUICK_WIN : WIN);
+	sample->open = false;
 }
 
-/* Where a kind of newcomer is losing, the less promising kinds would lose too. */
-static void lose(struct gc_policy *policy, struct gc_duel *duel)
+/* Where a kind of candidate is losing, the less promising kinds would lose too. */
+static void lose(struct gc_policy *policy, struct gc_sample *sample)
 {
-	bool reread = duel->pairing.victim_reread;
+	bool reread = sample->pairing.victim_reread;
 
-	if (duel->pairing.newcomer == GC_STRANGER && quick(policy, duel))
-		add(&policy->duels.trial_score, TRIAL_LOSS);
-	if (add(&policy->duels.score[duel->pairing.newcomer][reread], LOSS) < 0)
-		for (u32 kind = 0; kind < duel->pairing.newcomer; kind++)
-			add(&policy->duels.score[kind][reread], LOSS);
-	duel->open = false;
+	if (sample->pairing.candidate == GC_UNSEEN && quick(policy, sample))
+		add(&policy->samples.probation_score, PROBATION_LOSS);
+	if (add(&policy->samples.score[sample->pairing.candidate][reread], LOSS) < 0)
+		for (u32 kind = 0; kind < sample->pairing.candidate; kind++)
+			add(&policy->samples.score[kind][reread], LOSS);
+	sample->open = false;
 }
 
 /*
- * Hits know nothing of duels: stamps tell later whether there was a read. A fill leaves a stamp
+ * Hits know nothing of samples: stamps tell later whether there was a read. A fill leaves a stamp
  * too, so for a block that was admitted with @hits only a higher count does.
  */
 static bool read_since(struct gc_policy *policy, u64 block, u32 tick, u8 hits)
 {
 	const struct gc_extent *extent = gc_index_first(policy->index, block, block + 1);
 	u32 now = policy->clock;
-	struct gc_sighting seen;
+	struct gc_ghost seen;
 
 	if (extent)
 		return READ_ONCE(extent->hits) > hits &&
@@ -112,46 +112,47 @@ static bool read_since(struct gc_policy *policy, u64 block, u32 tick, u8 hits)
 	return gc_ghost_find(&policy->ghosts, block, now, &seen) && now - seen.stamp < now - tick;
 }
 
-static bool victim_was_read(struct gc_policy *policy, const struct gc_duel *duel)
+static bool victim_was_read(struct gc_policy *policy, const struct gc_sample *sample)
 {
-	return read_since(policy, duel->victim, duel->started, 0);
+	return read_since(policy, sample->victim, sample->started, 0);
 }
 
-static void poll_duel(struct gc_policy *policy, struct gc_duel *duel)
+static void poll_sample(struct gc_policy *policy, struct gc_sample *sample)
 {
-	bool won = read_since(policy, duel->newcomer, duel->started, duel->admitted_hits);
-	bool lost = victim_was_read(policy, duel);
+	bool won = read_since(policy, sample->candidate, sample->started, sample->admitted_hits);
+	bool lost = victim_was_read(policy, sample);
 
 	if (won && !lost)
-		win(policy, duel);
+		win(policy, sample);
 	else if (lost && !won)
-		lose(policy, duel);
-	else if (won || policy->clock - duel->started > DUEL_TICKS)
-		duel->open = false;
+		lose(policy, sample);
+	else if (won || policy->clock - sample->started > SAMPLE_TICKS)
+		sample->open = false;
 }
 
-void gc_duels_judge(struct gc_policy *policy, u64 block, u32 blocks)
+void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks)
 {
-	struct gc_duels *duels = &policy->duels;
-	struct gc_duel *duel = duel_for(duels, block);
-	u32 polls = blocks * duels->count / (POLL_ROUND_TICKS * policy->tick_blocks);
+	struct gc_samples *samples = &policy->samples;
+	struct gc_sample *sample = sample_for(samples, block);
+	u32 polls = blocks * samples->count / (POLL_ROUND_TICKS * policy->tick_blocks);
 
-	duels->credit = min_t(u32, duels->credit + blocks, MAX_SAVED_DUELS * duels->spacing);
-	if (duel->open && duel->newcomer == block) {
-		if (victim_was_read(policy, duel))
-			lose(policy, duel);
+	samples->credit =
+		min_t(u32, samples->credit + blocks, MAX_SAVED_SAMPLES * samples->spacing);
+	if (sample->open && sample->candidate == block) {
+		if (victim_was_read(policy, sample))
+			lose(policy, sample);
 		else
-			win(policy, duel);
+			win(policy, sample);
 	}
 	for (polls = clamp_t(u32, polls, MIN_POLLS, MAX_POLLS); polls; polls--) {
-		if (++duels->cursor == duels->count)
-			duels->cursor = 0;
-		if (duels->table[duels->cursor].open)
-			poll_duel(policy, &duels->table[duels->cursor]);
+		if (++samples->cursor == samples->count)
+			samples->cursor = 0;
+		if (samples->table[samples->cursor].open)
+			poll_sample(policy, &samples->table[samples->cursor]);
 	}
 }
 
-/* A copy wins no duel and loses none. Nor does the first epoch of a new data set. */
+/* A copy wins no sample and loses none. Nor does the first epoch of a new data set. */
 static void fade(int *score)
 {
 	if (*score > SCORE_AT_REST)
@@ -160,28 +161,28 @@ static void fade(int *score)
 		++*score;
 }
 
-void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel)
+void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample)
 {
-	struct gc_duel *place = duel_for(duels, duel->newcomer);
+	struct gc_sample *place = sample_for(samples, sample->candidate);
 
-	if (duels->credit < duels->spacing || place->open)
+	if (samples->credit < samples->spacing || place->open)
 		return;
-	duels->credit -= duels->spacing;
-	*place = *duel;
-	if (++duels->begun % DUELS_PER_TRIAL_FADE == 0 && gc_trials_pay(duels))
-		fade(&duels->trial_score);
-	if (duels->begun % DUELS_PER_FADE)
+	samples->credit -= samples->spacing;
+	*place = *sample;
+	if (++samples->begun % SAMPLES_PER_PROBATION_FADE == 0 && gc_probation_pays(samples))
+		fade(&samples->probation_score);
+	if (samples->begun % SAMPLES_PER_FADE)
 		return;
-	fade(&duels->score[GC_STRANGER][false]);
-	fade(&duels->score[GC_STRANGER][true]);
+	fade(&samples->score[GC_UNSEEN][false]);
+	fade(&samples->score[GC_UNSEEN][true]);
 }
 
-int gc_duels_score(const struct gc_duels *duels, struct gc_pairing pairing)
+int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing)
 {
 	int best = -SCORE_LIMIT;
 
-	for (u32 kind = 0; kind <= pairing.newcomer; kind++)
-		if (duels->score[kind][pairing.victim_reread] > best)
-			best = duels->score[kind][pairing.victim_reread];
+	for (u32 kind = 0; kind <= pairing.candidate; kind++)
+		if (samples->score[kind][pairing.victim_reread] > best)
+			best = samples->score[kind][pairing.victim_reread];
 	return best;
 }

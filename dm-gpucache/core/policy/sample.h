@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finds out whether replacing pays. For a sample of the misses it watches the newcomer and its
+ * Finds out whether replacing pays. For a sample of the misses it watches the candidate and its
  * victim, whichever of them is cached, and keeps a score of which is read again first.
  */
 #ifndef GC_SAMPLE_H
@@ -13,53 +13,53 @@ struct gc_policy;
 /* Beyond this, a score is no run of luck. */
 #define GC_CLEAR_SCORE 12
 
-/* When the newcomer was last read. Each kind is at least as promising as the one before. */
-enum gc_newcomer {
-	GC_STRANGER,
+/* When the candidate was last read. Each kind is at least as promising as the one before. */
+enum gc_candidate {
+	GC_UNSEEN,
 	GC_KNOWN, /* before its victim */
 	GC_RECENT, /* after its victim */
-	GC_NEWCOMER_KINDS,
+	GC_CANDIDATE_KINDS,
 };
 
 /* Each pairing has its own score. */
 struct gc_pairing {
-	u8 newcomer; /* enum gc_newcomer */
+	u8 candidate; /* enum gc_candidate */
 	bool victim_reread;
 };
 
-struct gc_duel {
-	u64 newcomer, victim; /* a block of each */
+struct gc_sample {
+	u64 candidate, victim; /* a block of each */
 	u32 started;
 	struct gc_pairing pairing;
-	u8 admitted_hits; /* 0 if the newcomer was kept out */
+	u8 admitted_hits; /* 0 if the candidate was kept out */
 	bool open;
 };
 
-struct gc_duels {
-	struct gc_duel *table; /* by a hash of the newcomer */
+struct gc_samples {
+	struct gc_sample *table; /* by a hash of the candidate */
 	u32 count;
 	u32 cursor;
-	u32 spacing; /* missed blocks for each duel */
+	u32 spacing; /* missed blocks for each sample */
 	u32 credit; /* missed blocks that have had none yet */
 	u32 begun;
-	int score[GC_NEWCOMER_KINDS][2];
-	int trial_score; /* of the strangers' duels that are decided quickly */
+	int score[GC_CANDIDATE_KINDS][2];
+	int probation_score; /* of unseen blocks' samples that are decided quickly */
 };
 
-u64 gc_duels_bytes(const struct gc_layout *layout);
-bool gc_duels_init(struct gc_duels *duels, const struct gc_layout *layout);
+u64 gc_samples_bytes(const struct gc_layout *layout);
+bool gc_samples_init(struct gc_samples *samples, const struct gc_layout *layout);
 
 /* Told of each miss, for which @block stands. */
-void gc_duels_judge(struct gc_policy *policy, u64 block, u32 blocks);
-/* Begins this duel if one is due. */
-void gc_duels_offer(struct gc_duels *duels, const struct gc_duel *duel);
-/* Positive while replacing pays. A kind of newcomer has the score of a less promising one too. */
-int gc_duels_score(const struct gc_duels *duels, struct gc_pairing pairing);
+void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks);
+/* Begins this sample if one is due. */
+void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample);
+/* Positive while replacing pays. A kind of candidate has the score of a less promising one too. */
+int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing);
 
-/* Whether strangers do better than victims in the short run, if not in the long. */
-static inline bool gc_trials_pay(const struct gc_duels *duels)
+/* Whether unseen blocks do better than victims in the short run, if not in the long. */
+static inline bool gc_probation_pays(const struct gc_samples *samples)
 {
-	return duels->trial_score > 0;
+	return samples->probation_score > 0;
 }
 
 #endif

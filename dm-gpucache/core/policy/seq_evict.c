@@ -2,51 +2,52 @@
 #include "policy/seq_evict.h"
 #include "policy/policy.h"
 
-#define BANDS 16u
-#define PLOT_BLOCKS 64u
+#define WINDOWS 16u
+#define CLUSTER_BLOCKS 64u
 #define SLOTS_PER_CALL 2048u
 #define STEPS_PER_CALL 256u
-/* Bounds the cost of surveys that find little, as when most data is dirty or hot. */
-#define SURVEY_TICKS 4u
+/* Bounds the cost of scans that find little, as when most data is dirty or hot. */
+#define SCAN_TICKS 4u
 /* What was read this lately may yet turn out to be hot. */
 #define YOUNG_TICKS (GC_TICKS_PER_CACHE / 8)
 
-static u32 band_plots(const struct gc_layout *layout)
+static u32 window_clusters(const struct gc_layout *layout)
 {
-	return DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, BANDS * PLOT_BLOCKS);
+	return DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, WINDOWS * CLUSTER_BLOCKS);
 }
 
 static u32 list_capacity(const struct gc_layout *layout)
 {
-	return 2 * (layout->extents / BANDS) + 1;
+	return 2 * (layout->extents / WINDOWS) + 1;
 }
 
-u64 gc_clearing_bytes(const struct gc_layout *layout)
+u64 gc_seq_evict_bytes(const struct gc_layout *layout)
 {
-	return band_plots(layout) * sizeof(u32) + list_capacity(layout) * sizeof(struct gc_listed);
+	return window_clusters(layout) * sizeof(u32) +
+	       list_capacity(layout) * sizeof(struct gc_listed);
 }
 
-bool gc_clearing_init(struct gc_clearing *clearing, const struct gc_layout *layout)
+bool gc_seq_evict_init(struct gc_seq_evict *seq_evict, const struct gc_layout *layout)
 {
-	clearing->band_plots = band_plots(layout);
-	clearing->plot = clearing->band_plots;
-	clearing->band_start = (BANDS - 1) * clearing->band_plots;
-	clearing->began = -SURVEY_TICKS;
-	clearing->capacity = list_capacity(layout);
-	clearing->lists = gc_env_alloc(clearing->band_plots * sizeof(u32));
-	clearing->entries = gc_env_alloc(clearing->capacity * sizeof(struct gc_listed));
-	return clearing->lists && clearing->entries;
+	seq_evict->window_clusters = window_clusters(layout);
+	seq_evict->cluster = seq_evict->window_clusters;
+	seq_evict->window_start = (WINDOWS - 1) * seq_evict->window_clusters;
+	seq_evict->began = -SCAN_TICKS;
+	seq_evict->capacity = list_capacity(layout);
+	seq_evict->lists = gc_env_alloc(seq_evict->window_clusters * sizeof(u32));
+	seq_evict->entries = gc_env_alloc(seq_evict->capacity * sizeof(struct gc_listed));
+	return seq_evict->lists && seq_evict->entries;
 }
 
-void gc_clearing_destroy(struct gc_clearing *clearing)
+void gc_seq_evict_destroy(struct gc_seq_evict *seq_evict)
 {
-	gc_env_free(clearing->lists);
-	gc_env_free(clearing->entries);
+	gc_env_free(seq_evict->lists);
+	gc_env_free(seq_evict->entries);
 }
 
-static u32 plot_of(const struct gc_clearing *clearing, const struct gc_extent *extent)
+static u32 cluster_of(const struct gc_seq_evict *seq_evict, const struct gc_extent *extent)
 {
-	return extent->ssd / PLOT_BLOCKS - clearing->band_start;
+	return extent->ssd / CLUSTER_BLOCKS - seq_evict->window_start;
 }
 
 static bool may_go(const struct gc_policy *policy, const struct gc_extent *extent)
@@ -56,66 +57,67 @@ static bool may_go(const struct gc_policy *policy, const struct gc_extent *exten
 		policy->clock - READ_ONCE(extent->stamp) >= YOUNG_TICKS);
 }
 
-static void begin_survey(struct gc_clearing *clearing, u32 now)
+static void begin_scan(struct gc_seq_evict *seq_evict, u32 now)
 {
-	clearing->band_start =
-		(clearing->band_start + clearing->band_plots) % (BANDS * clearing->band_plots);
-	clearing->used = 0;
-	clearing->surveyed = 0;
-	clearing->plot = 0;
-	clearing->began = now;
-	clearing->surveying = true;
+	seq_evict->window_start = (seq_evict->window_start + seq_evict->window_clusters) %
+				  (WINDOWS * seq_evict->window_clusters);
+	seq_evict->used = 0;
+	seq_evict->scanned = 0;
+	seq_evict->cluster = 0;
+	seq_evict->began = now;
+	seq_evict->scanning = true;
 }
 
-static void survey(struct gc_clearing *clearing, const struct gc_index *index)
+static void scan(struct gc_seq_evict *seq_evict, const struct gc_index *index)
 {
-	u32 last = min_t(u32, clearing->surveyed + SLOTS_PER_CALL, index->high_water);
+	u32 last = min_t(u32, seq_evict->scanned + SLOTS_PER_CALL, index->high_water);
 
-	for (u32 slot = clearing->surveyed + 1; slot <= last; slot++) {
-		u32 plot = plot_of(clearing, &index->slots[slot]);
+	for (u32 slot = seq_evict->scanned + 1; slot <= last; slot++) {
+		u32 cluster = cluster_of(seq_evict, &index->slots[slot]);
 
-		if (plot >= clearing->band_plots || !gc_evictable(&index->slots[slot]) ||
-		    clearing->used + 1 == clearing->capacity)
+		if (cluster >= seq_evict->window_clusters || !gc_evictable(&index->slots[slot]) ||
+		    seq_evict->used + 1 == seq_evict->capacity)
 			continue;
-		clearing->entries[++clearing->used] =
-			(struct gc_listed){ slot, clearing->lists[plot] };
-		clearing->lists[plot] = clearing->used;
+		seq_evict->entries[++seq_evict->used] =
+			(struct gc_listed){ slot, seq_evict->lists[cluster] };
+		seq_evict->lists[cluster] = seq_evict->used;
 	}
-	clearing->surveyed = last;
-	clearing->surveying = last < index->high_water;
+	seq_evict->scanned = last;
+	seq_evict->scanning = last < index->high_water;
 }
 
 static struct gc_extent *next_listed(struct gc_policy *policy)
 {
-	struct gc_clearing *clearing = &policy->clearing;
+	struct gc_seq_evict *seq_evict = &policy->seq_evict;
 
-	for (u32 i = 0; i < STEPS_PER_CALL && clearing->plot < clearing->band_plots; i++) {
-		u32 *list = &clearing->lists[clearing->plot];
+	for (u32 i = 0; i < STEPS_PER_CALL && seq_evict->cluster < seq_evict->window_clusters;
+	     i++) {
+		u32 *list = &seq_evict->lists[seq_evict->cluster];
 		struct gc_extent *extent;
 
 		if (!*list) {
-			clearing->plot++;
+			seq_evict->cluster++;
 			continue;
 		}
-		extent = &policy->index->slots[clearing->entries[*list].slot];
-		*list = clearing->entries[*list].next;
-		if (plot_of(clearing, extent) == clearing->plot && may_go(policy, extent))
+		extent = &policy->index->slots[seq_evict->entries[*list].slot];
+		*list = seq_evict->entries[*list].next;
+		if (cluster_of(seq_evict, extent) == seq_evict->cluster && may_go(policy, extent))
 			return extent;
 	}
 	return NULL;
 }
 
-struct gc_extent *gc_clearing_next(struct gc_policy *policy)
+struct gc_extent *gc_seq_evict_next(struct gc_policy *policy)
 {
-	struct gc_clearing *clearing = &policy->clearing;
+	struct gc_seq_evict *seq_evict = &policy->seq_evict;
 	u32 now = policy->clock;
 
-	if (clearing->plot == clearing->band_plots && policy->space->long_run_wanted &&
-	    now - clearing->began >= SURVEY_TICKS) {
+	if (seq_evict->cluster == seq_evict->window_clusters && policy->space->long_run_wanted &&
+	    now - seq_evict->began >= SCAN_TICKS) {
 		policy->space->long_run_wanted = false;
-		begin_survey(clearing, now);
+		begin_scan(seq_evict, now);
 	}
-	if (clearing->surveying)
-		survey(clearing, policy->index);
-	return clearing->surveying ? NULL : next_listed(policy);
+	if (seq_evict->scanning)
+		scan(seq_evict, policy->index);
+	return seq_evict->scanning ? NULL : next_listed(policy);
 }

@@ -6,54 +6,53 @@
 #include "request/fragment.h"
 
 /* One at a time, since thousands may wait for the few blocks. */
-static void offer_scratch(struct gc_engine *engine)
+static void offer_bounce(struct gc_engine *engine)
 {
-	struct gc_step *first;
+	struct gc_work *first;
 
-	if (!engine->scratch_count || list_empty(&engine->scratch_waiters))
+	if (!engine->bounce_count || list_empty(&engine->bounce_waiters))
 		return;
-	first = list_first_entry(&engine->scratch_waiters, struct gc_step, link);
+	first = list_first_entry(&engine->bounce_waiters, struct gc_work, link);
 	list_del(&first->link);
-	gc_queue_step(first, 0);
+	gc_queue_work(first, 0);
 }
 
 /* The request may no longer need a block, or may have to wait for something else. */
-static void take_turn(struct gc_step *step)
+static void take_turn(struct gc_work *work)
 {
-	struct gc_engine *engine = gc_request_of(step)->engine;
+	struct gc_engine *engine = gc_request_of(work)->engine;
 
-	gc_request_resume(step);
+	gc_request_resume(work);
 	spin_lock_irq(engine->lock);
-	offer_scratch(engine);
+	offer_bounce(engine);
 	spin_unlock_irq(engine->lock);
 }
 
-bool gc_scratch_take(struct gc_engine *engine, struct gc_request *request)
+bool gc_bounce_get(struct gc_engine *engine, struct gc_request *request)
 {
-	if (!engine->scratch_count) {
-		gc_park(&request->step, take_turn, &engine->scratch_waiters);
+	if (!engine->bounce_count) {
+		gc_defer(&request->work, take_turn, &engine->bounce_waiters);
 		return false;
 	}
-	request->block = engine->scratch[--engine->scratch_count];
+	request->block = engine->bounce[--engine->bounce_count];
 	return true;
 }
 
-void gc_scratch_return(struct gc_engine *engine, struct gc_request *request)
+void gc_bounce_put(struct gc_engine *engine, struct gc_request *request)
 {
 	if (!request->block)
 		return;
-	engine->scratch[engine->scratch_count++] = request->block;
+	engine->bounce[engine->bounce_count++] = request->block;
 	request->block = NULL;
-	offer_scratch(engine);
+	offer_bounce(engine);
 }
 
 static void load_from_origin(struct gc_engine *engine, struct gc_request *request)
 {
-	request->step.run = request->block_loaded;
-	gc_io_then(
-		engine->disks, &request->io,
-		gc_block_transfer(GC_ORIGIN, GC_READ, gc_first_block(request), 1, &request->block),
-		&request->step);
+	request->work.run = request->block_loaded;
+	gc_io_then(engine->disks, &request->completion,
+		   gc_block_io(GC_ORIGIN, GC_READ, gc_first_block(request), 1, &request->block),
+		   &request->work);
 }
 
 /* Returns whether the origin has the block's current content. Still a reader, so none is reused. */
@@ -63,7 +62,7 @@ static bool note_unreadable(struct gc_engine *engine, struct gc_request *request
 	bool dirty;
 
 	spin_lock_irq(engine->lock);
-	if (gc_has_room(engine->meta, 1))
+	if (gc_journal_has_space(engine->meta, 1))
 		gc_map_unreadable(engine->meta, block, (struct gc_run){ request->source, 1 },
 				  GC_LOST);
 	dirty = gc_has_dirty(engine->index, block, block + 1);
@@ -85,12 +84,12 @@ static bool still_mapped_there(struct gc_engine *engine, const struct gc_request
 	return same;
 }
 
-static void loaded_from_ssd(struct gc_step *step)
+static void loaded_from_ssd(struct gc_work *work)
 {
-	struct gc_request *request = gc_request_of(step);
+	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
-	bool use_origin = step->error && note_unreadable(engine, request);
-	bool moved = step->error && !use_origin && !still_mapped_there(engine, request);
+	bool use_origin = work->error && note_unreadable(engine, request);
+	bool moved = work->error && !use_origin && !still_mapped_there(engine, request);
 
 	gc_reader_leave(engine->readers, request->reader);
 	if (use_origin)
@@ -98,10 +97,10 @@ static void loaded_from_ssd(struct gc_step *step)
 	else if (moved)
 		gc_block_load(engine, request, request->block_loaded);
 	else
-		request->block_loaded(step);
+		request->block_loaded(work);
 }
 
-void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_step_fn *then)
+void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_work_fn *then)
 {
 	u64 block = gc_first_block(request);
 	struct gc_extent *extent;
@@ -121,14 +120,14 @@ void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_step
 	spin_unlock_irq(engine->lock);
 
 	if (unreadable) {
-		request->step.error = -EIO;
-		then(&request->step);
+		request->work.error = -EIO;
+		then(&request->work);
 	} else if (from_ssd) {
-		request->step.run = loaded_from_ssd;
-		gc_io_then(engine->disks, &request->io,
-			   gc_data_transfer(engine->ssd, GC_READ,
-					    (struct gc_run){ request->source, 1 }, &request->block),
-			   &request->step);
+		request->work.run = loaded_from_ssd;
+		gc_io_then(engine->disks, &request->completion,
+			   gc_data_io(engine->ssd, GC_READ, (struct gc_run){ request->source, 1 },
+				      &request->block),
+			   &request->work);
 	} else {
 		load_from_origin(engine, request);
 	}

@@ -8,10 +8,13 @@
 struct gc_engine;
 
 /* With the cache's lock: gives request->block a block, or else makes the request wait for one. */
-bool gc_scratch_take(struct gc_engine *engine, struct gc_request *request);
-void gc_scratch_return(struct gc_engine *engine, struct gc_request *request);
+bool gc_bounce_get(struct gc_engine *engine, struct gc_request *request);
+void gc_bounce_put(struct gc_engine *engine, struct gc_request *request);
 
-/* Brings the block at the request's start into request->block, from wherever it is, then runs @then. */
-void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_step_fn *then);
+/*
+ * Brings the block at the request's start into request->block, from wherever it is, then runs
+ * @then.
+ */
+void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_work_fn *then);
 
 #endif

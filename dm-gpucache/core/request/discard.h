@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Discards: claim the whole blocks, drop their mappings, commit, then tell the origin. */
+/* Discards: lock the whole blocks, drop their mappings, commit, then tell the origin. */
 #ifndef GC_DISCARD_H
 #define GC_DISCARD_H
 

@@ -8,9 +8,9 @@
 #include "policy/policy.h"
 #include "request/fragment.h"
 
-static struct gc_fill *fill_of(struct gc_step *step)
+static struct gc_fill *fill_of(struct gc_work *work)
 {
-	return container_of(step, struct gc_fill, step);
+	return container_of(work, struct gc_fill, work);
 }
 
 static struct gc_fill *fill_new(struct gc_engine *engine, u64 start, u64 end,
@@ -18,19 +18,19 @@ static struct gc_fill *fill_new(struct gc_engine *engine, u64 start, u64 end,
 {
 	struct gc_fill *fill;
 
-	if (!gc_room_begin_fill(engine->meta, end - start))
+	if (!gc_reserve_begin_fill(engine->meta, end - start))
 		return NULL;
 	fill = gc_env_alloc_nowait(sizeof(*fill) + (end - start) * sizeof(void *));
 	if (!fill) {
-		gc_room_end_fill(engine->meta, end - start);
+		gc_reserve_end_fill(engine->meta, end - start);
 		return NULL;
 	}
 	fill->engine = engine;
-	fill->step.worker = &engine->fill_worker;
+	fill->work.wq = &engine->fill_wq;
 	fill->start = start;
 	fill->count = end - start;
 	fill->as = as;
-	fill->claim.cancelled = true; /* as good as, until it is taken */
+	fill->range.cancelled = true; /* as good as, until it is taken */
 	return fill;
 }
 
@@ -38,21 +38,21 @@ void gc_fill_free(struct gc_engine *engine, struct gc_fill *fill)
 {
 	gc_blocks_free(fill->blocks, fill->count);
 	spin_lock_irq(engine->lock);
-	if (!fill->claim.cancelled)
-		gc_claim_release(engine->claims, &fill->claim);
-	gc_room_end_fill(engine->meta, fill->count);
+	if (!fill->range.cancelled)
+		gc_unlock_range(engine->ranges, &fill->range);
+	gc_reserve_end_fill(engine->meta, fill->count);
 	engine->fills_ended += fill->count;
-	gc_wake_steps(&engine->fill_waiters, 0);
+	gc_wake_waiters(&engine->fill_waiters, 0);
 	spin_unlock_irq(engine->lock);
 	gc_env_free(fill);
 }
 
 static bool still_wanted(const struct gc_engine *engine, const struct gc_fill *fill)
 {
-	return !fill->step.error && !fill->claim.cancelled && gc_ssd_works(engine->ssd);
+	return !fill->work.error && !fill->range.cancelled && gc_ssd_works(engine->ssd);
 }
 
-static void store(struct gc_step *step);
+static void store(struct gc_work *work);
 
 static void map_run(struct gc_engine *engine, struct gc_fill *fill)
 {
@@ -68,36 +68,36 @@ static void map_run(struct gc_engine *engine, struct gc_fill *fill)
 	engine->counters[GC_FILL_BYTES] += (u64)fill->run.blocks * GC_BLOCK_SIZE;
 }
 
-static void land_run(struct gc_step *step)
+static void insert_run(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(step);
+	struct gc_fill *fill = fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	bool wanted;
 
 	spin_lock_irq(engine->lock);
 	wanted = still_wanted(engine, fill);
-	if (wanted && !gc_has_room(engine->meta, fill->run.blocks)) {
-		gc_park(step, land_run, gc_room_waiters(engine->meta));
+	if (wanted && !gc_journal_has_space(engine->meta, fill->run.blocks)) {
+		gc_defer(work, insert_run, gc_space_waiters(engine->meta));
 		spin_unlock_irq(engine->lock);
 		return;
 	}
-	gc_room_release_slots(engine->meta, fill->reserved_slots);
+	gc_reserve_release_slots(engine->meta, fill->reserved_slots);
 	if (wanted)
 		map_run(engine, fill);
 	else
 		gc_space_free(engine->space, fill->run);
-	if (step->error)
+	if (work->error)
 		gc_probe_ssd(engine->meta);
 	spin_unlock_irq(engine->lock);
 	if (wanted && fill->stored < fill->count)
-		store(step);
+		store(work);
 	else
 		gc_fill_free(engine, fill);
 }
 
-static void store(struct gc_step *step)
+static void store(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(step);
+	struct gc_fill *fill = fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	u64 start = fill->start + fill->stored;
 	u32 left = fill->count - fill->stored;
@@ -107,11 +107,11 @@ static void store(struct gc_step *step)
 	wanted = still_wanted(engine, fill);
 	fill->run.blocks = 0;
 	if (wanted)
-		fill->run = gc_room_take(engine->meta, start, left, &fill->reserved_slots);
+		fill->run = gc_reserve_take(engine->meta, start, left, &fill->reserved_slots);
 	waits = wanted && !fill->run.blocks && !gc_is_stopping(engine->meta) &&
 		gc_reclaim_can_help(engine->meta, gc_slots_needed(start, left));
 	if (waits)
-		gc_park(step, store, gc_room_waiters(engine->meta));
+		gc_defer(work, store, gc_space_waiters(engine->meta));
 	spin_unlock_irq(engine->lock);
 	if (waits)
 		return;
@@ -119,19 +119,18 @@ static void store(struct gc_step *step)
 		gc_fill_free(engine, fill);
 		return;
 	}
-	step->run = land_run;
-	gc_io_then(engine->disks, &fill->io,
-		   gc_data_transfer(engine->ssd, GC_WRITE, fill->run, fill->blocks + fill->stored),
-		   step);
+	work->run = insert_run;
+	gc_io_then(engine->disks, &fill->completion,
+		   gc_data_io(engine->ssd, GC_WRITE, fill->run, fill->blocks + fill->stored), work);
 }
 
 static void copy_to_request(const struct gc_fill *fill, struct gc_request *request)
 {
 	u32 at = request->sector - gc_sectors(fill->start), done = 0;
 
-	while (done < request->piece) {
+	while (done < request->fragment) {
 		size_t skipped = at % GC_BLOCK_SECTORS;
-		u32 sectors = min_t(u32, request->piece - done, GC_BLOCK_SECTORS - skipped);
+		u32 sectors = min_t(u32, request->fragment - done, GC_BLOCK_SECTORS - skipped);
 		const u8 *block = fill->blocks[at / GC_BLOCK_SECTORS];
 
 		gc_env_copy_to_request(request, request->offset + done,
@@ -141,63 +140,62 @@ static void copy_to_request(const struct gc_fill *fill, struct gc_request *reque
 	}
 }
 
-static void loaded(struct gc_step *step)
+static void loaded(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(step);
+	struct gc_fill *fill = fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	struct gc_request *request = fill->request;
 
 	/* The trouble may lie in the surroundings or in memory, so the request tries on its own. */
-	if (request && step->error) {
-		gc_piece_send(engine, request, request->step.run);
+	if (request && work->error) {
+		gc_fragment_send(engine, request, request->work.run);
 	} else if (request) {
 		copy_to_request(fill, request);
-		gc_piece_done(engine, request, 0);
+		gc_fragment_done(engine, request, 0);
 	}
-	store(step);
+	store(work);
 }
 
-static void load(struct gc_step *step)
+static void load(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(step);
+	struct gc_fill *fill = fill_of(work);
 	struct gc_engine *engine = fill->engine;
-	struct gc_transfer read =
-		gc_block_transfer(GC_ORIGIN, GC_READ, fill->start, fill->count, fill->blocks);
+	struct gc_io read = gc_block_io(GC_ORIGIN, GC_READ, fill->start, fill->count, fill->blocks);
 
 	read.request = fill->request;
-	step->run = loaded;
+	work->run = loaded;
 	if (gc_blocks_alloc(fill->blocks, fill->count))
-		gc_io_then(engine->disks, &fill->io, read, step);
+		gc_io_then(engine->disks, &fill->completion, read, work);
 	else
-		gc_queue_step(step, -ENOMEM);
+		gc_queue_work(work, -ENOMEM);
 }
 
-static void begin(struct gc_engine *engine, struct gc_fill *fill, gc_step_fn *first)
+static void begin(struct gc_engine *engine, struct gc_fill *fill, gc_work_fn *first)
 {
-	gc_claim_take(engine->claims, &fill->claim, fill->start, fill->start + fill->count,
-		      GC_CLAIM_FILL);
-	fill->step.run = first;
-	gc_queue_step(&fill->step, 0);
+	gc_lock_range(engine->ranges, &fill->range, fill->start, fill->start + fill->count,
+		      GC_LOCK_FILL);
+	fill->work.run = first;
+	gc_queue_work(&fill->work, 0);
 }
 
-static struct gc_claim *in_the_way(struct gc_engine *engine, u64 start, u64 end)
+static struct gc_range_lock *in_the_way(struct gc_engine *engine, u64 start, u64 end)
 {
-	return gc_claim_find(engine->claims, start, end, GC_CLAIM_WRITES | GC_CLAIM_FILL);
+	return gc_range_conflict(engine->ranges, start, end, GC_LOCK_WRITES | GC_LOCK_FILL);
 }
 
-/* Moves *@start to the first block that is neither mapped nor claimed; returns where they end. */
+/* Moves *@start to the first block that is neither mapped nor locked; returns where they end. */
 static u64 next_gap(struct gc_engine *engine, u64 *start, u64 end)
 {
 	while (*start < end) {
 		const struct gc_extent *extent = gc_index_first(engine->index, *start, end);
 		u64 gap_end = extent ? extent->origin : end;
-		const struct gc_claim *claim = NULL;
+		const struct gc_range_lock *range = NULL;
 
-		while (gap_end > *start && (claim = in_the_way(engine, *start, gap_end)))
-			gap_end = claim->start;
+		while (gap_end > *start && (range = in_the_way(engine, *start, gap_end)))
+			gap_end = range->start;
 		if (gap_end > *start)
 			return gap_end;
-		*start = claim ? claim->end : gc_extent_end(extent);
+		*start = range ? range->end : gc_extent_end(extent);
 	}
 	return *start;
 }
@@ -223,8 +221,8 @@ static void read_around(struct gc_engine *engine, u64 block)
 	u64 window = round_down(block, GC_WINDOW_BLOCKS);
 	u32 before = gc_filling_blocks(engine->meta);
 
-	for (u64 zone = window; zone < window + GC_WINDOW_BLOCKS; zone += GC_ZONE_BLOCKS)
-		gc_fill_range(engine, zone, zone + GC_ZONE_BLOCKS,
+	for (u64 span = window; span < window + GC_WINDOW_BLOCKS; span += GC_BOUNDARY_BLOCKS)
+		gc_fill_range(engine, span, span + GC_BOUNDARY_BLOCKS,
 			      (struct gc_admission){ 0, GC_READ_AHEAD });
 	engine->counters[GC_READ_AROUND_BYTES] +=
 		(u64)(gc_filling_blocks(engine->meta) - before) * GC_BLOCK_SIZE;
@@ -247,7 +245,7 @@ static void widen(struct gc_engine *engine, u64 *start, u64 *end)
 
 bool gc_fill_for_miss(struct gc_engine *engine, struct gc_request *request, u64 start, u64 end)
 {
-	bool past_cutoff = gc_past_cutoff(engine->pattern, request->sector);
+	bool past_cutoff = gc_past_cutoff(engine->readahead, request->sector);
 	struct gc_fill *fill = NULL;
 
 	if (gc_ssd_works(engine->ssd) && !gc_setting(engine->settings, GC_SET_WRITE_ONLY) &&
@@ -261,13 +259,13 @@ bool gc_fill_for_miss(struct gc_engine *engine, struct gc_request *request, u64 
 			fill = fill_new(engine, start, end, as);
 	}
 	/* A run goes on where the next miss will be. */
-	gc_note_sequence(engine->pattern, request->sector,
-			 fill ? gc_sectors(end) - request->sector : request->piece);
+	gc_note_sequence(engine->readahead, request->sector,
+			 fill ? gc_sectors(end) - request->sector : request->fragment);
 	if (!fill)
 		return false;
 	fill->request = request;
 	begin(engine, fill, load);
-	if (gc_worth_reading_around(engine->pattern, start, gc_spare_blocks(engine->meta)))
+	if (gc_worth_reading_around(engine->readahead, start, gc_spare_blocks(engine->meta)))
 		read_around(engine, start);
 	return true;
 }
@@ -277,7 +275,7 @@ struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *req
 	struct gc_fill *fill;
 
 	spin_lock_irq(engine->lock);
-	fill = fill_new(engine, request->claim.start, request->claim.end,
+	fill = fill_new(engine, request->range.start, request->range.end,
 			(struct gc_admission){ 0, 0 });
 	spin_unlock_irq(engine->lock);
 	if (!fill)

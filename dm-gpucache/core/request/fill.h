@@ -14,9 +14,9 @@ struct gc_engine;
 
 struct gc_fill {
 	struct gc_engine *engine;
-	struct gc_step step;
-	struct gc_claim claim;
-	struct gc_completion io;
+	struct gc_work work;
+	struct gc_range_lock range;
+	struct gc_completion completion;
 	struct gc_request *request; /* that waits for the data, or NULL */
 	u64 start;
 	u32 count;
@@ -28,19 +28,19 @@ struct gc_fill {
 };
 
 /*
- * With the cache's lock, for a piece that misses these blocks. True if a fill has taken it over. Should
- * that fail, it sends the piece as it is, and the request's step runs after that.
+ * With the cache's lock, for a fragment that misses these blocks. True if a fill has taken it over.
+ * Should that fail, it sends the fragment as it is, and the request's work item runs after that.
  */
 bool gc_fill_for_miss(struct gc_engine *engine, struct gc_request *request, u64 start, u64 end);
 /*
- * With the cache's lock: starts fills for what is not cached of a range within one zone. Returns
+ * With the cache's lock: starts fills for what is not cached of a range within one span. Returns
  * @end, or where the buffer room ran out.
  */
 u64 gc_fill_range(struct gc_engine *engine, u64 start, u64 end, struct gc_admission as);
 
-/* A private copy of a write's piece, or NULL. It ends in one of the two calls that follow. */
+/* A private copy of a write's fragment, or NULL. It ends in one of the two calls that follow. */
 struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *request);
-/* In the same hold of the cache's lock that released the write's claim. */
+/* In the same hold of the cache's lock that released the write's range lock. */
 void gc_fill_store_copy(struct gc_engine *engine, struct gc_fill *fill);
 void gc_fill_free(struct gc_engine *engine, struct gc_fill *fill);
 

@@ -3,14 +3,14 @@
 #include "base/stats.h"
 #include "meta/journal.h"
 
-static void finish(struct gc_step *step)
+static void finish(struct gc_work *work)
 {
-	gc_env_complete(gc_request_of(step), step->error);
+	gc_env_complete(gc_request_of(work), work->error);
 }
 
 void gc_finish_when_durable(struct gc_engine *engine, struct gc_request *request)
 {
-	gc_park(&request->step, finish, gc_flush_waiters(engine->meta));
+	gc_defer(&request->work, finish, gc_flush_waiters(engine->meta));
 }
 
 void gc_request_flush(struct gc_engine *engine, struct gc_request *request)
@@ -34,46 +34,46 @@ bool gc_held_for_retirement(struct gc_engine *engine, struct gc_request *request
 {
 	if (!gc_ssd_has_failed(engine->ssd))
 		return false;
-	gc_park(&request->step, gc_request_resume,
-		gc_commit_waiters(engine->meta, gc_journal_open(engine->meta)));
+	gc_defer(&request->work, gc_request_resume,
+		 gc_commit_waiters(engine->meta, gc_journal_open(engine->meta)));
 	return true;
 }
 
-void gc_piece_send(struct gc_engine *engine, struct gc_request *request, gc_step_fn *next)
+void gc_fragment_send(struct gc_engine *engine, struct gc_request *request, gc_work_fn *next)
 {
-	struct gc_transfer transfer = {
+	struct gc_io io = {
 		.dev = request->dev,
 		.op = request->op,
 		.sector = request->dev_sector,
-		.sectors = request->piece,
+		.sectors = request->fragment,
 		.request = request,
 		.offset = request->offset,
 	};
 
-	request->step.run = next;
-	gc_io_then(engine->disks, &request->io, transfer, &request->step);
+	request->work.run = next;
+	gc_io_then(engine->disks, &request->completion, io, &request->work);
 }
 
-void gc_request_resume(struct gc_step *step)
+void gc_request_resume(struct gc_work *work)
 {
-	struct gc_request *request = gc_request_of(step);
+	struct gc_request *request = gc_request_of(work);
 
 	request->submitting = false;
-	if (step->error)
-		gc_env_complete(request, step->error);
+	if (work->error)
+		gc_env_complete(request, work->error);
 	else
 		request->serve(request);
 }
 
-void gc_piece_done(struct gc_engine *engine, struct gc_request *request, int error)
+void gc_fragment_done(struct gc_engine *engine, struct gc_request *request, int error)
 {
-	request->sector += request->piece;
-	request->offset += request->piece;
-	request->sectors -= request->piece;
+	request->sector += request->fragment;
+	request->offset += request->fragment;
+	request->sectors -= request->fragment;
 	request->avoid_cache = false;
-	request->step.run = gc_request_resume;
+	request->work.run = gc_request_resume;
 	if (!error && request->sectors)
-		gc_queue_step(&request->step, 0);
+		gc_queue_work(&request->work, 0);
 	else if (!error && request->fua)
 		gc_request_flush(engine, request);
 	else

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The request state machine. A request is served in pieces, each of which has one place to go.
- * Within gc_submit() the request is shortened to its first piece, so that the environment can remap
- * it. A request that had to wait goes through its pieces one by one, on the worker.
+ * The request state machine. A request is served in fragments, each of which has one place to go.
+ * Within gc_submit() the request is shortened to its first fragment, so that the environment can
+ * remap it. A request that had to wait goes through its fragments one by one, on the worker.
  *
  * Once a request is on a waiting list, another thread may own it: whoever put it there must not
  * touch it after dropping the lock.
@@ -13,9 +13,9 @@
 #include "request/request.h"
 #include "request/state.h"
 
-static inline struct gc_request *gc_request_of(struct gc_step *step)
+static inline struct gc_request *gc_request_of(struct gc_work *work)
 {
-	return container_of(step, struct gc_request, step);
+	return container_of(work, struct gc_request, work);
 }
 
 static inline u64 gc_first_block(const struct gc_request *request)
@@ -39,21 +39,21 @@ static inline bool gc_served_by_ssd(const struct gc_engine *engine, const struct
 	return (extent->flags & GC_DIRTY) || gc_ssd_works(engine->ssd);
 }
 
-static inline void gc_piece_cut(struct gc_request *request, u32 sectors)
+static inline void gc_fragment_cut(struct gc_request *request, u32 sectors)
 {
-	request->piece = sectors;
+	request->fragment = sectors;
 	if (request->submitting && sectors < request->sectors) {
 		request->sectors = sectors;
 		gc_env_shorten(request, sectors);
 	}
 }
 
-/* The step that starts a request's next piece, or tries the current one again. */
-gc_step_fn gc_request_resume;
-/* Sends the piece to request->dev in the request's own buffer, and then runs @next. */
-void gc_piece_send(struct gc_engine *engine, struct gc_request *request, gc_step_fn *next);
-/* On the worker: goes on to the next piece, or ends the request. */
-void gc_piece_done(struct gc_engine *engine, struct gc_request *request, int error);
+/* The work item that starts a request's next fragment, or tries the current one again. */
+gc_work_fn gc_request_resume;
+/* Sends the fragment to request->dev in the request's own buffer, and then runs @next. */
+void gc_fragment_send(struct gc_engine *engine, struct gc_request *request, gc_work_fn *next);
+/* On the worker: goes on to the next fragment, or ends the request. */
+void gc_fragment_done(struct gc_engine *engine, struct gc_request *request, int error);
 
 /* Ends the request once all writes so far are durable. */
 void gc_request_flush(struct gc_engine *engine, struct gc_request *request);

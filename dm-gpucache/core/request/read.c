@@ -7,24 +7,25 @@
 #include "request/fragment.h"
 
 /*
- * Follows extents from the one in @peek on while they continue the hit on the SSD, also into the
+ * Follows extents from the one in @lookup on while they continue the hit on the SSD, also into the
  * next regions, so that large reads stay large. Returns where the hit ends.
  */
-static u64 follow(struct gc_engine *engine, const struct gc_request *request, struct gc_peek *peek)
+static u64 follow(struct gc_engine *engine, const struct gc_request *request,
+		  struct gc_lookup *lookup)
 {
 	u64 start = gc_first_block(request), end = gc_end_block(request, request->sectors);
-	const struct gc_extent *extent = &peek->extent;
+	const struct gc_extent *extent = &lookup->extent;
 	u64 at = start;
 
 	while (gc_served_by_ssd(engine, extent) && !(extent->flags & GC_VOID) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
-		gc_policy_touch(engine->policy, &engine->index->slots[peek->slot], at);
+		gc_policy_touch(engine->policy, &engine->index->slots[lookup->slot], at);
 		at = gc_extent_end(extent);
 		if (at >= end)
 			return end;
 		if (at % GC_REGION_BLOCKS == 0)
-			gc_peek_begin(engine->index, peek, at);
-		if (!gc_peek_to(engine->index, peek, at))
+			gc_lookup_begin(engine->index, lookup, at);
+		if (!gc_lookup_advance(engine->index, lookup, at))
 			break;
 	}
 	return at;
@@ -40,32 +41,32 @@ static bool ssd_can_take(const struct gc_engine *engine, const struct gc_request
 {
 	u32 misalignment = engine->disks->ssd_sector_size / GC_SECTOR_SIZE - 1;
 
-	return !request->blockwise && !((request->sector | request->sectors) & misalignment);
+	return !request->needs_bounce && !((request->sector | request->sectors) & misalignment);
 }
 
 /*
- * With HIT, sets the request's source and piece. @first is the extent at its start, from a caller
- * that has the cache's lock, or else NULL.
+ * With HIT, sets the request's source and fragment. @first is the extent at its start, from a
+ * caller that has the cache's lock, or else NULL.
  */
 static enum lookup look_up(struct gc_engine *engine, struct gc_request *request,
 			   const struct gc_extent *first)
 {
 	u64 start = gc_first_block(request), end;
-	struct gc_peek peek;
+	struct gc_lookup lookup;
 
 	if (first) {
-		gc_peek_at(engine->index, &peek, first);
+		gc_lookup_at(engine->index, &lookup, first);
 	} else {
-		gc_peek_begin(engine->index, &peek, start);
-		if (!gc_peek_to(engine->index, &peek, start) ||
-		    !gc_served_by_ssd(engine, &peek.extent))
+		gc_lookup_begin(engine->index, &lookup, start);
+		if (!gc_lookup_advance(engine->index, &lookup, start) ||
+		    !gc_served_by_ssd(engine, &lookup.extent))
 			return MISS;
 	}
-	request->source = peek.extent.ssd + (start - peek.extent.origin);
-	end = ssd_can_take(engine, request) ? follow(engine, request, &peek) : start;
+	request->source = lookup.extent.ssd + (start - lookup.extent.origin);
+	end = ssd_can_take(engine, request) ? follow(engine, request, &lookup) : start;
 	if (end == start)
 		return COPY;
-	request->piece = gc_sectors_before(request, end);
+	request->fragment = gc_sectors_before(request, end);
 	return HIT;
 }
 
@@ -73,45 +74,45 @@ static enum lookup look_up(struct gc_engine *engine, struct gc_request *request,
 static enum lookup look_up_as_reader(struct gc_engine *engine, struct gc_request *request,
 				     const struct gc_extent *first)
 {
-	struct gc_lane *lane = gc_own_lane(engine->readers);
+	struct gc_shard *shard = gc_own_shard(engine->readers);
 	enum lookup result;
 	unsigned long flags;
 
-	spin_lock_irqsave(&lane->lock, flags);
-	request->reader = gc_reader_enter_lane(engine->readers, lane);
+	spin_lock_irqsave(&shard->lock, flags);
+	request->reader = gc_reader_enter_shard(engine->readers, shard);
 	result = look_up(engine, request, first);
 	if (result == HIT) {
-		lane->hits.reads++;
-		lane->hits.sectors += request->piece;
-		lane->hits.remaps += request->submitting;
-		lane->hits.remap_sectors += request->submitting ? request->piece : 0;
+		shard->hits.reads++;
+		shard->hits.sectors += request->fragment;
+		shard->hits.remaps += request->submitting;
+		shard->hits.remap_sectors += request->submitting ? request->fragment : 0;
 	}
-	spin_unlock_irqrestore(&lane->lock, flags);
+	spin_unlock_irqrestore(&shard->lock, flags);
 	if (result != HIT)
 		gc_reader_leave(engine->readers, request->reader);
 	return result;
 }
 
-static void copy_block_out(struct gc_step *step)
+static void copy_block_out(struct gc_work *work)
 {
-	struct gc_request *request = gc_request_of(step);
+	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
 	size_t skipped = request->sector % GC_BLOCK_SECTORS * GC_SECTOR_SIZE;
 
-	if (!step->error)
+	if (!work->error)
 		gc_env_copy_to_request(request, request->offset, (u8 *)request->block + skipped,
-				       request->piece);
+				       request->fragment);
 	spin_lock_irq(engine->lock);
-	gc_scratch_return(engine, request);
+	gc_bounce_put(engine, request);
 	spin_unlock_irq(engine->lock);
-	gc_piece_done(engine, request, step->error);
+	gc_fragment_done(engine, request, work->error);
 }
 
-static void load_block(struct gc_step *step)
+static void load_block(struct gc_work *work)
 {
-	struct gc_engine *engine = gc_request_of(step)->engine;
+	struct gc_engine *engine = gc_request_of(work)->engine;
 
-	gc_block_load(engine, gc_request_of(step), copy_block_out);
+	gc_block_load(engine, gc_request_of(work), copy_block_out);
 }
 
 static void read_by_copy(struct gc_engine *engine, struct gc_request *request)
@@ -119,12 +120,12 @@ static void read_by_copy(struct gc_engine *engine, struct gc_request *request)
 	unsigned long flags;
 
 	spin_lock_irqsave(engine->lock, flags);
-	if (gc_scratch_take(engine, request)) {
-		gc_piece_cut(request, gc_sectors_before(request, gc_first_block(request) + 1));
+	if (gc_bounce_get(engine, request)) {
+		gc_fragment_cut(request, gc_sectors_before(request, gc_first_block(request) + 1));
 		if (request->offset >= request->counted)
-			gc_count_hit(engine->readers, request->piece);
-		request->step.run = load_block;
-		gc_queue_step(&request->step, 0);
+			gc_count_hit(engine->readers, request->fragment);
+		request->work.run = load_block;
+		gc_queue_work(&request->work, 0);
 	}
 	spin_unlock_irqrestore(engine->lock, flags);
 }
@@ -140,32 +141,32 @@ static u64 miss_end(struct gc_engine *engine, u64 start, u64 end)
 	return end;
 }
 
-static void read_sent(struct gc_step *step)
+static void read_sent(struct gc_work *work)
 {
-	struct gc_request *request = gc_request_of(step);
+	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
 
 	if (request->dev == GC_SSD)
 		gc_reader_leave(engine->readers, request->reader);
-	if (request->dev == GC_ORIGIN || !step->error) {
-		gc_piece_done(engine, request, step->error);
+	if (request->dev == GC_ORIGIN || !work->error) {
+		gc_fragment_done(engine, request, work->error);
 		return;
 	}
 	/* It stays a hit, since a monitor takes a counter that falls for one that was reset. */
 	spin_lock_irq(engine->lock);
 	engine->counters[GC_FAILED_HITS]++;
 	spin_unlock_irq(engine->lock);
-	request->counted = request->offset + request->piece;
+	request->counted = request->offset + request->fragment;
 	/* Block by block, to find which are bad. */
-	request->blockwise = true;
-	step->error = 0;
-	gc_request_resume(step);
+	request->needs_bounce = true;
+	work->error = 0;
+	gc_request_resume(work);
 }
 
 static void count_miss(struct gc_engine *engine, const struct gc_request *request)
 {
 	u32 from = max_t(u32, request->offset, request->counted),
-	    end = request->offset + request->piece;
+	    end = request->offset + request->fragment;
 
 	if (from >= end)
 		return;
@@ -173,33 +174,33 @@ static void count_miss(struct gc_engine *engine, const struct gc_request *reques
 	engine->counters[GC_READ_BYTES] += (u64)(end - from) * GC_SECTOR_SIZE;
 }
 
-static enum gc_verdict route_miss(struct gc_engine *engine, struct gc_request *request)
+static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request *request)
 {
 	u64 start = gc_first_block(request);
 	u64 end = miss_end(engine, start, gc_end_block(request, request->sectors));
-	struct gc_claim *fill = NULL;
+	struct gc_range_lock *fill = NULL;
 
-	if (engine->claims->fills && !request->avoid_cache)
-		fill = gc_claim_find(engine->claims, start, end, GC_CLAIM_FILL);
+	if (engine->ranges->fills && !request->avoid_cache)
+		fill = gc_range_conflict(engine->ranges, start, end, GC_LOCK_FILL);
 	if (fill) {
-		gc_park(&request->step, gc_request_resume, &fill->waiters);
+		gc_defer(&request->work, gc_request_resume, &fill->waiters);
 		return GC_TAKEN;
 	}
-	gc_piece_cut(request, gc_sectors_before(request, end));
-	gc_trace(engine->disks, GC_TRACE_MISS, request->sector, request->piece);
+	gc_fragment_cut(request, gc_sectors_before(request, end));
+	gc_trace(engine->disks, GC_TRACE_MISS, request->sector, request->fragment);
 	request->dev = GC_ORIGIN;
 	request->dev_sector = request->sector;
 	count_miss(engine, request);
-	request->step.run = read_sent;
+	request->work.run = read_sent;
 	if (gc_fill_for_miss(engine, request, start, end))
 		return GC_TAKEN;
 	engine->counters[GC_UNCACHED_READS]++;
 	return GC_REMAP;
 }
 
-/* The block may have been mapped just now, or its chain was changing. With MISS, sets @verdict. */
+/* The block may have been mapped just now, or its chain was changing. With MISS, sets @mapped. */
 static enum lookup look_again(struct gc_engine *engine, struct gc_request *request,
-			      enum gc_verdict *verdict)
+			      enum gc_map_result *mapped)
 {
 	u64 start = gc_first_block(request);
 	const struct gc_extent *extent;
@@ -211,24 +212,24 @@ static enum lookup look_again(struct gc_engine *engine, struct gc_request *reque
 	if (extent && gc_served_by_ssd(engine, extent))
 		result = look_up_as_reader(engine, request, extent);
 	else
-		*verdict = route_miss(engine, request);
+		*mapped = route_miss(engine, request);
 	spin_unlock_irqrestore(engine->lock, flags);
 	return result;
 }
 
-enum gc_verdict gc_read_piece(struct gc_engine *engine, struct gc_request *request)
+enum gc_map_result gc_read_fragment(struct gc_engine *engine, struct gc_request *request)
 {
 	enum lookup result = look_up_as_reader(engine, request, NULL);
-	enum gc_verdict verdict = GC_TAKEN;
+	enum gc_map_result mapped = GC_TAKEN;
 
 	if (result == MISS)
-		result = look_again(engine, request, &verdict);
+		result = look_again(engine, request, &mapped);
 	if (unlikely(result == COPY))
 		read_by_copy(engine, request);
 	if (result != HIT)
-		return verdict;
-	gc_piece_cut(request, request->piece);
-	gc_trace(engine->disks, GC_TRACE_HIT, request->sector, request->piece);
+		return mapped;
+	gc_fragment_cut(request, request->fragment);
+	gc_trace(engine->disks, GC_TRACE_HIT, request->sector, request->fragment);
 	request->dev = GC_SSD;
 	request->dev_sector =
 		gc_data_sector(engine->ssd, request->source) + request->sector % GC_BLOCK_SECTORS;
@@ -239,8 +240,8 @@ void gc_read_serve(struct gc_request *request)
 {
 	struct gc_engine *engine = request->engine;
 
-	if (gc_read_piece(engine, request) == GC_REMAP)
-		gc_piece_send(engine, request, read_sent);
+	if (gc_read_fragment(engine, request) == GC_REMAP)
+		gc_fragment_send(engine, request, read_sent);
 }
 
 bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, int error)
@@ -248,8 +249,8 @@ bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, in
 	if (request->dev == GC_ORIGIN)
 		return true;
 	if (error && !request->speculative) {
-		request->step.run = read_sent;
-		gc_queue_step(&request->step, error);
+		request->work.run = read_sent;
+		gc_queue_work(&request->work, error);
 		return false;
 	}
 	gc_reader_leave(engine->readers, request->reader);

@@ -10,7 +10,7 @@
 struct gc_engine;
 struct gc_fill;
 
-enum gc_verdict {
+enum gc_map_result {
 	GC_TAKEN, /* the core will call gc_env_complete(), or has */
 	GC_REMAP, /* send it to request->dev, without FUA, then call gc_remap_done() */
 };
@@ -21,34 +21,34 @@ struct gc_request {
 	u32 sectors;
 	enum gc_op op;
 	bool fua;
-	bool blockwise; /* the SSD cannot take this buffer, so each block is copied */
+	bool needs_bounce; /* the SSD cannot take this buffer, so each block is copied */
 	bool speculative; /* read-ahead, whose failure means nothing */
 
 	/* With GC_REMAP: where the environment sends the request. */
 	enum gc_dev dev;
 	u64 dev_sector;
 
-	/* The core's own. A request is worked off in pieces, the first at @sector. */
+	/* The core's own. A request is worked off in fragments, the first at @sector. */
 	struct gc_engine *engine;
-	void (*serve)(struct gc_request *request); /* starts its next piece, on the worker */
+	void (*serve)(struct gc_request *request); /* starts its next fragment, on the worker */
 	bool submitting; /* still within gc_submit(), so it can be shortened */
-	bool avoid_cache; /* caching this piece has failed once */
+	bool avoid_cache; /* caching this fragment has failed once */
 	bool wants_copy; /* a write to the origin that leaves a clean copy */
 	u8 reserved_slots;
 	u16 reader;
 	u32 offset; /* sectors that are done */
 	u32 counted; /* sectors that are in the counters, if some are being read again */
-	u32 piece; /* sectors */
-	u32 ssd; /* the first data block that the piece is written to */
+	u32 fragment; /* sectors */
+	u32 ssd; /* the first data block that the fragment is written to */
 	u32 source; /* or read from */
-	void *block; /* for a piece that is copied */
-	gc_step_fn *block_loaded;
+	void *block; /* for a fragment that is copied */
+	gc_work_fn *block_loaded;
 	struct gc_fill *fill;
-	struct gc_step step;
-	struct gc_claim claim;
+	struct gc_work work;
+	struct gc_range_lock range;
 	union {
-		struct gc_completion io;
-		struct gc_head_write head_write;
+		struct gc_completion completion;
+		struct gc_fingerprint_write fingerprint_write;
 	};
 };
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Decides where the next piece of a write goes, and takes all that it needs: a claim, slots, SSD
- * blocks and a scratch block. It takes all or nothing, so a waiting write holds nothing up.
- * Everything here runs under the cache's lock.
+ * Decides where the next fragment of a write goes, and takes all that it needs: a range lock,
+ * slots, SSD blocks and a bounce block. It takes all or nothing, so a waiting write holds nothing
+ * up. Everything here runs under the cache's lock.
  */
 #ifndef GC_ROUTE_H
 #define GC_ROUTE_H

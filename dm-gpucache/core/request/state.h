@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The state of the layer that serves requests. Only its own files and the control layer include this. */
+/*
+ * The state of the layer that serves requests. Only its own files and the control layer include
+ * this.
+ */
 #ifndef GC_REQUEST_STATE_H
 #define GC_REQUEST_STATE_H
 
@@ -15,7 +18,7 @@ struct gc_cleaner;
 struct gc_meta;
 struct gc_policy;
 
-#define GC_SCRATCH_BLOCKS 8u
+#define GC_BOUNCE_BLOCKS 8u
 
 struct gc_engine {
 	/* The layers beneath; first those that a hit needs. */
@@ -29,22 +32,22 @@ struct gc_engine {
 	u64 *counters;
 	struct gc_origin *origin;
 	struct gc_space *space;
-	struct gc_claims *claims;
-	struct gc_pattern *pattern;
+	struct gc_range_locks *ranges;
+	struct gc_readahead *readahead;
 	struct gc_meta *meta;
 	struct gc_cleaner *cleaner;
 	u32 extent_blocks; /* -b */
 
-	struct gc_worker worker ____cacheline_aligned;
-	struct gc_worker fill_worker;
+	struct gc_workqueue wq ____cacheline_aligned;
+	struct gc_workqueue fill_wq;
 
 	/* Under the cache's lock. */
 	u64 fills_ended; /* blocks */
 	struct list_head fill_waiters; /* for any fill to end */
 	/* For partial blocks, set aside so that such requests finish whatever memory there is. */
-	void *scratch[GC_SCRATCH_BLOCKS];
-	u32 scratch_count;
-	struct list_head scratch_waiters;
+	void *bounce[GC_BOUNCE_BLOCKS];
+	u32 bounce_count;
+	struct list_head bounce_waiters;
 };
 
 #endif

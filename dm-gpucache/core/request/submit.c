@@ -9,16 +9,16 @@ static void count_origin_remap(struct gc_engine *engine, const struct gc_request
 {
 	struct gc_traffic *traffic = &engine->disks->traffic[GC_ORIGIN][request->op];
 
-	atomic64_inc(&traffic->transfers);
+	atomic64_inc(&traffic->ios);
 	atomic64_add(request->sectors, &traffic->sectors);
 }
 
-enum gc_verdict gc_engine_submit(struct gc_engine *engine, struct gc_request *request)
+enum gc_map_result gc_engine_submit(struct gc_engine *engine, struct gc_request *request)
 {
-	enum gc_verdict verdict = GC_TAKEN;
+	enum gc_map_result mapped = GC_TAKEN;
 
 	request->engine = engine;
-	request->step.worker = &engine->worker;
+	request->work.wq = &engine->wq;
 	request->submitting = true;
 	request->avoid_cache = false;
 	request->offset = 0;
@@ -31,21 +31,21 @@ enum gc_verdict gc_engine_submit(struct gc_engine *engine, struct gc_request *re
 		gc_env_complete(request, 0);
 	} else if (request->op == GC_READ) {
 		request->serve = gc_read_serve;
-		verdict = gc_read_piece(engine, request);
+		mapped = gc_read_fragment(engine, request);
 	} else if (unlikely(engine->origin->read_only)) {
 		gc_env_complete(request, -EROFS);
 	} else if (request->op == GC_WRITE) {
 		request->serve = gc_write_serve;
-		verdict = gc_write_piece(engine, request);
+		mapped = gc_write_fragment(engine, request);
 	} else {
 		request->serve = gc_discard_serve;
-		request->step.run = gc_request_resume;
-		gc_queue_step(&request->step, 0);
+		request->work.run = gc_request_resume;
+		gc_queue_work(&request->work, 0);
 	}
 	/* Remaps to the SSD are counted under locks that they take anyway. */
-	if (verdict == GC_REMAP && request->dev == GC_ORIGIN)
+	if (mapped == GC_REMAP && request->dev == GC_ORIGIN)
 		count_origin_remap(engine, request);
-	return verdict;
+	return mapped;
 }
 
 bool gc_engine_remap_done(struct gc_engine *engine, struct gc_request *request, int error)

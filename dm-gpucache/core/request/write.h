@@ -5,10 +5,10 @@
 
 #include "request/request.h"
 
-/* Starts a piece. With GC_REMAP the caller sends it, and calls the next when it has ended. */
-enum gc_verdict gc_write_piece(struct gc_engine *engine, struct gc_request *request);
+/* Starts a fragment. With GC_REMAP the caller sends it, and calls the next when it has ended. */
+enum gc_map_result gc_write_fragment(struct gc_engine *engine, struct gc_request *request);
 bool gc_write_remap_done(struct gc_engine *engine, struct gc_request *request, int error);
-/* Starts a piece on the worker, and sends it too. */
+/* Starts a fragment on the worker, and sends it too. */
 void gc_write_serve(struct gc_request *request);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs a batch of writeback: claim, read, commit, write, flush the origin, and only then call
+ * Runs a batch of writeback: lock, read, commit, write, flush the origin, and only then call
  * clean what has not been overwritten meanwhile.
  */
 #include "writeback/batch.h"
@@ -29,7 +29,7 @@ static size_t pointer_bytes(const struct gc_layout *layout)
 
 u64 gc_writeback_bytes(const struct gc_layout *layout)
 {
-	return gc_plan_bytes(layout) + job_capacity(layout) * sizeof(struct gc_job) +
+	return gc_dirty_list_bytes(layout) + job_capacity(layout) * sizeof(struct gc_job) +
 	       pointer_bytes(layout) + (u64)GC_REGION_BLOCKS * GC_BLOCK_SIZE;
 }
 
@@ -38,14 +38,14 @@ bool gc_writeback_init(struct gc_writeback *batch, const struct gc_layout *layou
 	batch->job_capacity = job_capacity(layout);
 	batch->jobs = gc_env_alloc(batch->job_capacity * sizeof(struct gc_job));
 	batch->memory = gc_env_alloc(pointer_bytes(layout));
-	return batch->jobs && batch->memory && gc_plan_init(&batch->plan, layout) &&
+	return batch->jobs && batch->memory && gc_dirty_list_init(&batch->list, layout) &&
 	       gc_blocks_alloc(batch->reserve, GC_REGION_BLOCKS);
 }
 
 void gc_writeback_destroy(struct gc_writeback *batch)
 {
 	gc_blocks_free(batch->reserve, GC_REGION_BLOCKS);
-	gc_env_free(batch->plan.regions);
+	gc_env_free(batch->list.regions);
 	gc_env_free(batch->memory);
 	gc_env_free(batch->jobs);
 }
@@ -74,15 +74,15 @@ static void note_source(struct gc_job *job, struct gc_extent *extent, bool ssd_t
 }
 
 /* From here until its release nobody else writes the region on the origin. */
-static void claim_job(struct gc_cleaner *cleaner, struct gc_job *job)
+static void lock_job(struct gc_cleaner *cleaner, struct gc_job *job)
 {
 	u64 end = job->start + GC_REGION_BLOCKS;
 	struct gc_extent *extent;
 
 	spin_lock_irq(cleaner->lock);
-	job->claimed = !gc_claim_find(cleaner->claims, job->start, end, GC_CLAIM_ORIGIN_WRITE);
-	if (job->claimed) {
-		gc_claim_take(cleaner->claims, &job->claim, job->start, end, GC_CLAIM_WRITEBACK);
+	job->locked = !gc_range_conflict(cleaner->ranges, job->start, end, GC_LOCK_ORIGIN_WRITE);
+	if (job->locked) {
+		gc_lock_range(cleaner->ranges, &job->range, job->start, end, GC_LOCK_WRITEBACK);
 		job->from_origin = job->padding;
 		gc_for_each_extent(extent, cleaner->index, job->start, end) {
 			note_source(job, extent, gc_ssd_works(cleaner->ssd));
@@ -110,7 +110,9 @@ static u64 dirty_now(struct gc_cleaner *cleaner, const struct gc_job *job)
 	return dirty;
 }
 
-/* Before any job is a reader, since an allocation can take long and a reader holds up all freeing. */
+/*
+ * Before any job is a reader, since an allocation can take long and a reader holds up all freeing.
+ */
 static void give_memory(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
 	bool reserve_is_free = true;
@@ -151,13 +153,13 @@ static struct gc_run ssd_run_at(const struct gc_job *job, u32 first)
 
 static void start_ssd_reads(struct gc_cleaner *cleaner, struct gc_job *job)
 {
-	gc_io_begin(&job->io, cleaner->disks);
+	gc_io_begin(&job->group, cleaner->disks);
 	for (u64 left = job->from_ssd; left;) {
 		u32 first = __ffs64(left);
 		struct gc_run run = ssd_run_at(job, first);
 
-		gc_io_start(&job->io,
-			    gc_data_transfer(cleaner->ssd, GC_READ, run, job->blocks + first));
+		gc_io_start(&job->group,
+			    gc_data_io(cleaner->ssd, GC_READ, run, job->blocks + first));
 		left &= ~gc_mask(first, run.blocks);
 	}
 }
@@ -169,13 +171,13 @@ static void reread_block_by_block(struct gc_cleaner *cleaner, struct gc_job *job
 		struct gc_run run = { job->ssd[at], 1 };
 
 		if (!gc_io_sync(cleaner->disks,
-				gc_data_transfer(cleaner->ssd, GC_READ, run, job->blocks + at)))
+				gc_data_io(cleaner->ssd, GC_READ, run, job->blocks + at)))
 			continue;
 		job->from_ssd &= ~(1ull << at);
 		job->dirty &= ~(1ull << at);
 		/* As a reader we must not wait for room. A later pass will mark it. */
 		spin_lock_irq(cleaner->lock);
-		if (gc_has_room(cleaner->meta, 1))
+		if (gc_journal_has_space(cleaner->meta, 1))
 			gc_map_unreadable(cleaner->meta, job->start + at, run, GC_LOST);
 		gc_probe_ssd(cleaner->meta);
 		spin_unlock_irq(cleaner->lock);
@@ -187,11 +189,11 @@ static void load_from_ssd(struct gc_cleaner *cleaner, struct gc_writeback *batch
 	give_memory(cleaner, batch);
 	for_each_job(job, batch) {
 		job->reader = gc_reader_enter(cleaner->readers);
-		claim_job(cleaner, job);
+		lock_job(cleaner, job);
 		start_ssd_reads(cleaner, job);
 	}
 	for_each_job(job, batch) {
-		job->unreadable = gc_io_wait(&job->io);
+		job->unreadable = gc_io_wait(&job->group);
 		if (!job->unreadable)
 			gc_reader_leave(cleaner->readers, job->reader);
 	}
@@ -203,22 +205,23 @@ static void load_from_ssd(struct gc_cleaner *cleaner, struct gc_writeback *batch
 	}
 }
 
-static void start_in_background(struct gc_io_group *io, enum gc_op op, u64 start, u32 count,
+static void start_in_background(struct gc_io_group *group, enum gc_op op, u64 start, u32 count,
 				void **blocks)
 {
-	struct gc_transfer transfer = gc_block_transfer(GC_ORIGIN, op, start, count, blocks);
+	struct gc_io io = gc_block_io(GC_ORIGIN, op, start, count, blocks);
 
-	transfer.background = true;
-	gc_io_start(io, transfer);
+	io.background = true;
+	gc_io_start(group, io);
 }
 
 static void start_origin_io(struct gc_cleaner *cleaner, struct gc_job *job, enum gc_op op, u64 mask)
 {
-	gc_io_begin(&job->io, cleaner->disks);
+	gc_io_begin(&job->group, cleaner->disks);
 	while (mask) {
 		u32 first = __ffs64(mask), count = gc_run_length(mask, first);
 
-		start_in_background(&job->io, op, job->start + first, count, job->blocks + first);
+		start_in_background(&job->group, op, job->start + first, count,
+				    job->blocks + first);
 		mask &= ~gc_mask(first, count);
 	}
 }
@@ -228,17 +231,18 @@ static void load_padding(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 	for_each_job(job, batch)
 		start_origin_io(cleaner, job, GC_READ, job->from_origin);
 	for_each_job(job, batch)
-		if (gc_io_wait(&job->io))
+		if (gc_io_wait(&job->group))
 			job->from_origin = 0;
 }
 
-static int expect_head(struct gc_cleaner *cleaner, struct gc_job *job)
+static int expect_fingerprint(struct gc_cleaner *cleaner, struct gc_job *job)
 {
 	int error = 0;
 
 	if (job->start)
 		return 0;
-	for (u64 left = job->dirty & gc_mask(0, GC_HEAD_BLOCKS); left && !error; left &= left - 1)
+	for (u64 left = job->dirty & gc_mask(0, GC_FINGERPRINT_BLOCKS); left && !error;
+	     left &= left - 1)
 		error = gc_fingerprint_expect(cleaner->meta, job->blocks, gc_sectors(__ffs64(left)),
 					      GC_BLOCK_SECTORS);
 	return error;
@@ -267,10 +271,10 @@ static u32 write_length(const struct gc_cleaner *cleaner, const struct gc_writeb
 
 static int write_stripes(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
-	struct gc_io_group io;
+	struct gc_io_group group;
 	u64 sent_until = 0;
 
-	gc_io_begin(&io, cleaner->disks);
+	gc_io_begin(&group, cleaner->disks);
 	for_each_job(job, batch) {
 		for (u64 left = written(job); left; left &= left - 1) {
 			u32 first = __ffs64(left), count;
@@ -278,12 +282,12 @@ static int write_stripes(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 			if (job->start + first < sent_until)
 				continue;
 			count = write_length(cleaner, batch, job, first);
-			start_in_background(&io, GC_WRITE, job->start + first, count,
+			start_in_background(&group, GC_WRITE, job->start + first, count,
 					    job->blocks + first);
 			sent_until = job->start + first + count;
 		}
 	}
-	return gc_io_wait(&io);
+	return gc_io_wait(&group);
 }
 
 /* A bad spot holds back only its own job, and none if it lies in the padding. */
@@ -292,13 +296,13 @@ static void rewrite_job_by_job(struct gc_cleaner *cleaner, struct gc_writeback *
 	for_each_job(job, batch)
 		start_origin_io(cleaner, job, GC_WRITE, job->dirty);
 	for_each_job(job, batch) {
-		job->failed = gc_io_wait(&job->io);
+		job->failed = gc_io_wait(&job->group);
 		batch->origin_failed |= job->failed;
 	}
 }
 
 /* True if what the jobs that did not fail have written is durable. */
-static bool bring_home(struct gc_cleaner *cleaner, struct gc_writeback *batch)
+static bool write_back_batch(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
 	u64 any_dirty = 0;
 
@@ -309,7 +313,7 @@ static bool bring_home(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 		return false;
 	load_padding(cleaner, batch);
 	/* A recovery must not find an older clean mapping over what we write. */
-	if (expect_head(cleaner, batch->jobs) || gc_commit_changes(cleaner->meta))
+	if (expect_fingerprint(cleaner, batch->jobs) || gc_commit_changes(cleaner->meta))
 		return false;
 	if (write_stripes(cleaner, batch))
 		rewrite_job_by_job(cleaner, batch);
@@ -340,7 +344,7 @@ static void finish_job(struct gc_cleaner *cleaner, struct gc_writeback *batch, s
 	if (durable)
 		cleaner->counters[GC_PADDED_BYTES] +=
 			(u64)hweight64(written(job) & ~job->dirty) * GC_BLOCK_SIZE;
-	durable = durable && !job->failed && !gc_block_for_room(cleaner->meta, GC_REGION_BLOCKS);
+	durable = durable && !job->failed && !gc_block_for_space(cleaner->meta, GC_REGION_BLOCKS);
 	gc_for_each_extent(extent, cleaner->index, job->start, job->start + GC_REGION_BLOCKS) {
 		if (!(extent->flags & GC_WRITING_BACK))
 			continue;
@@ -349,7 +353,7 @@ static void finish_job(struct gc_cleaner *cleaner, struct gc_writeback *batch, s
 		else
 			gc_map_set_flags(cleaner->meta, extent, extent->flags & ~GC_WRITING_BACK);
 	}
-	gc_claim_release(cleaner->claims, &job->claim);
+	gc_unlock_range(cleaner->ranges, &job->range);
 	spin_unlock_irq(cleaner->lock);
 }
 
@@ -361,13 +365,13 @@ void gc_writeback_run(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 	batch->origin_failed = false;
 	if (!batch->job_count)
 		return;
-	durable = bring_home(cleaner, batch);
+	durable = write_back_batch(cleaner, batch);
 	if (durable || batch->origin_failed)
 		note_unflushed(cleaner, batch->origin_failed);
 	if (!batch->jobs->start)
 		gc_fingerprint_settle(cleaner->meta, durable && !batch->jobs->failed);
 	for_each_job(job, batch) {
-		if (job->claimed)
+		if (job->locked)
 			finish_job(cleaner, batch, job, durable);
 		take_memory_back(batch, job);
 	}

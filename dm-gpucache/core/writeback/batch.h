@@ -14,16 +14,16 @@ struct gc_job {
 	u64 buffered; /* it has memory for these */
 	u64 dirty;
 	u64 from_ssd, from_origin; /* together, what is written */
-	bool claimed, failed, unreadable;
+	bool locked, failed, unreadable;
 	u16 reader;
-	struct gc_claim claim;
-	struct gc_io_group io;
+	struct gc_range_lock range;
+	struct gc_io_group group;
 	u32 ssd[GC_REGION_BLOCKS];
 	void **blocks; /* its part of the batch's memory */
 };
 
 struct gc_writeback {
-	struct gc_plan plan;
+	struct gc_dirty_list list;
 	struct gc_job *jobs;
 	void **memory; /* the jobs' blocks in a row, so that one write can span several */
 	u32 job_capacity, job_count;

@@ -103,7 +103,7 @@ static bool time_has_come(struct gc_cleaner *cleaner, u64 now)
  */
 static bool yields_to_copy(const struct gc_cleaner *cleaner, u64 now)
 {
-	if (urgent(cleaner) || cleaner->overdue || gc_small_writes_need_room(cleaner->meta))
+	if (urgent(cleaner) || cleaner->overdue || gc_small_writes_need_space(cleaner->meta))
 		return false;
 	return gc_ssd_is_kept_busy(cleaner->meta) ||
 	       now - cleaner->last_bypass_at < BYPASS_QUIET_MS;
@@ -175,11 +175,11 @@ static void note_outcome(struct gc_cleaner *cleaner, u64 now)
 	}
 	if (batch->cleaned_blocks) {
 		cleaner->slot_wanted = false;
-		gc_room_note_cleaned(cleaner->meta);
+		gc_reserve_note_cleaned(cleaner->meta);
 	}
 	/* With nothing new they would only wake us again, and both would spin. */
 	if (batch->cleaned_blocks || !gc_cleaner_can_help(cleaner))
-		gc_wake_steps(&cleaner->waiters, 0);
+		gc_wake_waiters(&cleaner->waiters, 0);
 }
 
 static u32 next_batch_blocks(const struct gc_cleaner *cleaner)
@@ -233,7 +233,7 @@ static void note_nothing_to_do(struct gc_cleaner *cleaner)
 		cleaner->stalled = false;
 		gc_origin_set_writeback_failing(cleaner->origin, false);
 	}
-	gc_wake_steps(&cleaner->waiters, 0);
+	gc_wake_waiters(&cleaner->waiters, 0);
 }
 
 void gc_cleaner_run(void *arg)
@@ -247,7 +247,7 @@ void gc_cleaner_run(void *arg)
 		u64 now;
 		u32 pause;
 
-		gc_head_writes_run(cleaner);
+		gc_fingerprint_writes_run(cleaner);
 		now = gc_env_now_ms();
 		spin_lock_irq(cleaner->lock);
 		if (!has_work(cleaner))

@@ -9,21 +9,21 @@
 /* Writeback stands still while they are sorted. */
 #define MAX_ENTRIES (1u << 19)
 
-static u32 plan_capacity(const struct gc_layout *layout)
+static u32 list_capacity(const struct gc_layout *layout)
 {
 	return clamp_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
 }
 
-u64 gc_plan_bytes(const struct gc_layout *layout)
+u64 gc_dirty_list_bytes(const struct gc_layout *layout)
 {
-	return (u64)plan_capacity(layout) * sizeof(u64);
+	return (u64)list_capacity(layout) * sizeof(u64);
 }
 
-bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout)
+bool gc_dirty_list_init(struct gc_dirty_list *list, const struct gc_layout *layout)
 {
-	plan->capacity = plan_capacity(layout);
-	plan->regions = gc_env_alloc(gc_plan_bytes(layout));
-	return plan->regions;
+	list->capacity = list_capacity(layout);
+	list->regions = gc_env_alloc(gc_dirty_list_bytes(layout));
+	return list->regions;
 }
 
 static void replace_top(u64 *heap, u32 count, u64 value)
@@ -40,22 +40,22 @@ static void replace_top(u64 *heap, u32 count, u64 value)
 	heap[at] = value;
 }
 
-static void offer(struct gc_plan *plan, u64 region)
+static void offer(struct gc_dirty_list *list, u64 region)
 {
-	u64 *heap = plan->regions;
-	u32 at = plan->count;
+	u64 *heap = list->regions;
+	u32 at = list->count;
 
-	if (at == plan->capacity) {
+	if (at == list->capacity) {
 		if (region < heap[0])
 			replace_top(heap, at, region);
 		return;
 	}
-	for (plan->count++; at && heap[(at - 1) / 2] < region; at = (at - 1) / 2)
+	for (list->count++; at && heap[(at - 1) / 2] < region; at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
 	heap[at] = region;
 }
 
-static void scan_group(struct gc_cleaner *cleaner, struct gc_plan *plan, u32 group)
+static void scan_group(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u32 group)
 {
 	struct gc_index *index = cleaner->index;
 	u32 first = group * GC_SLOT_GROUP;
@@ -68,8 +68,8 @@ static void scan_group(struct gc_cleaner *cleaner, struct gc_plan *plan, u32 gro
 		if ((extent->flags & (GC_DIRTY | GC_LOST)) != GC_DIRTY)
 			continue;
 		any_dirty = true;
-		if (extent->origin / GC_REGION_BLOCKS >= plan->from)
-			offer(plan, extent->origin / GC_REGION_BLOCKS);
+		if (extent->origin / GC_REGION_BLOCKS >= list->from)
+			offer(list, extent->origin / GC_REGION_BLOCKS);
 	}
 	if (!any_dirty)
 		index->dirty_groups[group / 64] &= ~(1ull << group % 64);
@@ -91,45 +91,45 @@ static void sort_heap(u64 *heap, u32 count)
 /* A large cache takes seconds to scan, and nobody should wait for that. False means stop. */
 static bool breathe(struct gc_cleaner *cleaner)
 {
-	gc_head_writes_run(cleaner);
+	gc_fingerprint_writes_run(cleaner);
 	gc_env_yield();
 	return !READ_ONCE(cleaner->task.stop);
 }
 
-static void plan_round(struct gc_cleaner *cleaner, struct gc_plan *plan)
+static void scan_round(struct gc_cleaner *cleaner, struct gc_dirty_list *list)
 {
-	plan->count = 0;
-	plan->next = 0;
+	list->count = 0;
+	list->next = 0;
 	for (u32 word = 0; word <= cleaner->index->count / GC_SLOT_GROUP / 64; word++) {
 		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
 
 		if (groups && !breathe(cleaner)) {
-			plan->count = 0;
+			list->count = 0;
 			return;
 		}
 		for (; groups; groups &= groups - 1)
-			scan_group(cleaner, plan, word * 64 + __ffs64(groups));
+			scan_group(cleaner, list, word * 64 + __ffs64(groups));
 	}
-	sort_heap(plan->regions, plan->count);
-	plan->last_round = plan->count < plan->capacity;
-	plan->from = plan->last_round ? 0 : plan->regions[plan->count - 1] + 1;
+	sort_heap(list->regions, list->count);
+	list->last_round = list->count < list->capacity;
+	list->from = list->last_round ? 0 : list->regions[list->count - 1] + 1;
 }
 
-bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region)
+bool gc_dirty_list_next(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u64 *region)
 {
-	if (plan->next == plan->count && !plan->last_round)
-		plan_round(cleaner, plan);
-	if (plan->next == plan->count) {
-		plan->last_round = false;
+	if (list->next == list->count && !list->last_round)
+		scan_round(cleaner, list);
+	if (list->next == list->count) {
+		list->last_round = false;
 		return false;
 	}
-	*region = plan->regions[plan->next];
-	while (plan->next < plan->count && plan->regions[plan->next] == *region)
-		plan->next++;
+	*region = list->regions[list->next];
+	while (list->next < list->count && list->regions[list->next] == *region)
+		list->next++;
 	return true;
 }
 
-void gc_plan_put_back(struct gc_plan *plan)
+void gc_dirty_list_put_back(struct gc_dirty_list *list)
 {
-	plan->next--;
+	list->next--;
 }

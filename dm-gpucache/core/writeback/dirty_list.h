@@ -10,18 +10,18 @@
 
 struct gc_cleaner;
 
-struct gc_plan {
+struct gc_dirty_list {
 	u64 *regions; /* a heap while scanning, then sorted */
 	u32 capacity, count, next;
 	u64 from; /* the first region of the next round */
 	bool last_round;
 };
 
-u64 gc_plan_bytes(const struct gc_layout *layout);
-bool gc_plan_init(struct gc_plan *plan, const struct gc_layout *layout);
+u64 gc_dirty_list_bytes(const struct gc_layout *layout);
+bool gc_dirty_list_init(struct gc_dirty_list *list, const struct gc_layout *layout);
 /* False at the end of a pass over the origin; the next call begins another. */
-bool gc_plan_next(struct gc_cleaner *cleaner, struct gc_plan *plan, u64 *region);
+bool gc_dirty_list_next(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u64 *region);
 /* Makes the region that was just returned the next one again. */
-void gc_plan_put_back(struct gc_plan *plan);
+void gc_dirty_list_put_back(struct gc_dirty_list *list);
 
 #endif

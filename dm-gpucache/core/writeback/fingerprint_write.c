@@ -4,19 +4,19 @@
 #include "meta/fingerprint.h"
 #include "writeback/state.h"
 
-void gc_head_write_queue(struct gc_cleaner *cleaner, struct gc_head_write *write)
+void gc_fingerprint_write_queue(struct gc_cleaner *cleaner, struct gc_fingerprint_write *write)
 {
 	spin_lock_irq(cleaner->lock);
-	list_add_tail(&write->link, &cleaner->head_writes);
+	list_add_tail(&write->link, &cleaner->fingerprint_writes);
 	gc_wake_cleaner(cleaner);
 	spin_unlock_irq(cleaner->lock);
 }
 
 /* What is hashed must be what is written, so both come from a private copy. */
-static void copy_to_head(const struct gc_transfer *write, void **head)
+static void copy_to_area(const struct gc_io *write, void **area)
 {
 	for (u32 i = 0; i < write->sectors; i++) {
-		u8 *to = gc_sector_in(head, write->sector + i);
+		u8 *to = gc_sector_in(area, write->sector + i);
 
 		if (write->blocks)
 			memcpy(to, gc_sector_in(write->blocks, i), GC_SECTOR_SIZE);
@@ -25,14 +25,14 @@ static void copy_to_head(const struct gc_transfer *write, void **head)
 	}
 }
 
-static int write_head(struct gc_cleaner *cleaner, struct gc_transfer write, void **head)
+static int write_area(struct gc_cleaner *cleaner, struct gc_io write, void **area)
 {
 	int error;
 
-	copy_to_head(&write, head);
-	write.blocks = head;
+	copy_to_area(&write, area);
+	write.blocks = area;
 	write.offset = write.sector;
-	error = gc_fingerprint_expect(cleaner->meta, head, write.sector, write.sectors);
+	error = gc_fingerprint_expect(cleaner->meta, area, write.sector, write.sectors);
 	if (!error)
 		error = gc_commit_changes(cleaner->meta);
 	if (!error)
@@ -43,18 +43,19 @@ static int write_head(struct gc_cleaner *cleaner, struct gc_transfer write, void
 	return error;
 }
 
-void gc_head_writes_run(struct gc_cleaner *cleaner)
+void gc_fingerprint_writes_run(struct gc_cleaner *cleaner)
 {
-	void **head = cleaner->batch.reserve; /* free between batches */
+	void **area = cleaner->batch.reserve; /* free between batches */
 	LIST_HEAD(writes);
 
 	spin_lock_irq(cleaner->lock);
-	list_splice_tail_init(&cleaner->head_writes, &writes);
+	list_splice_tail_init(&cleaner->fingerprint_writes, &writes);
 	spin_unlock_irq(cleaner->lock);
 	while (!list_empty(&writes)) {
-		struct gc_head_write *write = list_first_entry(&writes, struct gc_head_write, link);
+		struct gc_fingerprint_write *write =
+			list_first_entry(&writes, struct gc_fingerprint_write, link);
 
 		list_del(&write->link);
-		gc_queue_step(write->done, write_head(cleaner, write->transfer, head));
+		gc_queue_work(write->done, write_area(cleaner, write->io, area));
 	}
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes from above to the origin's fingerprinted head. The cleaner does them, between its batches. */
+/*
+ * Writes from above to the origin's fingerprint area. The cleaner does them, between its batches.
+ */
 #ifndef GC_FINGERPRINT_WRITE_H
 #define GC_FINGERPRINT_WRITE_H
 
@@ -7,14 +9,14 @@
 
 struct gc_cleaner;
 
-struct gc_head_write {
+struct gc_fingerprint_write {
 	struct list_head link;
-	struct gc_transfer transfer;
-	struct gc_step *done; /* queued once it is durable, or has failed */
+	struct gc_io io;
+	struct gc_work *done; /* queued once it is durable, or has failed */
 };
 
-void gc_head_write_queue(struct gc_cleaner *cleaner, struct gc_head_write *write);
+void gc_fingerprint_write_queue(struct gc_cleaner *cleaner, struct gc_fingerprint_write *write);
 /* The cleaner's. */
-void gc_head_writes_run(struct gc_cleaner *cleaner);
+void gc_fingerprint_writes_run(struct gc_cleaner *cleaner);
 
 #endif

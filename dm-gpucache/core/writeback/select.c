@@ -9,13 +9,13 @@
 #define PAD_FROM_SSD_SHARE 16u
 #define PAD_FROM_ORIGIN_SHARE 4u
 
-struct census {
+struct counts {
 	u32 dirty, clean, lost;
 };
 
-static struct census take_census(struct gc_cleaner *cleaner, u64 start, u64 end)
+static struct counts count_blocks(struct gc_cleaner *cleaner, u64 start, u64 end)
 {
-	struct census census = { 0 };
+	struct counts counts = { 0 };
 	const struct gc_extent *extent;
 
 	spin_lock_irq(cleaner->lock);
@@ -23,14 +23,14 @@ static struct census take_census(struct gc_cleaner *cleaner, u64 start, u64 end)
 		u32 blocks = gc_overlap(extent, start, end);
 
 		if (extent->flags & GC_LOST)
-			census.lost += blocks;
+			counts.lost += blocks;
 		else if (extent->flags & GC_DIRTY)
-			census.dirty += blocks;
+			counts.dirty += blocks;
 		else
-			census.clean += blocks;
+			counts.clean += blocks;
 	}
 	spin_unlock_irq(cleaner->lock);
-	return census;
+	return counts;
 }
 
 /* Keeps the jobs sorted; they arrive nearly so. NULL if the batch is full. */
@@ -67,17 +67,20 @@ static void consider_stripe(struct gc_cleaner *cleaner, struct gc_writeback *bat
 			    u32 size)
 {
 	u64 start = end - size, share;
-	struct census census;
+	struct counts counts;
 
-	/* The legs of a mirrored SSD can hold different clean data, and the head has one fingerprint. */
-	if (end < size + GC_HEAD_BLOCKS || end > cleaner->origin->whole_blocks)
+	/*
+	 * The legs of a mirrored SSD can hold different clean data, and the origin has one
+	 * fingerprint.
+	 */
+	if (end < size + GC_FINGERPRINT_BLOCKS || end > cleaner->origin->whole_blocks)
 		return;
-	census = take_census(cleaner, start, end);
-	share = census.dirty + census.clean == size ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
-	if (census.lost || census.dirty * share < size)
+	counts = count_blocks(cleaner, start, end);
+	share = counts.dirty + counts.clean == size ? PAD_FROM_SSD_SHARE : PAD_FROM_ORIGIN_SHARE;
+	if (counts.lost || counts.dirty * share < size)
 		return;
 	pad(batch, start, end);
-	batch->blocks += size - census.dirty;
+	batch->blocks += size - counts.dirty;
 }
 
 static u32 regions_per_stripe(u32 stripe_blocks)
@@ -100,7 +103,7 @@ static void add_region(struct gc_cleaner *cleaner, struct gc_writeback *batch, u
 		       struct gc_stripe stripe)
 {
 	u64 end = start + GC_REGION_BLOCKS;
-	u32 dirty = take_census(cleaner, start, end).dirty;
+	u32 dirty = count_blocks(cleaner, start, end).dirty;
 
 	if (!dirty)
 		return;
@@ -125,11 +128,11 @@ void gc_writeback_choose(struct gc_cleaner *cleaner, struct gc_writeback *batch,
 	batch->job_count = 0;
 	batch->blocks = 0;
 	batch->next_stripe = 0;
-	while (!(batch->pass_ended = !gc_plan_next(cleaner, &batch->plan, &region))) {
+	while (!(batch->pass_ended = !gc_dirty_list_next(cleaner, &batch->list, &region))) {
 		/* A seek costs about as much as a region, so sparse batches are short too. */
 		if (max_t(u32, batch->blocks, batch->job_count * GC_REGION_BLOCKS) >= most ||
 		    batch->job_count + jobs_per_region > batch->job_capacity) {
-			gc_plan_put_back(&batch->plan);
+			gc_dirty_list_put_back(&batch->list);
 			return;
 		}
 		add_region(cleaner, batch, region * GC_REGION_BLOCKS, stripe);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The state of the layer that writes back. Only its own files and the control layer include this. */
+/*
+ * The state of the layer that writes back. Only its own files and the control layer include this.
+ */
 #ifndef GC_WRITEBACK_STATE_H
 #define GC_WRITEBACK_STATE_H
 
@@ -21,13 +23,13 @@ struct gc_cleaner {
 	struct gc_origin *origin;
 	struct gc_index *index;
 	struct gc_readers *readers;
-	struct gc_claims *claims;
+	struct gc_range_locks *ranges;
 	struct gc_meta *meta;
 
 	struct gc_task task;
 	/* Under the cache's lock. */
 	struct list_head waiters; /* writes that wait for a batch to end */
-	struct list_head head_writes;
+	struct list_head fingerprint_writes;
 	bool draining;
 	bool paused;
 	bool busy; /* with a batch */
