@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "mapper.h"
 #include "sysfs.h"
-#include "volume.h"
 
 #define DESCRIBE(holder, ...) (snprintf((holder)->text, sizeof((holder)->text), __VA_ARGS__) > 0)
 

@@ -8,6 +8,9 @@
 
 #include "sysfs.h"
 
+/* Begins the dm UUID of every cached volume. */
+#define VOLUME_UUID_PREFIX "GPUCACHE-"
+
 struct mapper_info {
 	char name[128];
 	char uuid[129];

@@ -8,8 +8,6 @@
 #include "mapper.h"
 #include "control/status.h"
 
-#define VOLUME_UUID_PREFIX "GPUCACHE-"
-
 struct volume {
 	struct mapper_info info;
 	u64 sectors;
