@@ -117,7 +117,7 @@ static int keep_ssd_out(struct release *release)
 {
 	struct survey *survey = &release->survey;
 
-	if (survey_in_initramfs())
+	if (records_in_initramfs())
 		return survey->has_ssd && erase_ssds(release) && !release->discard ? -1 : 0;
 	if (!release->forget)
 		return records_retire(survey->record.uuid, UINT64_MAX, NULL);
@@ -166,10 +166,10 @@ static int release_cache(struct release *release)
 		return 0;
 	if (find_cache(release))
 		return -1;
-	if (release->forget && survey_in_initramfs())
+	if (release->forget && records_in_initramfs())
 		return cli_fail("--forget would not outlast the initramfs; run it once booted");
 	/* An SSD that a killed run has erased is not missing. */
-	erased = survey_in_initramfs() && !survey->has_ssd && !strcmp(step, ERASING);
+	erased = records_in_initramfs() && !survey->has_ssd && !strcmp(step, ERASING);
 	dirty = survey_may_be_dirty(survey) && (release->discard || !erased);
 	if (dirty && !release->discard)
 		return refuse_dirty(release);

@@ -91,7 +91,7 @@ static bool may_go_without_ssd(const struct survey *survey)
 	if (!survey_origin_is_certain(survey))
 		return false;
 	return survey_is_bare(survey) ||
-	       (survey->record.flags & ORIGIN_OPTIONAL_SSD && !survey_in_initramfs());
+	       (survey->record.flags & ORIGIN_OPTIONAL_SSD && !records_in_initramfs());
 }
 
 static void explain_failed_load(const struct survey *survey)
@@ -170,7 +170,7 @@ static enum outcome await_ssd(struct assembly *assembly)
 	const struct survey *survey = &assembly->survey;
 	double patience = survey_is_bare(survey) ? SHORT_WAIT_SECONDS : OPTIONAL_WAIT_SECONDS;
 
-	if (survey->record.flags & ORIGIN_DETACHED && !survey_in_initramfs())
+	if (survey->record.flags & ORIGIN_DETACHED && !records_in_initramfs())
 		patience = 0;
 	hold_origin(assembly);
 	if (may_go_without_ssd(survey))
@@ -185,7 +185,7 @@ static bool ssd_is_usable(const struct survey *survey)
 {
 	if (!survey->has_ssd || !survey_is_bare(survey))
 		return survey->has_ssd;
-	return !(survey->record.flags & ORIGIN_DETACHED) && !survey_in_initramfs();
+	return !(survey->record.flags & ORIGIN_DETACHED) && !records_in_initramfs();
 }
 
 /* By gcache_remove, or by gcache_create --no-load. */
@@ -255,7 +255,7 @@ static enum outcome await_one_ssd(struct assembly *assembly)
 static enum outcome await_anything(struct assembly *assembly)
 {
 	guard_drop(&assembly->guard);
-	if (!survey_in_initramfs())
+	if (!records_in_initramfs())
 		return FINISHED;
 	if (complaint_is_due(assembly))
 		cli_warn("%s is waiting for its SSD", assembly->name);

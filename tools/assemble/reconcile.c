@@ -49,7 +49,7 @@ int reconcile(const struct volume *volume)
 	struct volume now;
 	int result = 0;
 
-	if (survey_in_initramfs())
+	if (records_in_initramfs())
 		return 0;
 	note_state(volume);
 	if (!lacks_record(volume) && !lacks_retirement(volume, &survey))

@@ -15,7 +15,6 @@
 #include "seen.h"
 #include "ssd.h"
 #include "stack.h"
-#include "survey.h"
 #include "format/super.h"
 
 #define CHANGE_HOOK "/usr/lib/gpucache/origins-changed"
@@ -244,7 +243,7 @@ static unsigned int release_rivals(struct origins *origins, const struct origin_
  */
 static bool record_is_lasting_enough(const struct gc_super *super)
 {
-	return !records_lie_in_ram() || (survey_in_initramfs() && super->epoch);
+	return !records_lie_in_ram() || (records_in_initramfs() && super->epoch);
 }
 
 static int refuse_lasting_record(const struct device *origin)
@@ -360,6 +359,11 @@ bool records_lie_on(dev_t volume)
 	if (fd >= 0)
 		close(fd);
 	return on;
+}
+
+bool records_in_initramfs(void)
+{
+	return !access("/etc/gpucache/early", F_OK);
 }
 
 bool records_lie_in_ram(void)

@@ -51,6 +51,8 @@ int records_forget(const u8 *uuid);
 bool records_lie_on(dev_t volume);
 /* As it does in the initramfs. */
 bool records_lie_in_ram(void);
+/* There the origins file is a copy, which may be old, and nothing written to it lasts. */
+bool records_in_initramfs(void);
 /*
  * Marks the cache, which has started @epoch times (U64_MAX: unknown), as retired. A return of 0
  * means that the mark will outlast a reboot. A cache with no record gets @fallback, unless NULL.

@@ -11,11 +11,6 @@
 
 #define BARE_FLAGS (ORIGIN_RETIRED | ORIGIN_DETACHED)
 
-bool survey_in_initramfs(void)
-{
-	return !access("/etc/gpucache/early", F_OK);
-}
-
 bool survey_read_super(dev_t device, struct gc_super *super)
 {
 	struct device ssd;
@@ -165,7 +160,7 @@ static enum relation relation_of(const struct survey *survey, const struct origi
 		return STRANGER;
 	if (survey->listed && record->flags & BARE_FLAGS) {
 		/* One that never ran is empty, and the initramfs could not record it. */
-		if (!super->epoch && survey_in_initramfs())
+		if (!super->epoch && records_in_initramfs())
 			return STRANGER;
 		return stable && !strcmp(origin.text, record->identity) ? SUCCESSOR : STRANGER;
 	}

@@ -52,7 +52,5 @@ struct device_list survey_list_copies(const u8 *uuid);
 int survey_check_newest(const struct device *ssd, const struct gc_super *super);
 /* After a cache was erased: whether it lives on elsewhere, as when an SSD was cloned. Says so. */
 bool survey_finds_copy(const u8 *uuid);
-/* There the origins file is a copy, which may be old, and nothing written to it lasts. */
-bool survey_in_initramfs(void);
 
 #endif
