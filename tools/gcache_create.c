@@ -180,7 +180,7 @@ static int check_origin(struct creation *creation)
 	if (sysfs_number(origin->number, "ro") &&
 	    !(creation->setup.super.flags & GC_SUPER_READ_ONLY_ORIGIN))
 		return cli_fail("the origin %s is read-only; add --read-only-origin", origin->path);
-	if (ssd_inspect(origin, &content))
+	if (ssd_content_read(origin, &content))
 		return -1;
 	creation->origin_content = content.signature;
 	if (content.signature.cache)

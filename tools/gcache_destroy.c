@@ -3,6 +3,7 @@
 #include "intent.h"
 #include "pinlist.h"
 #include "rivals.h"
+#include "ssd_content.h"
 #include "survey.h"
 
 static const struct option options[] = {
@@ -123,14 +124,14 @@ static int destroy(const char *path, bool discard_dirty_data)
 		return -1;
 	if (ssd.number)
 		volume_lock_all();
-	if (device_open(&ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) || ssd_inspect(&ssd, &content))
+	if (device_open(&ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) || ssd_content_read(&ssd, &content))
 		return -1;
 	if (!content.ours && !*content.signature.description && finish_killed_run(&ssd))
 		return 0;
 	if (!content.ours)
 		return ssd_explain(&ssd, &content.super, GC_NOT_A_CACHE);
 	if (check_not_loaded(&ssd, &content) ||
-	    (!discard_dirty_data && ssd_refuse_dirty(&ssd, &content)))
+	    (!discard_dirty_data && ssd_content_refuse_dirty(&ssd, &content)))
 		return -1;
 	/* The record is not that of an image or an old copy: the host may still have the cache. */
 	if (ssd.number && content.has_super && !content.older)

@@ -8,6 +8,7 @@
 #include "records.h"
 #include "rivals.h"
 #include "seen.h"
+#include "ssd_content.h"
 #include "stack.h"
 #include "survey.h"
 
@@ -114,7 +115,7 @@ static int rehearse(struct loading *loading)
 			"%s does not begin as the origin did, so it is no exact copy.\n"
 			"If it is the right volume all the same, add --accept-changed-origin.",
 			loading->origin.path);
-	if (ssd_inspect(&loading->ssd, &content))
+	if (ssd_content_read(&loading->ssd, &content))
 		return -1;
 	return content.signature.may_be_dirty ? ssd_explain(&loading->ssd, &loading->super, err) :
 						0;

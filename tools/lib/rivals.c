@@ -2,7 +2,7 @@
 #include "rivals.h"
 
 #include "records.h"
-#include "ssd.h"
+#include "ssd_content.h"
 #include "stack.h"
 #include "survey.h"
 
@@ -65,7 +65,7 @@ static enum finding look_at_ssd(const struct origin_record *record, dev_t number
 	if (!number)
 		return SSD_ABSENT;
 	device_from_number(&ssd, number);
-	failed = device_open(&ssd, DEVICE_QUIET) ?: ssd_inspect(&ssd, &content);
+	failed = device_open(&ssd, DEVICE_QUIET) ?: ssd_content_read(&ssd, &content);
 	device_close(&ssd);
 	if (failed || !ssd.sectors)
 		return SSD_ABSENT;

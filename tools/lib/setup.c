@@ -146,9 +146,9 @@ static int check_old_content(struct setup *setup)
 	const struct signature *found = &setup->old.signature;
 	const char *hint = "If it is the origin, swap the operands: the SSD comes first.";
 
-	if (ssd_inspect(&setup->ssd, &setup->old))
+	if (ssd_content_read(&setup->ssd, &setup->old))
 		return -1;
-	if (!setup->discard_dirty_data && ssd_refuse_dirty(&setup->ssd, &setup->old))
+	if (!setup->discard_dirty_data && ssd_content_refuse_dirty(&setup->ssd, &setup->old))
 		return -1;
 	if (!*found->description || setup->wipe || is_own_leftover(setup))
 		return 0;

@@ -4,7 +4,7 @@
 #define GCACHE_SETUP_H
 
 #include "cli.h"
-#include "ssd.h"
+#include "ssd_content.h"
 
 enum {
 	OPTION_WIPE = 256,

@@ -35,20 +35,6 @@ int ssd_refuse_raid_member(const struct device *ssd);
 /* Tells the user why ssd_read_super() or the core refused @ssd. Returns -1. */
 int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_error err);
 
-/* What formatting or erasing an SSD would throw away. */
-struct ssd_content {
-	struct signature signature; /* which covers our own caches too */
-	bool ours; /* a gpucache, even if it is damaged */
-	bool has_super;
-	bool older; /* an old copy, which tells nothing of what the cache holds now */
-	struct gc_super super;
-	u64 dirty_bytes; /* 0 if that is not known */
-};
-
-int ssd_inspect(const struct device *ssd, struct ssd_content *content);
-/* Fails if @content may include dirty data, and names the way out. */
-int ssd_refuse_dirty(const struct device *ssd, const struct ssd_content *content);
-
 /* Wipes and trims the SSD, and writes @super as an empty cache with a new uuid. */
 int ssd_format(const struct device *ssd, struct gc_super *super);
 /* Makes the cache that @super was read from an empty one with a new uuid, in one atomic step. */
