@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Installation, and boots of a real Debian system. See docs/boot.md.
+# Installation, and boots of a real Debian system. See docs/internals/testing.md.
 SCENARIOS ?=
 HOST_TESTS += test-install
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The suite as a whole, and the part of it that runs in QEMU guests. See docs/testing.md.
+# The suite as a whole, and the part of it that runs in QEMU guests. See docs/internals/testing.md.
 KERNELS ?= 6.1 6.12
 GUESTS ?= 2
 CASES ?=

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Tests of the core that need no guest. See docs/safety.md.
+# Tests of the core that need no guest. See docs/internals/testing.md.
 SEED ?= 1
 SOAK_CUTS ?= 1000000
 MUTANT_CUTS ?= 200000

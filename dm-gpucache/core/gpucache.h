@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The cache's logic, shared by the module, the offline tools and the simulator. docs/design.md
- * explains it.
+ * The cache's logic, shared by the module, the offline tools and the simulator.
+ * docs/internals/overview.md explains it.
  *
  *	gc_open() -> [ gc_start() -> requests, messages -> gc_stop() ]... -> gc_close()
  *
@@ -50,7 +50,7 @@ enum gc_map_result gc_submit(struct gc_cache *cache, struct gc_request *request)
 /* From any context. True if the request is over, with @error; else it is now as if GC_TAKEN. */
 bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error);
 
-/* Runs a message of docs/target.md. Returns 0 or -errno; @reply holds the answer or the reason. */
+/* Runs a message of docs/reference/target.md: 0 or -errno, with the answer or reason in @reply. */
 int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *reply, size_t size);
 /* Holds back writeback, as before a reboot. */
 void gc_pause_writeback(struct gc_cache *cache, bool paused);

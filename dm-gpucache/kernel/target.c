@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The dm target, which docs/target.md describes. */
+/* The dm target, which docs/reference/target.md describes. */
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>

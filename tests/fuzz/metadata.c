@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "metadata.h"
 
-/* As docs/format.md gives them. */
+/* As docs/reference/format.md gives them. */
 #define CHECKSUM_AT 8
 #define CHECKED_FROM 16
 #define SUPER_BYTES 1536

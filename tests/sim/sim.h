@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A deterministic power-cut simulator for the cache's core. docs/safety.md says what it proves.
+ * A deterministic power-cut simulator for the cache's core. See docs/internals/testing.md.
  *
  * A seed makes a world: two devices and a cache on them. The world boots many times. In each boot
  * an operator (operator.c) loads the cache and sends it messages, users (load.c) send requests,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The messages and the status line of docs/target.md. */
+/* The messages and the status line of docs/reference/target.md. */
 #include "unit.h"
 
 TEST(bad_messages_are_refused_with_a_reason_and_change_nothing)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rules are those of docs/format.md, but a page that breaks one is only left out. */
+/* The rules are those of docs/reference/format.md, but a page that breaks one is only left out. */
 #include "remains.h"
 
 static bool extent_is_valid(const struct gc_super *super, const struct gc_record *record)

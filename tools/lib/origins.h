@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The host's record of its caches, /etc/gpucache/origins, which docs/tools.md describes:
+ * The host's record of its caches, /etc/gpucache/origins, which docs/reference/tools.md describes:
  *
  *	NAME  CACHE-UUID  ORIGIN-IDENTITY  OPTIONS
  *

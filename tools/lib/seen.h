@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The newest state in which this host has seen each cache, by which it knows an old copy: a
- * mirror's leg that dropped out, a clone, a restored image. docs/tools.md describes the files.
+ * mirror's leg that dropped out, a clone, a restored image. See docs/reference/tools.md.
  *
  * A note holds only what was durable on the SSD before, so no power cut leaves the cache behind it.
  * It outlives the cache, whose old copies may turn up at any time.

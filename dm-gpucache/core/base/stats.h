@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a cache counts and shows. docs/target.md explains each. */
+/* What a cache counts and shows. docs/reference/target.md explains each. */
 #ifndef GC_STATS_H
 #define GC_STATS_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The messages of docs/target.md. */
+/* The messages of docs/reference/target.md. */
 #include "control/message.h"
 #include "control/cache.h"
 #include "gpucache.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A snapshot of a cache's state and counters, and its text form. docs/target.md explains each. */
+/* A snapshot of a cache's state and counters, and its text form. See docs/reference/target.md. */
 #ifndef GC_STATUS_H
 #define GC_STATUS_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The on-SSD format and all of its encoding. docs/format.md gives it byte by byte. No I/O here. */
+/* The on-SSD format of docs/reference/format.md, and all of its encoding. No I/O here. */
 #ifndef GC_ONDISK_H
 #define GC_ONDISK_H
 

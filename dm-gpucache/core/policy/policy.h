@@ -3,7 +3,7 @@
  * What to admit and what to evict. Training reads each sample once per epoch, so in a data set
  * larger than the cache a candidate is worth no more than its victim, and replacing one with the
  * other only wears the SSD. A full cache therefore admits read misses only while a sample shows
- * that candidates are read again sooner than victims. docs/admission.md has the whole of it.
+ * that candidates are read again sooner than victims. See docs/internals/policy.md.
  *
  * The policy does no I/O, and no promise depends on it. All but gc_policy_touch() needs the
  * cache's lock.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
-# The status and each message of docs/target.md, with plain dmsetup.
+# The status and each message of docs/reference/target.md, with plain dmsetup.
 
 test_status_has_every_documented_key() {
 	local key status count=0
@@ -10,7 +10,7 @@ test_status_has_every_documented_key() {
 	while read -r key; do
 		expect_match "$status" " $key="
 		count=$((count + 1))
-	done < <(sed '1,/^## Status/d; /^## Messages/,/^## Settings/d' "$TOP/docs/target.md" |
+	done < <(sed '1,/^## Status/d; /^## Messages/,/^## Settings/d' "$TOP/docs/reference/target.md" |
 		cut -s -d '|' -f 2 | grep -oP '\x60\K[a-z_]+(?=\x60)')
 	expect $count = "$(tr -dc = <<<"$status" | wc -c)"
 }
