@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 300
 FUZZ_CC ?= clang-14
 
 HOST := $(BUILD)/host
-HOST_FLAGS := $(USER_CPPFLAGS) -Itests/sim -Itests/unit $(WARNINGS) -Werror -g -MMD -MP
+HOST_FLAGS := $(USER_CPPFLAGS) -Itools/lib -Itests/sim -Itests/unit $(WARNINGS) -Werror -g -MMD -MP
 HOST_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 HOST_BUILD = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
@@ -18,7 +18,7 @@ SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
 UNIT_LIBS := -lcmocka -lz -pthread
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
-	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
+	$(addprefix tools/lib/,registry/origins.c util/atomic_file.c util/cli.c util/text.c)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 host_objects = $(patsubst %.c,$(HOST)/$1/%.o,$2)

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "bench/bench.h"
-#include "beneath.h"
-#include "replace.h"
+#include "cache/path_lookup.h"
+#include "util/atomic_file.h"
 
 /* Other programs go on writing meanwhile, so a twentieth of the free space stays theirs. */
 #define SPARE_SHARE 20

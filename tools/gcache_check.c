@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check/check.h"
-#include "records.h"
-#include "seen.h"
+#include "registry/records.h"
+#include "registry/seen.h"
 
 static int json, repair, list_dirty, drain, salvage;
 static int accept_changed_origin, accept_new_identity, accept_old_copy;

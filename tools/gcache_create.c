@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "activate.h"
+#include "blockdev/lvm.h"
+#include "blockdev/module.h"
+#include "blockdev/origin_lock.h"
+#include "cache/ram.h"
+#include "cache/volume.h"
 #include "create/summary.h"
-#include "guard.h"
-#include "intent.h"
-#include "lvm.h"
-#include "module.h"
-#include "ram.h"
-#include "records.h"
-#include "rivals.h"
-#include "volume.h"
+#include "ops/activate.h"
+#include "ops/conflicts.h"
+#include "registry/intent.h"
+#include "registry/records.h"
 
 enum {
 	OPTION_READ_ONLY_ORIGIN = SETUP_OPTIONS_END,

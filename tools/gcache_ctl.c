@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "blockdev/redundancy.h"
+#include "cache/stall.h"
 #include "ctl/ctl.h"
-#include "drain.h"
-#include "redundancy.h"
-#include "stall.h"
+#include "ops/drain.h"
 
 #define MANY 64
 #define OPERAND 1 /* what getopt gives for one, if its letters begin with a dash */

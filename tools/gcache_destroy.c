@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "guard.h"
-#include "intent.h"
-#include "pinlist.h"
-#include "rivals.h"
-#include "ssd_content.h"
-#include "survey.h"
+#include "blockdev/origin_lock.h"
+#include "ops/conflicts.h"
+#include "registry/discovery.h"
+#include "registry/intent.h"
+#include "registry/pinlist.h"
+#include "registry/ssd_content.h"
 
 static const struct option options[] = {
 	{ "discard-dirty-data", no_argument, NULL, 'D' },

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "activate.h"
-#include "guard.h"
-#include "intent.h"
-#include "module.h"
-#include "pairing.h"
-#include "ram.h"
-#include "records.h"
-#include "rivals.h"
-#include "seen.h"
-#include "ssd_content.h"
-#include "stack.h"
-#include "survey.h"
+#include "blockdev/module.h"
+#include "blockdev/origin_lock.h"
+#include "blockdev/topology.h"
+#include "cache/ram.h"
+#include "ops/activate.h"
+#include "ops/conflicts.h"
+#include "registry/discovery.h"
+#include "registry/intent.h"
+#include "registry/origin_lookup.h"
+#include "registry/records.h"
+#include "registry/seen.h"
+#include "registry/ssd_content.h"
 
 static struct loading {
 	const char *name, *dataset_version;

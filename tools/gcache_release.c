@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lets an origin go on without a cache that cannot be loaded. */
-#include "guard.h"
-#include "intent.h"
-#include "survey.h"
+#include "blockdev/origin_lock.h"
+#include "registry/discovery.h"
+#include "registry/intent.h"
 
 #define ERASING "erasing"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "drain.h"
-#include "holder.h"
-#include "intent.h"
-#include "seen.h"
+#include "blockdev/holder.h"
+#include "ops/drain.h"
+#include "registry/intent.h"
+#include "registry/seen.h"
 
 static const struct option options[] = {
 	{ "drain", no_argument, NULL, 'D' },

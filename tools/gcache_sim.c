@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <malloc.h>
 
-#include "setup.h"
+#include "ops/setup.h"
 #include "sim/curve.h"
-#include "text.h"
+#include "util/text.h"
 
 /* Each miss takes buffers and frees them. Handing them back would cost more than all the rest. */
 #define KEPT_HEAP_BYTES (256 << 20)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "replace.h"
 #include "stat/stat.h"
+#include "util/atomic_file.h"
 
 #define LINES_PER_HEADING 22
 #define MIN_INTERVAL 0.1

@@ -3,11 +3,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "activate.h"
-#include "ram.h"
-#include "records.h"
-#include "retire.h"
-#include "seen.h"
+#include "cache/ram.h"
+#include "ops/activate.h"
+#include "ops/retire.h"
+#include "registry/records.h"
+#include "registry/seen.h"
 
 #define FIRST_RETRY_SECONDS 1
 #define LAST_RETRY_SECONDS 300

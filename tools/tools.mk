@@ -6,7 +6,7 @@ TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(TOOL_PACKAGES)) $(CORE_L
 
 TOOL_NAMES := $(patsubst tools/gcache_%.c,%,$(wildcard tools/gcache_*.c))
 TOOLS := $(TOOL_NAMES:%=$(BUILD)/bin/gcache_%)
-TOOL_LIB_SOURCES := $(wildcard tools/lib/*.c) $(CORE_SOURCES) $(RUNTIME_SOURCES)
+TOOL_LIB_SOURCES := $(wildcard tools/lib/*/*.c) $(CORE_SOURCES) $(RUNTIME_SOURCES)
 TOOL_LIB := $(BUILD)/tools/libgcache.a
 
 tool_objects = $(patsubst %.c,$(BUILD)/tools/%.o,$(1))

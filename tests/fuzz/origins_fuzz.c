@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever is read from an origins file can be written, and reads back the same. */
 #include "fuzz.h"
-#include "../../tools/lib/origins.h"
+#include "registry/origins.h"
 
 static struct origins parse(const void *data, size_t size)
 {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "fuzz.h"
-#include "../../tools/lib/text.h"
+#include "util/text.h"
 
 static long double unit_of(char suffix)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "identity.h"
+#include "blockdev/identity.h"
 #include "unit.h"
 
 /* The arguments are pairs of an attribute and its value. */

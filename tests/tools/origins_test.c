@@ -4,9 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "origins.h"
+#include "registry/origins.h"
 #include "unit.h"
+#include "util/cli.h"
 
 #define UUID "000102030405060708090a0b0c0d0e0f"
 #define LINE "home " UUID " md:1 retired,path=/dev/a%20b"

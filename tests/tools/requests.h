@@ -5,9 +5,9 @@
 
 #include <err.h>
 
-#include "cli.h"
-#include "ssd.h"
+#include "cache/ssd.h"
 #include "gpucache.h"
+#include "util/cli.h"
 
 struct job {
 	struct gc_user_request request;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "stack.h"
+#include "blockdev/topology.h"
 #include "unit.h"
 
 static dev_t put(unsigned int minor, const char *attribute, const char *value)

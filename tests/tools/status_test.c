@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "drain.h"
-#include "snapshots.h"
+#include "ops/drain.h"
+#include "registry/snapshots.h"
 #include "stat/stat.h"
 #include "unit.h"
 

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli.h"
-#include "text.h"
 #include "unit.h"
+#include "util/cli.h"
+#include "util/text.h"
 
 static void sizes_follow_flashcache(void **state)
 {

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "pinlist.h"
+#include "registry/pinlist.h"
 #include "unit.h"
 #include "warm/pinfile.h"
 #include "warm/warm.h"

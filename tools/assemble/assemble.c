@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "guard.h"
-#include "stack.h"
+#include "blockdev/origin_lock.h"
+#include "blockdev/topology.h"
 
 #define POLL_SECONDS 0.2
 #define LOOK_AGAIN_SECONDS 5

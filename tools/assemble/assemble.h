@@ -2,8 +2,8 @@
 #ifndef GCACHE_ASSEMBLE_H
 #define GCACHE_ASSEMBLE_H
 
-#include "survey.h"
-#include "volume.h"
+#include "cache/volume.h"
+#include "registry/discovery.h"
 
 /* Waits for the cache's devices, and brings its volume up. Guards the origin until then. */
 int assemble(const char *name);

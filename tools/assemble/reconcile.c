@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What gcache_create and gcache_release do in the initramfs is recorded once /etc is there. */
 #include "assemble.h"
-#include "seen.h"
+#include "registry/seen.h"
 
 static bool lacks_record(const struct volume *volume)
 {

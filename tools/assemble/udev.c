@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "assemble.h"
-#include "guard.h"
+#include "blockdev/origin_lock.h"
 
 #define SEEN_DIRECTORY GC_RUN_DIRECTORY "/seen"
 

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
+#include "cache/volume.h"
 #include "fio.h"
-#include "volume.h"
 
 #define BENCH_UNIT (1ull << 20)
 #define BENCH_MIN_SIZE (16 * BENCH_UNIT)

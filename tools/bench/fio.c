@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "text.h"
+#include "util/cli.h"
+#include "util/text.h"
 
 #define EXIT_NOT_RUN 127
 #define REPORT_BYTES (64 << 10)

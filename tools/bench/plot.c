@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "text.h"
+#include "util/text.h"
 
 #define WIDTH 460
 #define HEIGHT 270

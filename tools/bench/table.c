@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "bench.h"
-#include "report.h"
+#include "util/json.h"
 
 const char *const column_titles[COLUMN_COUNT] = { "TEST", "SET",	"MB/s",
 						  "IOPS", "LATENCY ms", "HIT%" };

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "bench.h"
-#include "drain.h"
+#include "ops/drain.h"
 
 /* Enough for a steady figure, and little enough for a cold array. */
 #define MAX_SMALL_SET (4096 * BENCH_UNIT)

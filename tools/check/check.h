@@ -3,7 +3,7 @@
 #ifndef GCACHE_CHECK_H
 #define GCACHE_CHECK_H
 
-#include "pairing.h"
+#include "registry/origin_lookup.h"
 #include "salvage.h"
 
 /* fsck's exit codes. */

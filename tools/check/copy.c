@@ -5,8 +5,8 @@
  * last: a second run finds the origin unchanged, or complete, or complete but for a torn head.
  */
 #include "check.h"
-#include "cli.h"
-#include "progress.h"
+#include "util/cli.h"
+#include "util/progress.h"
 
 #define RUN_BLOCKS 1024u
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cache/ram.h"
 #include "check.h"
-#include "cli.h"
-#include "ram.h"
+#include "util/cli.h"
 
 static int compare_mappings(const void *a, const void *b)
 {

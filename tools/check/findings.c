@@ -3,8 +3,8 @@
 #include <printbuf.h>
 
 #include "check.h"
-#include "cli.h"
-#include "report.h"
+#include "util/cli.h"
+#include "util/json.h"
 
 struct range {
 	u64 start, sectors;

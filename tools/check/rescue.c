@@ -2,12 +2,12 @@
 /* --drain: brings dirty data home with no module. */
 #include <unistd.h>
 
+#include "blockdev/origin_lock.h"
 #include "check.h"
-#include "drain.h"
-#include "guard.h"
-#include "rivals.h"
-#include "seen.h"
-#include "survey.h"
+#include "ops/conflicts.h"
+#include "ops/drain.h"
+#include "registry/discovery.h"
+#include "registry/seen.h"
 
 #define STEP_MS 50
 

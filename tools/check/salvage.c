@@ -9,9 +9,9 @@
 
 #include <xxhash.h>
 
-#include "cli.h"
-#include "ram.h"
+#include "cache/ram.h"
 #include "remains.h"
+#include "util/cli.h"
 
 struct region {
 	u64 key; /* the region's number + 1, or 0 if the place is free */

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stack.h"
-#include "volume.h"
+#include "blockdev/topology.h"
+#include "cache/volume.h"
 #include "gpucache.h"
 
 static struct short_text blocks_text(u64 blocks)

@@ -3,7 +3,7 @@
 #ifndef GCACHE_CREATE_SUMMARY_H
 #define GCACHE_CREATE_SUMMARY_H
 
-#include "setup.h"
+#include "ops/setup.h"
 
 void summary_print_layout(const struct setup *setup);
 void summary_print_table(const struct setup *setup);

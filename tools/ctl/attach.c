@@ -7,13 +7,13 @@
  * 	2. Record it.		An empty cache that the boot waits for.
  * 	3. Map through it.	A cache like any other.
  */
-#include "activate.h"
-#include "intent.h"
-#include "module.h"
-#include "ram.h"
-#include "records.h"
-#include "rivals.h"
-#include "stack.h"
+#include "blockdev/module.h"
+#include "blockdev/topology.h"
+#include "cache/ram.h"
+#include "ops/activate.h"
+#include "ops/conflicts.h"
+#include "registry/intent.h"
+#include "registry/records.h"
 #include "swap.h"
 
 static void recall_settings(struct setup *setup, const struct origin_record *record)

@@ -3,8 +3,8 @@
 #ifndef GCACHE_CTL_H
 #define GCACHE_CTL_H
 
-#include "setup.h"
-#include "volume.h"
+#include "cache/volume.h"
+#include "ops/setup.h"
 
 struct control {
 	struct volume volume;

@@ -9,13 +9,13 @@
  *	5. Map to the origin alone.	The same. On another host the SSD is an empty cache.
  *	6. Erase the SSD.		The same.
  */
-#include "drain.h"
-#include "holder.h"
-#include "intent.h"
-#include "pinlist.h"
-#include "records.h"
-#include "retire.h"
-#include "stack.h"
+#include "blockdev/holder.h"
+#include "blockdev/topology.h"
+#include "ops/drain.h"
+#include "ops/retire.h"
+#include "registry/intent.h"
+#include "registry/pinlist.h"
+#include "registry/records.h"
 #include "swap.h"
 
 #define EMPTYING_ROUNDS 50

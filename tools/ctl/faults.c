@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands for an SSD that is failing. */
 #include "ctl.h"
-#include "drain.h"
-#include "records.h"
-#include "report.h"
-#include "retire.h"
+#include "ops/drain.h"
+#include "ops/retire.h"
+#include "registry/records.h"
+#include "util/json.h"
 
 static void add_range(struct json_object *json, u64 start, u64 sectors)
 {

@@ -6,12 +6,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "blockdev/layers.h"
+#include "cache/stall.h"
 #include "ctl.h"
-#include "drain.h"
 #include "freeze.h"
-#include "layers.h"
-#include "snapshots.h"
-#include "stall.h"
+#include "ops/drain.h"
+#include "registry/snapshots.h"
 
 #define EXIT_TIMED_OUT 124
 #define MAX_ROUNDS 5

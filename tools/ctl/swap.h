@@ -4,7 +4,7 @@
 #define GCACHE_CTL_SWAP_H
 
 #include "ctl.h"
-#include "origins.h"
+#include "registry/origins.h"
 
 /*
  * Drops the table that a killed command left waiting, and resumes the volume if that command had

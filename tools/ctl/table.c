@@ -2,9 +2,9 @@
 /* Changing the table under a mounted volume. */
 #include <signal.h>
 
-#include "array.h"
-#include "ram.h"
-#include "records.h"
+#include "cache/md.h"
+#include "cache/ram.h"
+#include "registry/records.h"
 #include "swap.h"
 
 static struct volume_table table_of(const struct volume *volume, u64 sectors)

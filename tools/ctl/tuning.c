@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mode, set and get. */
 #include "ctl.h"
-#include "drain.h"
-#include "records.h"
-#include "report.h"
+#include "ops/drain.h"
+#include "registry/records.h"
+#include "util/json.h"
 
 #define MAX_KEY 64
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "layers.h"
-#include "stack.h"
-#include "writers.h"
+#include "blockdev/layers.h"
+#include "blockdev/topology.h"
+#include "blockdev/writers.h"
 
 static bool holds_path(const struct volume *volume, const char *path)
 {

@@ -3,7 +3,7 @@
 #ifndef GCACHE_CTL_USERS_H
 #define GCACHE_CTL_USERS_H
 
-#include "volume.h"
+#include "cache/volume.h"
 
 struct filesystem {
 	int fd;

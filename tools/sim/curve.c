@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "cli.h"
-#include "report.h"
-#include "text.h"
+#include "util/cli.h"
+#include "util/json.h"
+#include "util/text.h"
 
 #define ROW "%10s %10s %10s %11s %8s"
 

@@ -3,9 +3,9 @@
 #ifndef GCACHE_SIM_PARSER_H
 #define GCACHE_SIM_PARSER_H
 
-#include "cli.h"
-#include "text.h"
 #include "trace.h"
+#include "util/cli.h"
+#include "util/text.h"
 
 #define PARSER_MAX_WORDS 12
 #define PARSER_BLANKS " \t"

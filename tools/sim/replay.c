@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "replay.h"
 
-#include "cli.h"
-#include "model.h"
-#include "ram.h"
+#include "cache/ram.h"
 #include "format/layout.h"
 #include "meta/reserve.h"
-#include "text.h"
+#include "model.h"
+#include "util/cli.h"
+#include "util/text.h"
 
 /* The cache keeps a headroom free, which comes on top of the room for data as metadata does. */
 static struct gc_layout layout_holding(u32 blocks, u32 extent_blocks)

@@ -3,10 +3,10 @@
  * The cache claims its devices, which keeps mounts and md away. It does not keep away other dm
  * devices, which all count as one claimant, nor loop devices and programs, which claim nothing.
  */
+#include "blockdev/layers.h"
+#include "blockdev/topology.h"
+#include "blockdev/writers.h"
 #include "inspect.h"
-#include "layers.h"
-#include "stack.h"
-#include "writers.h"
 
 static bool has_target(dev_t device, const char *type)
 {

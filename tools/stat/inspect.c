@@ -14,8 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "guard.h"
-#include "snapshots.h"
+#include "blockdev/origin_lock.h"
+#include "registry/snapshots.h"
 
 #define PATIENCE_MS 5000
 #define LOCK_SECONDS 2

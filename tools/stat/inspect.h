@@ -3,9 +3,9 @@
 #ifndef GCACHE_STAT_INSPECT_H
 #define GCACHE_STAT_INSPECT_H
 
-#include "redundancy.h"
-#include "stall.h"
-#include "stamps.h"
+#include "blockdev/redundancy.h"
+#include "cache/stall.h"
+#include "registry/stamps.h"
 
 /* How many there are of something, and the name of the first. */
 struct tally {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "origins.h"
-#include "report.h"
+#include "registry/origins.h"
 #include "stat.h"
+#include "util/json.h"
 
 static void add_health(struct json_object *object, const struct cache *cache)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "cli.h"
+#include "util/cli.h"
 
 #define WORD_BLOCKS 64
 #define LEAF_WORDS 128

@@ -4,10 +4,10 @@
 #include <locale.h>
 #include <math.h>
 
+#include "cache/stall.h"
 #include "pinfile.h"
-#include "report.h"
-#include "stall.h"
-#include "stamps.h"
+#include "registry/stamps.h"
+#include "util/json.h"
 #include "warm.h"
 
 struct row {

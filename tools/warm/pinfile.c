@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pinlist.h"
-#include "replace.h"
-#include "stamps.h"
+#include "registry/pinlist.h"
+#include "registry/stamps.h"
+#include "util/atomic_file.h"
 
 #define FOOTER "end"
 

@@ -8,7 +8,7 @@
 #define GCACHE_WARM_PINFILE_H
 
 #include "blockset.h"
-#include "volume.h"
+#include "cache/volume.h"
 
 typedef int pinfile_visitor(const char *path, const struct blockset *blocks, void *context);
 

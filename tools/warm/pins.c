@@ -3,7 +3,7 @@
 #include <libgen.h>
 #include <stdio.h>
 
-#include "beneath.h"
+#include "cache/path_lookup.h"
 #include "pinfile.h"
 #include "warm.h"
 

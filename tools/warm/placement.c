@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "stack.h"
+#include "blockdev/topology.h"
 
 /* @part is on @device for now, and moves down until that is the volume. */
 struct descent {

@@ -4,7 +4,7 @@
 #define GCACHE_WARM_PLACEMENT_H
 
 #include "blockset.h"
-#include "volume.h"
+#include "cache/volume.h"
 
 /* In bytes. */
 struct segment {

@@ -4,8 +4,8 @@
 #define GCACHE_WARM_RANGES_H
 
 #include "blockset.h"
-#include "progress.h"
-#include "volume.h"
+#include "cache/volume.h"
+#include "util/progress.h"
 
 /* In bytes. */
 struct residency {

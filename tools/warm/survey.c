@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "stamps.h"
+#include "registry/stamps.h"
 #include "tree.h"
 
 #define LARGE_DIRECTORY_BYTES (1 << 20)

@@ -6,7 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "beneath.h"
+#include "cache/path_lookup.h"
 
 #define ZFS_MAGIC 0x2fc12fc1
 

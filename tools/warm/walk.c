@@ -12,9 +12,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli.h"
 #include "listing.h"
-#include "text.h"
+#include "util/cli.h"
+#include "util/text.h"
 
 #define MAX_THREADS 16
 #define MAX_DEPTH 2048

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "cli.h"
-#include "device.h"
+#include "blockdev/device.h"
 #include "filesystem.h"
+#include "util/cli.h"
 
 /* Offsets in the superblock, of fields that never change. */
 enum {

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Replacing a file so that a reader, or a power cut, finds the old one or the new one. */
+#ifndef GCACHE_ATOMIC_FILE_H
+#define GCACHE_ATOMIC_FILE_H
+
+#include <limits.h>
+#include <stdio.h>
+
+struct replacement {
+	FILE *stream;
+	char path[PATH_MAX];
+	char temporary[PATH_MAX + 16];
+};
+
+/* These print nothing, and return 0, or -1 with errno. The new file is readable by all. */
+int replace_begin(struct replacement *replacement, const char *path);
+/* Durable when it succeeds. Either way the stream is closed and no temporary file is left. */
+int replace_commit(struct replacement *replacement);
+void replace_abandon(struct replacement *replacement);
+
+/* Opens the directory that holds @path, or returns -1 with errno. */
+int replace_open_directory(const char *path);
+int replace_sync_directory(const char *path);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Building and printing JSON with json-c. */
+#ifndef GCACHE_JSON_H
+#define GCACHE_JSON_H
+
+#include <json.h>
+
+#include "format/settings.h"
+
+/* Bytes that are not UTF-8 become '?', and NULL becomes null. */
+struct json_object *report_new_text(const char *text);
+void report_text(struct json_object *object, const char *key, const char *text);
+void report_number(struct json_object *object, const char *key, uint64_t number);
+/* NAN becomes null. */
+void report_real(struct json_object *object, const char *key, double number, int decimals);
+void report_flag(struct json_object *object, const char *key, bool flag);
+/* All but the mode. */
+void report_settings(struct json_object *object, const struct gc_settings *settings);
+/* Prints @root and frees it. */
+void report_print(FILE *out, struct json_object *root, bool one_line);
+
+#endif
