@@ -10,20 +10,32 @@ FUZZ_CC ?= clang-14
 HOST := $(BUILD)/host
 HOST_FLAGS := $(USER_CPPFLAGS) -Itools/lib -Itests/sim -Itests/unit $(WARNINGS) -Werror -g -MMD -MP
 HOST_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The sanitizer knows no fences, so what it finds ordered is so without them.
+HOST_RACE := -O1 -fsanitize=thread -Wno-tsan
+HOST_HOLD := -O1 -fno-builtin-memset -Wl,--wrap=memset
+HOST_COUNT := -fsanitize-coverage=trace-pc
 HOST_BUILD = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
 HOST_CORE := $(CORE_SOURCES) $(RUNTIME_SOURCES)
 HOST_FIXTURE := tests/sim/tuning.c tests/unit/fixture.c tests/unit/ramdisk.c $(HOST_CORE)
 SIM_SOURCES := $(wildcard tests/sim/*.c) $(HOST_CORE)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c) $(HOST_FIXTURE))
+HARNESS_SOURCES := tests/unit/main.c tests/unit/steps.c $(HOST_FIXTURE)
+RACE_SOURCES := tests/locking/race_test.c $(HARNESS_SOURCES)
+HOLD_SOURCES := tests/locking/hold_test.c $(HARNESS_SOURCES)
 UNIT_LIBS := -lcmocka -lz -pthread
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
+<<<<<<< HEAD
 	$(addprefix tools/lib/,registry/origins.c util/atomic_file.c util/cli.c util/text.c)
+=======
+	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
+LOCKING_TESTS := $(HOST)/racing/race $(HOST)/counted/hold
+>>>>>>> d37c853 (Assert the lock wherever it is needed, and test the lockless hit under TSan)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 host_objects = $(patsubst %.c,$(HOST)/$1/%.o,$2)
 
-# $(call host_flavour,name,compiler and flags) makes the rules for $(HOST)/name/{sim,unit}.
+# $(call host_flavour,name,compiler and flags) makes the rules for the programs in $(HOST)/name.
 define host_flavour
 $(HOST)/$1/%.o: %.c
 	@mkdir -p $$(@D)
@@ -31,17 +43,24 @@ $(HOST)/$1/%.o: %.c
 $(HOST)/$1/sim: $(call host_objects,$1,$(SIM_SOURCES))
 	@$2 -o $$@ $$^ $(CORE_LIBS)
 $(HOST)/$1/unit: $(call host_objects,$1,$(UNIT_SOURCES))
+$(HOST)/$1/race: $(call host_objects,$1,$(RACE_SOURCES))
+$(HOST)/$1/hold: $(call host_objects,$1,$(HOLD_SOURCES))
+$(addprefix $(HOST)/$1/,unit race hold):
 	@$2 -o $$@ $$^ $(CORE_LIBS) $(UNIT_LIBS)
 endef
 
 $(eval $(call host_flavour,fast,$(CC) -O2 -fno-builtin-memset))
 $(eval $(call host_flavour,checked,$(CC) -O1 $(HOST_SANITIZE)))
+$(eval $(call host_flavour,racing,$(CC) $(HOST_RACE)))
+$(eval $(call host_flavour,counted,$(CC) $(HOST_HOLD)))
 $(eval $(call host_flavour,coverage,$(CC) -O0 --coverage))
 $(eval $(call host_flavour,fuzz,$(FUZZ_CC) -O1 $(HOST_SANITIZE) -fsanitize=fuzzer-no-link))
 
 # Tracing the harness would only slow the fuzzers down.
 $(call host_objects,fuzz,$(filter-out $(CORE_SOURCES),$(HOST_FIXTURE))): \
 	HOST_EXTRA := -fno-sanitize=fuzzer-no-link
+
+$(call host_objects,counted,$(CORE_SOURCES)): HOST_EXTRA := $(HOST_COUNT)
 
 # Checking the switch of threads finds nothing, and takes a third of the time.
 $(HOST)/checked/dm-gpucache/user/threads.o: HOST_EXTRA := -fno-sanitize=address
@@ -52,8 +71,9 @@ $(FUZZERS): $(HOST)/fuzz/%: $(call host_objects,fuzz,tests/fuzz/%.c $(FUZZ_SOURC
 .PHONY: test-host soak-host mutants fuzz coverage image
 
 test-host: test-deps
-	@$(HOST_BUILD) $(HOST)/checked/unit $(HOST)/checked/sim $(FUZZERS)
+	@$(HOST_BUILD) $(HOST)/checked/unit $(HOST)/checked/sim $(LOCKING_TESTS) $(FUZZERS)
 	@tests/rig/total 'SEED=$(SEED) $(HOST)/checked/unit' \
+		$(LOCKING_TESTS:%='SEED=$(SEED) %') \
 		'$(HOST)/checked/sim --seed $(SEED) --cuts 20000' \
 		$(FUZZERS:%='tests/fuzz/run % -seed=$(SEED) -runs=1000')
 

@@ -21,16 +21,16 @@ static void checkpoint(struct model *model, const char *name, u64 first, u32 meg
 
 		for (u64 i = 0; i < megabytes; i++) {
 			struct model_outcome outcome =
-				io_blocks(model, op, first + i * MIB_BLOCKS, MIB_BLOCKS);
+				request_blocks(model, op, first + i * MIB_BLOCKS, MIB_BLOCKS);
 
 			fragments += outcome.fragments;
 			on_ssd += outcome.ssd_sectors;
 		}
 		snprintf(group, sizeof(group), "%s.%s", name, stat[op]);
-		print_stat(group, "pieces", (double)fragments / megabytes, "per MiB");
-		print_stat(group, "cpu", (thread_seconds() - began) * 1e6 / megabytes, "us/MiB");
-		print_stat(group, "remapped", 100.0 * on_ssd / megabytes / GC_BOUNDARY_SECTORS,
-			   "%");
+		print_figure(group, "pieces", (double)fragments / megabytes, "per MiB");
+		print_figure(group, "cpu", (thread_seconds() - began) * 1e6 / megabytes, "us/MiB");
+		print_figure(group, "remapped", 100.0 * on_ssd / megabytes / GC_BOUNDARY_SECTORS,
+			     "%");
 	}
 }
 
@@ -46,7 +46,7 @@ static void age(struct model *model, u32 cache_blocks, bool aligned)
 		u32 blocks = 1u << random_below(&seed, 9);
 		u64 at = random_below(&seed, (u64)WRITTEN_AREA_CACHES * cache_blocks);
 
-		io_blocks(model, GC_WRITE, aligned ? round_down(at, blocks) : at, blocks);
+		request_blocks(model, GC_WRITE, aligned ? round_down(at, blocks) : at, blocks);
 		written += blocks;
 	}
 	gc_runtime_run_for(IDLE_MS);

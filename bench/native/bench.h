@@ -3,7 +3,7 @@
 #ifndef BENCH_NATIVE_H
 #define BENCH_NATIVE_H
 
-#include "gpucache.h"
+#include "model.h"
 
 #define MIB_BLOCKS 256u
 
@@ -16,7 +16,7 @@ void bench_training(u64 ssd_bytes);
 /* Formats and loads a write-back cache with default settings. Returns its data blocks. */
 u32 create_cache(struct model *model, u64 ssd_bytes);
 void load_cache(struct model *model);
-struct model_outcome io_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks);
+struct model_outcome request_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks);
 /* One 4 KiB read that must hit, as the module would see it through. From any thread. */
 void hit_block(struct gc_cache *cache, u64 block);
 
@@ -24,7 +24,7 @@ double thread_seconds(void);
 u64 random_below(u64 *state, u64 limit);
 /* The numbers below @count, in random order. The caller frees them. */
 u32 *shuffled(u64 *state, u32 count);
-void print_stat(const char *group, const char *name, double value, const char *unit);
+void print_figure(const char *group, const char *name, double value, const char *unit);
 _Noreturn void fail(const char *what);
 
 #endif

@@ -91,15 +91,15 @@ static void measure(const struct shape *shape, u64 ssd_bytes)
 	resident = resident_bytes();
 	began = thread_seconds();
 	load_cache(&model);
-	print_stat(shape->name, "load", thread_seconds() - began, "s");
-	print_stat(shape->name, "extents", model_stat(&model, GC_USED_EXTENTS) / 1e6, "million");
-	print_stat(shape->name, "resident", (resident_bytes() - resident) / MIB / (ssd_bytes / GIB),
-		   "MiB/GiB");
-	print_stat(shape->name, "allocated",
-		   model_stat(&model, GC_RAM_BYTES) / MIB / (ssd_bytes / GIB), "MiB/GiB");
-	print_stat(shape->name, "metadata",
-		   100.0 * model_stat(&model, GC_METADATA_BYTES) / ssd_bytes, "%");
-	print_stat(shape->name, "lookup", lookup_ns(model.cache, shape, count), "ns");
+	print_figure(shape->name, "load", thread_seconds() - began, "s");
+	print_figure(shape->name, "extents", model_stat(&model, GC_USED_EXTENTS) / 1e6, "million");
+	print_figure(shape->name, "resident",
+		     (resident_bytes() - resident) / MIB / (ssd_bytes / GIB), "MiB/GiB");
+	print_figure(shape->name, "allocated",
+		     model_stat(&model, GC_RAM_BYTES) / MIB / (ssd_bytes / GIB), "MiB/GiB");
+	print_figure(shape->name, "metadata",
+		     100.0 * model_stat(&model, GC_METADATA_BYTES) / ssd_bytes, "%");
+	print_figure(shape->name, "lookup", lookup_ns(model.cache, shape, count), "ns");
 	model_destroy(&model);
 }
 

@@ -40,7 +40,7 @@ u32 create_cache(struct model *model, u64 ssd_bytes)
 	return layout.area[GC_AREA_DATA].blocks;
 }
 
-struct model_outcome io_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks)
+struct model_outcome request_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks)
 {
 	return model_request(model, op, block * GC_BLOCK_SECTORS, blocks * GC_BLOCK_SECTORS);
 }
@@ -86,7 +86,7 @@ u32 *shuffled(u64 *state, u32 count)
 	return order;
 }
 
-void print_stat(const char *group, const char *name, double value, const char *unit)
+void print_figure(const char *group, const char *name, double value, const char *unit)
 {
 	printf("%s.%s %.2f %s\n", group, name, value, unit);
 	fflush(stdout);

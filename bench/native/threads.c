@@ -54,9 +54,9 @@ static void run_readers(struct gc_cache *cache, u64 blocks, int count)
 		cpu += readers[i].seconds;
 	}
 	snprintf(group, sizeof(group), "threads-%d", count);
-	print_stat(group, "hit", cpu * 1e9 / count / HITS_PER_THREAD, "ns");
+	print_figure(group, "hit", cpu * 1e9 / count / HITS_PER_THREAD, "ns");
 	/* Unless this is near the count, the machine was too busy for the threads to meet. */
-	print_stat(group, "at-once", cpu / (wall_seconds() - began), "threads");
+	print_figure(group, "at-once", cpu / (wall_seconds() - began), "threads");
 }
 
 void bench_threads(u64 ssd_bytes)
@@ -67,7 +67,7 @@ void bench_threads(u64 ssd_bytes)
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
 		fail("cannot count the processors");
-	io_blocks(&model, GC_WRITE, MIB_BLOCKS, blocks);
+	request_blocks(&model, GC_WRITE, MIB_BLOCKS, blocks);
 	for (int count = 1; count <= CPU_COUNT(&cpus) && count <= MAX_THREADS; count *= 2)
 		run_readers(model.cache, blocks, count);
 	model_destroy(&model);

@@ -37,13 +37,13 @@ static void train(struct model *model, const struct data_set *set, u64 first, u3
 		for (u64 i = 0; i < reads; i++) {
 			u64 at = first + (set->in_order ? i : order[i]) * set->read_blocks;
 
-			hits += io_blocks(model, GC_READ, at, set->read_blocks).ssd_sectors;
+			hits += request_blocks(model, GC_READ, at, set->read_blocks).ssd_sectors;
 		}
 		free(order);
 	}
-	print_stat(set->name, "hits", 100.0 * hits * GC_SECTOR_SIZE / bytes, "%");
-	print_stat(set->name, "fills", 100.0 * (model_stat(model, GC_FILL_BYTES) - filled) / bytes,
-		   "%");
+	print_figure(set->name, "hits", 100.0 * hits * GC_SECTOR_SIZE / bytes, "%");
+	print_figure(set->name, "fills",
+		     100.0 * (model_stat(model, GC_FILL_BYTES) - filled) / bytes, "%");
 }
 
 void bench_training(u64 ssd_bytes)

@@ -30,9 +30,7 @@ void gc_md_close(struct gc_md *md);
 bool gc_md_is_redundant(const struct gc_md *md);
 /* The data of a full stripe of RAID4, 5 or 6. 0 for other levels, and during a reshape. */
 u64 gc_md_stripe_bytes(const struct gc_md *md);
-/*
- * Whether writing whole stripes takes no protection from the data that would have been left alone.
- */
+/* Whether writing whole stripes takes no protection from data that would have been left alone. */
 bool gc_md_tolerates_padding(const struct gc_md *md);
 
 /*

@@ -14,9 +14,7 @@
 int gc_sysfs_init(void);
 void gc_sysfs_exit(void);
 
-/*
- * @folder counts from sysfs's root. Returns a file for fput(), NULL if there is none, or ERR_PTR().
- */
+/* @folder counts from sysfs's root. Returns a file for fput(), NULL for none, or ERR_PTR(). */
 struct file *gc_sysfs_open(const char *folder, const char *name);
 /*
  * The first line, which is empty if @file is NULL or cannot be read. Only the first read of a file

@@ -7,9 +7,7 @@
 
 struct gc_topology {
 	struct list_head arrays; /* the topmost first */
-	/*
-	 * It has md with redundancy, or dm over several devices, of which sysfs does not say why.
-	 */
+	/* It has md with redundancy, or dm over several devices, which may be a mirror. */
 	bool may_be_mirrored;
 	u64 layers; /* a hash of their names */
 	bool on_array; /* it is the first array itself, or a partition of that */

@@ -93,6 +93,7 @@ static struct gc_volume *add(struct dm_target *ti, struct block_device *ssd,
 {
 	struct gc_volume *volume = kzalloc(sizeof(*volume), GFP_KERNEL);
 
+	lockdep_assert_held(&volumes_lock);
 	if (!volume)
 		return ERR_PTR(refuse(ti, GC_NO_MEMORY));
 	volume->md = dm_table_get_md(ti->table);
@@ -158,6 +159,7 @@ static struct gc_volume *find(struct dm_target *ti, struct block_device *ssd,
 {
 	struct gc_volume *volume;
 
+	lockdep_assert_held(&volumes_lock);
 	if (share_sectors(ssd, origin)) {
 		ti->error = "The SSD and the origin are the same device, or overlap";
 		return ERR_PTR(-EINVAL);

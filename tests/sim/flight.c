@@ -52,11 +52,11 @@ static void check_range(const struct gc_io *io)
 	bool ssd = io->dev == GC_SSD;
 	u32 unit = (ssd ? disks->ssd_sector_size : disks->origin_sector_size) / GC_SECTOR_SIZE;
 
-	check(io->sectors, "an empty transfer");
+	check(io->sectors, "an empty I/O");
 	check(io->sector % unit == 0 && io->sectors % unit == 0,
-	      "a transfer that is not aligned to the %s's sectors", dev_name[io->dev]);
+	      "an I/O that is not aligned to the %s's sectors", dev_name[io->dev]);
 	check(io->sector + io->sectors <= (ssd ? disks->ssd_sectors : disks->origin_sectors),
-	      "a transfer beyond the end of the %s", dev_name[io->dev]);
+	      "an I/O beyond the end of the %s", dev_name[io->dev]);
 }
 
 static void check_legal(const struct gc_io *io)
@@ -74,7 +74,7 @@ static void check_legal(const struct gc_io *io)
 		check(ssd || world.backend.disks.origin_discards, "the origin takes no discards");
 		return;
 	}
-	check(io->sectors <= GC_BOUNDARY_SECTORS, "a transfer of more than 1 MiB");
+	check(io->sectors <= GC_BOUNDARY_SECTORS, "an I/O of more than 1 MiB");
 	if (ssd && !io->blocks) {
 		check(!io->request->needs_bounce, "the SSD gets a buffer that it cannot take");
 		check(in_data_area(io), "user data outside the data area");
@@ -211,7 +211,7 @@ static void take_interrupts(void *event)
 
 static struct flight *new_flight(void)
 {
-	check(pool_used < MAX_FLIGHTS, "too many transfers in flight");
+	check(pool_used < MAX_FLIGHTS, "too many I/Os in flight");
 	return spare_count ? spare[--spare_count] : &pool[pool_used++];
 }
 

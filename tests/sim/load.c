@@ -153,7 +153,7 @@ static void fragment_ended(struct gc_user_request *request, int error)
 	struct fragment *fragment = container_of(request, struct fragment, request);
 	struct io *io = fragment->io;
 
-	check(!flights_use(&request->core), "a request ends while a transfer uses its buffer");
+	check(!flights_use(&request->core), "a request ends while an I/O uses its buffer");
 	ASAN_POISON_MEMORY_REGION(&request->core, sizeof(request->core));
 	if (error)
 		io->error = error;

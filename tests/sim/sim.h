@@ -41,7 +41,7 @@ struct world {
 	bool faulty, discards;
 	bool starved; /* of extents */
 	bool large; /* enough extents to fill a batch, and for a checkpoint to span many commits */
-	bool mirror_damaged; /* and not healed yet, so the other must stay readable */
+	bool mirror_damaged; /* and not repaired yet, so the other must stay readable */
 	bool origin_changed; /* behind the back of the cache, which has not started since */
 	bool retired; /* the host has recorded that the cache must not be loaded again */
 	u32 clock; /* orders events */

@@ -255,7 +255,7 @@ void world_damage_mirror(void)
 	narrate("damage to mirror %u", copy);
 	tally[TALLY_DAMAGED_MIRRORS]++;
 	world.mirror_damaged = true;
-	/* Bad sectors beyond the log's end are never healed, and two would add up to a refusal. */
+	/* Bad sectors beyond the log's end are never repaired, and two would add up to a refusal. */
 	for (u64 i = 0; i < log->blocks * GC_BLOCK_SECTORS; i++)
 		*mirror_unreadable(&world.disk[GC_SSD], other->start * GC_BLOCK_SECTORS + i) =
 			false;

@@ -25,7 +25,7 @@ static int carry_out(const struct gc_io *io)
 		return fault->end ? -EIO : 0;
 	if (end < io->sector ||
 	    end > (io->dev == GC_SSD ? disks->ssd_sectors : disks->origin_sectors)) {
-		fprintf(stderr, "a transfer beyond the end of its device\n");
+		fprintf(stderr, "an I/O beyond the end of its device\n");
 		abort();
 	}
 	if (io->sector < fault->end && fault->start < end)

@@ -128,22 +128,24 @@ TEST(map_agrees_with_a_naive_model_also_after_a_crash)
 			assert_ok(fixture_message("commit"));
 		if (one_in(200) && !fixture_message("commit"))
 			crash_and_load();
+		spin_lock_irq(&fixture.cache->lock);
 		compare(fixture.cache);
+		spin_unlock_irq(&fixture.cache->lock);
 	}
 }
 
 TEST(hit_on_a_changing_chain_is_served_at_once_and_not_by_the_origin)
 {
 	u8 data[GC_BLOCK_SIZE], expected[GC_SECTOR_SIZE];
-	seqcount_t *version;
+	seqcount_t *seqcount;
 
 	create_default_cache(GC_MODE_BACK);
 	write_durably(SPOT, 8, 1);
-	version = gc_seqcount_of(&fixture.cache->index, SPOT_BLOCK);
-	raw_write_seqcount_begin(version);
+	seqcount = gc_seqcount_of(&fixture.cache->index, SPOT_BLOCK);
+	raw_write_seqcount_begin(seqcount);
 	fixture_submit(GC_READ, SPOT, 8, data, false);
 	assert_int_equal(fixture.pending, 0);
-	raw_write_seqcount_end(version);
+	raw_write_seqcount_end(seqcount);
 	assert_ok(fixture_wait());
 	pattern_fill(expected, SPOT, 1);
 	assert_memory_equal(data, expected, sizeof(expected));

@@ -223,7 +223,7 @@ TEST(last_commit_outlasts_the_reuse_of_unreadable_blocks_that_it_unmapped)
 
 static u32 failures_left;
 
-static void heal_after_some_failures(const struct gc_io *io)
+static void recover_after_some_failures(const struct gc_io *io)
 {
 	struct fault *fault = &fixture.fault[GC_SSD][GC_READ];
 
@@ -237,7 +237,7 @@ TEST(passing_read_error_in_the_last_commit_loses_nothing)
 	commit_version(1);
 	fixture.fault[GC_SSD][GC_READ] = ssd_range_of(SPOT_BLOCK);
 	failures_left = 2;
-	fixture.observe = heal_after_some_failures;
+	fixture.observe = recover_after_some_failures;
 	crash_and_load();
 	assert_blocks(GC_LOST_BYTES, 0);
 	assert_ok(fixture_read(SPOT, 8, 1));

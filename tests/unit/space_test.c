@@ -5,6 +5,7 @@
 
 #define MAX_BLOCKS 9000u
 
+static spinlock_t lock;
 static struct gc_space space;
 static bool taken[MAX_BLOCKS];
 static struct gc_run runs[MAX_BLOCKS];
@@ -23,8 +24,11 @@ static void mark(struct gc_run run, bool take)
 
 static u32 allocate(u32 blocks)
 {
-	struct gc_run run = gc_space_alloc(&space, blocks);
+	struct gc_run run;
 
+	spin_lock_irq(&lock);
+	run = gc_space_alloc(&space, blocks);
+	spin_unlock_irq(&lock);
 	assert_in_range(run.blocks, taken_count < space.total, blocks);
 	mark(run, true);
 	if (run.blocks)
@@ -36,14 +40,16 @@ static void free_one(void)
 {
 	struct gc_run *run = &runs[random_below(run_count)];
 
+	spin_lock_irq(&lock);
 	gc_space_free(&space, *run);
+	spin_unlock_irq(&lock);
 	mark(*run, false);
 	*run = runs[--run_count];
 }
 
 static void start_with(u32 blocks)
 {
-	space = (struct gc_space){ 0 };
+	space = (struct gc_space){ .lock = &lock };
 	memset(taken, 0, sizeof(taken));
 	run_count = taken_count = 0;
 	assert_true(gc_space_init(&space, blocks));

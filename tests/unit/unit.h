@@ -32,7 +32,7 @@ void unit_add(const char *name, CMUnitTestFunction run);
 #define DATA_BLOCKS 1024u
 #define EXTENTS 128u
 #define ORIGIN_BLOCKS 65536u
-/* A place on the origin that is well clear of its fingerprinted head. */
+/* A place on the origin that is well clear of its fingerprint area. */
 #define SPOT_BLOCK 4096u
 #define SPOT BLOCKS(SPOT_BLOCK)
 

@@ -6,7 +6,7 @@
 /* As many as a block device would have in flight for one large request. */
 #define QUEUE_DEPTH 64u
 
-struct piece {
+struct fragment {
 	struct gc_user_request user;
 	struct model *model;
 };
@@ -120,9 +120,9 @@ void model_destroy(struct model *model)
 	gc_runtime_reset();
 }
 
-static void piece_ended(struct gc_user_request *user, int error)
+static void fragment_ended(struct gc_user_request *user, int error)
 {
-	struct model *model = container_of(user, struct piece, user)->model;
+	struct model *model = container_of(user, struct fragment, user)->model;
 
 	model->errors += !!error;
 	if (!--model->pending)
@@ -130,22 +130,22 @@ static void piece_ended(struct gc_user_request *user, int error)
 }
 
 /* Returns how many sectors the core accepted. */
-static u32 submit(struct piece *piece, struct model_outcome *outcome)
+static u32 submit(struct fragment *fragment, struct model_outcome *outcome)
 {
-	struct gc_request *request = &piece->user.core;
-	struct model *model = piece->model;
+	struct gc_request *request = &fragment->user.core;
+	struct model *model = fragment->model;
 
-	piece->user.accepted = request->sectors;
-	piece->user.done = piece_ended;
+	fragment->user.accepted = request->sectors;
+	fragment->user.done = fragment_ended;
 	model->pending++;
-	outcome->pieces++;
+	outcome->fragments++;
 	if (gc_submit(model->cache, request) == GC_REMAP) {
 		if (request->dev == GC_SSD)
-			outcome->ssd_sectors += piece->user.accepted;
+			outcome->ssd_sectors += fragment->user.accepted;
 		if (gc_remap_done(model->cache, request, 0))
 			model->pending--;
 	}
-	return piece->user.accepted;
+	return fragment->user.accepted;
 }
 
 static void settle(struct model *model)
@@ -159,7 +159,7 @@ static void settle(struct model *model)
 struct model_outcome model_request(struct model *model, enum gc_op op, u64 sector, u64 sectors)
 {
 	struct model_outcome outcome = { 0, 0 };
-	struct piece pieces[QUEUE_DEPTH];
+	struct fragment fragments[QUEUE_DEPTH];
 
 	gc_runtime_advance(1);
 	while (sectors) {
@@ -169,11 +169,11 @@ struct model_outcome model_request(struct model *model, enum gc_op op, u64 secto
 					   GC_BOUNDARY_SECTORS - sector % GC_BOUNDARY_SECTORS;
 			u32 accepted;
 
-			pieces[i] = (struct piece){ .model = model };
-			pieces[i].user.core.op = op;
-			pieces[i].user.core.sector = sector;
-			pieces[i].user.core.sectors = min_t(u64, sectors, most);
-			accepted = submit(&pieces[i], &outcome);
+			fragments[i] = (struct fragment){ .model = model };
+			fragments[i].user.core.op = op;
+			fragments[i].user.core.sector = sector;
+			fragments[i].user.core.sectors = min_t(u64, sectors, most);
+			accepted = submit(&fragments[i], &outcome);
 			sector += accepted;
 			sectors -= accepted;
 		}

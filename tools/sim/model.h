@@ -23,7 +23,7 @@ struct model {
 /* What became of one request. */
 struct model_outcome {
 	u64 ssd_sectors; /* sent straight to the SSD: for a read, what was cached when it came */
-	u64 pieces;
+	u64 fragments;
 };
 
 /* Prepares the superblock, with default settings. The caller may then change them. */

@@ -51,7 +51,7 @@ void gc_run_work_list(struct list_head *items, int error)
 	}
 }
 
-static struct gc_work *next_step(struct gc_workqueue *wq, u32 own_bit)
+static struct gc_work *next_work(struct gc_workqueue *wq, u32 own_bit)
 {
 	struct gc_work *work;
 
@@ -68,7 +68,7 @@ static void run_work(void *arg)
 	struct gc_workqueue *wq = thread->wq;
 
 	while (!READ_ONCE(thread->task.stop)) {
-		struct gc_work *work = next_step(wq, 1u << (thread - wq->threads));
+		struct gc_work *work = next_work(wq, 1u << (thread - wq->threads));
 
 		if (work) {
 			work->run(work);

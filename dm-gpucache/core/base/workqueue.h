@@ -13,7 +13,7 @@ struct gc_workqueue;
 typedef void gc_work_fn(struct gc_work *work);
 
 /*
- * Work that waits on a list, and then runs. It may sleep for memory or for a device to take a
+ * Work that waits on a list, and then runs. It may sleep for memory or for a device to take an
  * I/O, but never waits for I/O or for other work.
  */
 struct gc_work {

@@ -37,6 +37,8 @@ static void init_tables(struct gc_cache *cache)
 static void init_policy(struct gc_cache *cache)
 {
 	cache->policy.lock = &cache->lock;
+	cache->policy.ghosts.lock = &cache->lock;
+	cache->policy.samples.lock = &cache->lock;
 	cache->policy.index = &cache->index;
 	cache->policy.space = &cache->space;
 	cache->readahead.lock = &cache->lock;
@@ -63,6 +65,7 @@ static void init_meta(struct gc_cache *cache, const struct gc_report *report)
 	meta->space = &cache->space;
 	meta->pending = &cache->pending;
 	meta->policy = &cache->policy;
+	meta->journal.lock = &cache->lock;
 	meta->on_failure = &cache->cleaner.task.wake;
 	meta->super = report->super;
 	meta->super_copies = report->copies;

@@ -33,6 +33,7 @@ bool gc_origin_sector_matches(const struct gc_cache *cache, u32 sector, const vo
 
 static bool take_mapping(struct gc_meta *meta, struct gc_extent *extent, void *arg)
 {
+	lockdep_assert_held(meta->lock);
 	*(struct gc_mapping *)arg = (struct gc_mapping){
 		.origin_block = extent->origin,
 		.ssd_block = meta->ssd->data_start + extent->ssd,
@@ -49,10 +50,11 @@ bool gc_next_mapping(struct gc_cache *cache, u32 *cursor, struct gc_mapping *map
 	return mapping->blocks;
 }
 
-static bool find_end(struct gc_meta *meta __maybe_unused, struct gc_extent *extent, void *arg)
+static bool find_end(struct gc_meta *meta, struct gc_extent *extent, void *arg)
 {
 	u64 *end = arg;
 
+	lockdep_assert_held(meta->lock);
 	*end = max_t(u64, *end, gc_extent_end(extent));
 	return true;
 }

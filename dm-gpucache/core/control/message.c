@@ -168,10 +168,11 @@ static int reset_stats(struct gc_message *message)
 	return 0;
 }
 
-static bool list_if_lost(struct gc_meta *meta __maybe_unused, struct gc_extent *extent, void *arg)
+static bool list_if_lost(struct gc_meta *meta, struct gc_extent *extent, void *arg)
 {
 	struct gc_text *reply = arg;
 
+	lockdep_assert_held(meta->lock);
 	if (extent->flags & GC_LOST)
 		gc_print(reply, "%llu %llu\n", gc_sectors(extent->origin),
 			 gc_sectors(extent->blocks));

@@ -80,6 +80,7 @@ static void refresh(struct gc_cache *cache, u64 start, u64 end)
 
 static int warm_span(struct gc_cache *cache, u64 start, u64 end, void *arg __maybe_unused)
 {
+	lockdep_assert_held(&cache->lock);
 	refresh(cache, start, end);
 	while (cache->ssd.state == GC_STATE_OK) {
 		u32 before = cache->meta.reserve.filling_blocks;
@@ -111,6 +112,7 @@ static int pin_span(struct gc_cache *cache, u64 start, u64 end, void *arg)
 	const u8 *pinned = arg;
 	struct gc_extent *extent;
 
+	lockdep_assert_held(&cache->lock);
 	if (error)
 		return error;
 	gc_for_each_extent(extent, &cache->index, start, end) {
@@ -148,6 +150,7 @@ static int count_span(struct gc_cache *cache, u64 start, u64 end, void *totals)
 {
 	const struct gc_extent *extent;
 
+	lockdep_assert_held(&cache->lock);
 	gc_for_each_extent(extent, &cache->index, start, end) {
 		struct gc_extent part = { .blocks = gc_overlap(extent, start, end),
 					  .flags = extent->flags };

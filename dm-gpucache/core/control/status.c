@@ -130,6 +130,7 @@ static void get_levels(const struct gc_cache *cache, u64 *stat)
 	const struct gc_layout *layout = &cache->meta.super.layout;
 	const u64 block = GC_BLOCK_SIZE;
 
+	lockdep_assert_held(&cache->lock);
 	stat[GC_CACHE_BYTES] = cache->space.total * block;
 	stat[GC_USED_BYTES] = cache->index.totals.used * block;
 	stat[GC_DIRTY_BYTES] = cache->index.totals.dirty * block;
@@ -155,6 +156,7 @@ static void get_device_levels(const struct gc_cache *cache, u64 *stat)
 	const struct gc_disks *disks = cache->disks;
 	struct gc_stripe stripe = gc_get_stripe(disks);
 
+	lockdep_assert_held(&cache->lock);
 	stat[GC_SSD_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_SSD]);
 	stat[GC_DISK_WAIT_MS] = READ_ONCE(disks->wait_ms[GC_ORIGIN]);
 	stat[GC_SSD_MIRRORED] = READ_ONCE(disks->ssd_mirrored);
@@ -168,6 +170,7 @@ static enum gc_mode shown_mode(const struct gc_cache *cache)
 	bool back = cache->ssd.state == GC_STATE_RETIRED ? cache->index.totals.dirty :
 							   cache->meta.committer.shows_back;
 
+	lockdep_assert_held(&cache->lock);
 	if (back)
 		return GC_MODE_BACK;
 	if (cache->ssd.state == GC_STATE_RETIRED)

@@ -3,17 +3,20 @@
 
 void gc_origin_changed(struct gc_origin *origin, bool acknowledged)
 {
+	lockdep_assert_held(origin->lock);
 	origin->unflushed = true;
 	origin->owes_flush |= acknowledged;
 }
 
 void gc_origin_uncovered(struct gc_origin *origin)
 {
+	lockdep_assert_held(origin->lock);
 	origin->unflushed |= origin->writeback_unflushed;
 }
 
 void gc_origin_written_back(struct gc_origin *origin, bool flushed)
 {
+	lockdep_assert_held(origin->lock);
 	origin->writeback_unflushed = !flushed;
 }
 
@@ -21,6 +24,7 @@ bool gc_origin_begin_flush(struct gc_origin *origin)
 {
 	bool owed = origin->owes_flush;
 
+	lockdep_assert_held(origin->lock);
 	origin->unflushed = false;
 	origin->owes_flush = false;
 	return owed;
@@ -28,6 +32,7 @@ bool gc_origin_begin_flush(struct gc_origin *origin)
 
 void gc_origin_end_flush(struct gc_origin *origin, bool owed, int error)
 {
+	lockdep_assert_held(origin->lock);
 	if (error) {
 		gc_env_warn(origin->disks, "the origin failed a flush (error %d)", error);
 		gc_origin_changed(origin, owed);
@@ -39,6 +44,7 @@ void gc_origin_end_flush(struct gc_origin *origin, bool owed, int error)
 
 void gc_origin_set_writeback_failing(struct gc_origin *origin, bool failing)
 {
+	lockdep_assert_held(origin->lock);
 	if (origin->writeback_failing == failing)
 		return;
 	origin->writeback_failing = failing;

@@ -11,9 +11,7 @@ struct gc_origin {
 	u64 whole_blocks; /* a partial last block is never cached */
 	bool read_only;
 
-	/*
-	 * Under the cache's lock. Ordering rule 6 rests on these, and only origin.c changes them.
-	 */
+	/* Under the cache's lock. Only origin.c changes these: ordering rule 6 rests on them. */
 	bool unflushed; /* a request from above has tried to change it */
 	bool owes_flush; /* and has been told that it succeeded */
 	bool writeback_unflushed; /* the last batch failed, and may have reached it in part */

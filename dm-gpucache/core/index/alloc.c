@@ -119,6 +119,7 @@ void gc_space_classify(struct gc_space *space)
 
 void gc_space_free(struct gc_space *space, struct gc_run run)
 {
+	lockdep_assert_held(space->lock);
 	space->free += run.blocks;
 	while (run.blocks) {
 		u32 at = run.start / WORD_BLOCKS;
@@ -137,9 +138,7 @@ static int best_class(const struct gc_space *space, int wanted)
 	return wanted;
 }
 
-/*
- * Of a class that has one. The cursor stays in a group of 64 until that is used up, and goes round.
- */
+/* Of a class that has one. The cursor goes round, and leaves a group of 64 once it is used up. */
 static u32 next_member(struct gc_space_class *list)
 {
 	u32 at = gc_bitset_next(&list->members, list->cursor);
@@ -214,6 +213,7 @@ static struct gc_run take_several(struct gc_space *space, u32 blocks)
 
 struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks)
 {
+	lockdep_assert_held(space->lock);
 	if (unlikely(!space->free))
 		return (struct gc_run){ 0, 0 };
 	return blocks == 1 ? take_single(space) : take_several(space, blocks);

@@ -8,7 +8,8 @@
 void gc_readers_init(struct gc_readers *readers, struct gc_event *gone)
 {
 	readers->gone = gone;
-	for_each_shard(shard, readers) spin_lock_init(&shard->lock);
+	for_each_shard(shard, readers)
+		spin_lock_init(&shard->lock);
 }
 
 u16 gc_reader_enter_shard(struct gc_readers *readers, struct gc_shard *shard)
@@ -16,6 +17,7 @@ u16 gc_reader_enter_shard(struct gc_readers *readers, struct gc_shard *shard)
 	/* Whoever sees the new period must also see all that was unmapped before it. */
 	u32 period = smp_load_acquire(&readers->period);
 
+	lockdep_assert_held(&shard->lock);
 	atomic_inc(&shard->readers[period]);
 	return (shard - readers->shards) * 2 + period;
 }
@@ -52,8 +54,7 @@ void gc_begin_grace_period(struct gc_readers *readers)
 /* Taking each lock shuts out a reader that has seen the old period but not yet counted itself. */
 bool gc_grace_period_is_over(struct gc_readers *readers)
 {
-	for_each_shard(shard, readers)
-	{
+	for_each_shard(shard, readers) {
 		int left;
 
 		spin_lock_irq(&shard->lock);
@@ -81,8 +82,7 @@ struct gc_hits gc_all_hits(struct gc_readers *readers)
 {
 	struct gc_hits sum = { 0 };
 
-	for_each_shard(shard, readers)
-	{
+	for_each_shard(shard, readers) {
 		spin_lock_irq(&shard->lock);
 		sum.reads += shard->hits.reads;
 		sum.sectors += shard->hits.sectors;

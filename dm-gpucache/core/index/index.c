@@ -51,6 +51,7 @@ void gc_index_destroy(struct gc_index *index)
 
 u64 gc_index_skip_unmapped(const struct gc_index *index, u64 start, u64 end)
 {
+	lockdep_assert_held(index->lock);
 	for (u32 step = 0; step < SKIP_STEPS && start < end; step++) {
 		if (!*gc_cell_of(&index->occupancy, start))
 			start = gc_cell_end(&index->occupancy, start);
@@ -66,6 +67,7 @@ struct gc_extent *gc_index_take_slot(struct gc_index *index, u64 block)
 {
 	struct gc_extent *extent;
 
+	lockdep_assert_held(index->lock);
 	++*gc_cell_of(&index->occupancy, block);
 	index->used++;
 	if (!index->free_list)
@@ -83,6 +85,7 @@ static void push_free(struct gc_index *index, struct gc_extent *extent)
 
 void gc_index_free_slot(struct gc_index *index, struct gc_extent *extent)
 {
+	lockdep_assert_held(index->lock);
 	--*gc_cell_of(&index->occupancy, extent->origin);
 	push_free(index, extent);
 	index->used--;
@@ -138,6 +141,7 @@ bool gc_has_dirty(const struct gc_index *index, u64 start, u64 end)
 {
 	const struct gc_extent *extent;
 
+	lockdep_assert_held(index->lock);
 	gc_for_each_extent(extent, index, start, end)
 		if (extent->flags & GC_DIRTY)
 			return true;

@@ -47,8 +47,8 @@ struct gc_index {
 	u64 hash_key;
 	u8 bucket_bits, bucket_shift; /* together 64 */
 	u32 count;
-	seqcount_t
-		seqcounts[GC_SEQCOUNTS] ____cacheline_aligned; /* each of a share of the chains */
+	/* Each covers a share of the chains. */
+	seqcount_t seqcounts[GC_SEQCOUNTS] ____cacheline_aligned;
 	/* From here on under the cache's lock, and away from what hits read. */
 	u64 *dirty_groups ____cacheline_aligned; /* a bit for each group that may hold dirty data */
 	spinlock_t *lock;
@@ -163,6 +163,7 @@ static inline struct gc_extent *gc_index_before(const struct gc_index *index, u3
 /* The first extent that overlaps a range, or NULL. */
 static inline struct gc_extent *gc_index_first(const struct gc_index *index, u64 start, u64 end)
 {
+	lockdep_assert_held(index->lock);
 	for (; start < end; start = gc_region_end(start)) {
 		struct gc_extent *extent = gc_index_before(index, *gc_index_seek(index, start),
 							   min_t(u64, end, gc_region_end(start)));
@@ -207,6 +208,7 @@ static inline void gc_lookup_begin(struct gc_index *index, struct gc_lookup *loo
 static inline void gc_lookup_at(struct gc_index *index, struct gc_lookup *lookup,
 				const struct gc_extent *extent)
 {
+	lockdep_assert_held(index->lock);
 	gc_lookup_begin(index, lookup, extent->origin);
 	lookup->slot = gc_slot_of(index, extent);
 	lookup->extent = gc_extent_load(extent);
@@ -228,6 +230,7 @@ static inline bool gc_lookup_advance(const struct gc_index *index, struct gc_loo
 
 static inline u32 gc_index_available(const struct gc_index *index)
 {
+	lockdep_assert_held(index->lock);
 	return index->count - index->used - index->reserved;
 }
 

@@ -22,6 +22,7 @@ bool gc_pending_free_init(struct gc_pending_free *pending, const struct gc_layou
 
 void gc_pending_free_add(struct gc_pending_free *pending, struct gc_run run)
 {
+	lockdep_assert_held(pending->lock);
 	*gc_pending_free_at(pending, pending->head++) = run;
 	pending->blocks += run.blocks;
 }

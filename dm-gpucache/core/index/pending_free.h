@@ -28,6 +28,7 @@ bool gc_pending_free_init(struct gc_pending_free *pending, const struct gc_layou
 
 static inline u32 gc_pending_free_space(const struct gc_pending_free *pending)
 {
+	lockdep_assert_held(pending->lock);
 	return pending->capacity - (pending->head - pending->tail);
 }
 

@@ -29,6 +29,7 @@ struct gc_range_lock *gc_range_conflict(struct gc_range_locks *ranges, u64 start
 	struct gc_range_lock *found = find_in(&ranges->wide, start, end, kinds);
 	struct hlist_head *list = list_of(ranges, start, end);
 
+	lockdep_assert_held(ranges->lock);
 	if (list != &ranges->wide)
 		return found ? found : find_in(list, start, end, kinds);
 	for (size_t i = 0; i < ARRAY_SIZE(ranges->buckets) && !found; i++)
@@ -50,6 +51,7 @@ static void cancel_fills(struct gc_range_locks *ranges, u64 start, u64 end)
 void gc_lock_range(struct gc_range_locks *ranges, struct gc_range_lock *range, u64 start, u64 end,
 		   enum gc_lock_kind kind)
 {
+	lockdep_assert_held(ranges->lock);
 	if ((kind & GC_LOCK_WRITES) && ranges->fills)
 		cancel_fills(ranges, start, end);
 	range->start = start;
@@ -63,6 +65,7 @@ void gc_lock_range(struct gc_range_locks *ranges, struct gc_range_lock *range, u
 
 void gc_unlock_range(struct gc_range_locks *ranges, struct gc_range_lock *range)
 {
+	lockdep_assert_held(ranges->lock);
 	ranges->fills -= range->kind == GC_LOCK_FILL;
 	hlist_del(&range->link);
 	gc_wake_waiters(&range->waiters, 0);

@@ -6,18 +6,21 @@
 
 static bool may_be_dirty(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return gc_setting(meta->settings, GC_SET_MODE) == GC_MODE_BACK ||
 	       meta->index->totals.dirty || meta->reserve.writing_blocks;
 }
 
 bool gc_super_is_stale(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return gc_ssd_works(meta->ssd) && (meta->committer.settings_changed ||
 					   may_be_dirty(meta) != meta->committer.shows_back);
 }
 
 static void plan_super(struct gc_meta *meta, struct gc_commit *commit)
 {
+	lockdep_assert_held(meta->lock);
 	commit->saves_super = gc_super_is_stale(meta);
 	commit->may_be_dirty = may_be_dirty(meta);
 	if (!commit->may_be_dirty)
@@ -30,6 +33,7 @@ static void plan_super(struct gc_meta *meta, struct gc_commit *commit)
 static void plan_origin_flush(struct gc_meta *meta, const struct gc_batch *batch,
 			      struct gc_commit *commit)
 {
+	lockdep_assert_held(meta->lock);
 	commit->flushes_origin =
 		meta->origin->unflushed && (batch->relies_on_origin || batch->flush_waits);
 	if (commit->flushes_origin)
@@ -161,6 +165,7 @@ static void fail_batch(struct gc_batch *batch, int error)
 
 void gc_fail_waiters(struct gc_meta *meta, int error)
 {
+	lockdep_assert_held(meta->lock);
 	if (meta->journal.closed)
 		fail_batch(meta->journal.closed, error);
 	fail_batch(meta->journal.open, error);
@@ -193,6 +198,7 @@ static void end_batch(struct gc_meta *meta, struct gc_batch *batch, int origin_e
 	struct gc_committer *committer = &meta->committer;
 	const struct gc_commit *commit = &committer->commit;
 
+	lockdep_assert_held(meta->lock);
 	if (gc_ssd_works(meta->ssd) && commit->saves_super) {
 		committer->shows_back = commit->may_be_dirty;
 		meta->dirty_announced = commit->may_be_dirty;
@@ -220,9 +226,7 @@ void gc_commit(struct gc_meta *meta, bool even_empty)
 	recorded = gc_ssd_works(meta->ssd);
 	if (commit->flushes_origin)
 		origin_error = flush_origin(meta, commit);
-	/*
-	 * The batch stays closed and is tried again: it must not count without the origin's data.
-	 */
+	/* The batch stays closed for a retry: it must not count without the origin's data. */
 	stalled = origin_error && recorded && batch->relies_on_origin;
 	if (recorded && !stalled)
 		error = write_metadata(meta, batch);

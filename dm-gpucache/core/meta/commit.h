@@ -35,8 +35,8 @@ void gc_committer_run(void *meta);
 
 /* Waits until all changes so far are durable. Returns 0 or -errno. */
 int gc_commit_changes(struct gc_meta *meta);
-/* With the cache's lock. */
-/* The same. May drop the lock. */
+
+/* These need the cache's lock. The first is as the one above, and may drop it. */
 int gc_block_for_changes(struct gc_meta *meta);
 /* Whether the durable superblock allows dirty data. */
 bool gc_dirty_is_announced(const struct gc_meta *meta);
@@ -59,7 +59,7 @@ bool gc_super_is_stale(const struct gc_meta *meta);
 void gc_commit(struct gc_meta *meta, bool even_empty);
 /* With the cache's lock: ends the wait of all who wait for any batch, or for room. */
 void gc_fail_waiters(struct gc_meta *meta, int error);
-/* Writes cache->super, with the log's state. Returns 0 or -errno. */
+/* Writes meta->super, with the log's state. Returns 0 or -errno. */
 int gc_save_super(struct gc_meta *meta);
 
 #endif

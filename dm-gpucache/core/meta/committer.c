@@ -9,16 +9,19 @@
 
 bool gc_dirty_is_announced(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->dirty_announced;
 }
 
 bool gc_is_stopping(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->stopping;
 }
 
 int gc_block_for_changes(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return gc_block_for_commit(meta, gc_journal_latest(meta));
 }
 
@@ -34,12 +37,14 @@ int gc_commit_changes(struct gc_meta *meta)
 
 void gc_probe_ssd(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	meta->committer.probe = true;
 	gc_wake_committer(meta);
 }
 
 static void stop_commits(struct gc_meta *meta, const char *cause, int error)
 {
+	lockdep_assert_held(meta->lock);
 	if (!gc_ssd_works(meta->ssd))
 		return;
 	WRITE_ONCE(meta->ssd->state, GC_STATE_SSD_FAILED);
@@ -55,11 +60,13 @@ static void stop_commits(struct gc_meta *meta, const char *cause, int error)
 
 void gc_ssd_failed(struct gc_meta *meta, int error)
 {
+	lockdep_assert_held(meta->lock);
 	stop_commits(meta, "the SSD failed", error);
 }
 
 bool gc_stop_on_bug(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	stop_commits(meta, "a bug has stopped commits, as a failed SSD would", -EUCLEAN);
 	gc_wake_committer(meta);
 	return false;
@@ -91,6 +98,7 @@ static enum due what_is_due(struct gc_meta *meta, u64 now, bool stop)
 	u64 quiet = now - committer->quiet_since;
 	u32 records = meta->journal.open->records;
 
+	lockdep_assert_held(meta->lock);
 	if (gc_ssd_has_failed(meta->ssd)) {
 		if (meta->index->totals.dirty || stop || meta->stopping ||
 		    now - committer->failed_at >= RETIREMENT_WAIT_MS)

@@ -15,6 +15,7 @@ void gc_fingerprint_journal(struct gc_meta *meta, u32 sector)
 		.fingerprint = { .sector = sector, .hash = { hash[0], hash[1] } },
 	};
 
+	lockdep_assert_held(meta->lock);
 	gc_journal_append(meta, &record);
 }
 

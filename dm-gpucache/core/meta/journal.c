@@ -52,6 +52,7 @@ void gc_journal_append(struct gc_meta *meta, const struct gc_record *record)
 {
 	struct gc_journal *journal = &meta->journal;
 
+	lockdep_assert_held(meta->lock);
 	if (!gc_ssd_works(meta->ssd))
 		return;
 	/* The pages beyond the changes' are shared, and may be the closed batch's. */
@@ -68,6 +69,7 @@ void gc_journal_extent(struct gc_meta *meta, const struct gc_extent *extent)
 {
 	struct gc_record record;
 
+	lockdep_assert_held(meta->lock);
 	record.type = GC_RECORD_EXTENT;
 	record.extent.slot = gc_slot_of(meta->index, extent);
 	record.extent.blocks = extent->blocks;
@@ -82,6 +84,7 @@ void gc_journal_new_data(struct gc_journal *journal, struct gc_run run)
 {
 	struct gc_batch *batch = journal->open;
 
+	lockdep_assert_held(journal->lock);
 	if (batch->new_run_count < GC_HASHED_RUNS)
 		batch->new_runs[batch->new_run_count] = run;
 	batch->new_run_count++;
@@ -92,6 +95,7 @@ void gc_journal_rotate(struct gc_journal *journal)
 {
 	struct gc_batch *next = &journal->batches[journal->open == &journal->batches[0]];
 
+	lockdep_assert_held(journal->lock);
 	journal->closed = journal->open;
 	begin_batch(journal, next, journal->closed->number + 1);
 }
@@ -101,6 +105,7 @@ bool gc_journal_has_space(const struct gc_meta *meta, u32 blocks)
 	const struct gc_batch *open = meta->journal.open;
 	u32 needed = blocks + EXTRA_RECORDS;
 
+	lockdep_assert_held(meta->lock);
 	return (open->records - open->checkpointed + needed <= meta->journal.change_records &&
 		gc_pending_free_space(meta->pending) >= needed) ||
 	       !gc_ssd_works(meta->ssd);
@@ -108,6 +113,7 @@ bool gc_journal_has_space(const struct gc_meta *meta, u32 blocks)
 
 struct list_head *gc_space_waiters(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	gc_wake_reclaimer(meta);
 	gc_wake_committer(meta);
 	return &meta->reserve.waiters;
@@ -117,6 +123,7 @@ int gc_block_for_space(struct gc_meta *meta, u32 blocks)
 {
 	int error = 0;
 
+	lockdep_assert_held(meta->lock);
 	while (!error && !gc_journal_has_space(meta, blocks))
 		error = gc_block_on(meta->lock, gc_space_waiters(meta));
 	return error;
@@ -130,6 +137,7 @@ static u64 *drop_bucket(struct gc_journal *journal, u64 block)
 
 void gc_journal_clean_dropped(struct gc_journal *journal, u64 block)
 {
+	lockdep_assert_held(journal->lock);
 	*drop_bucket(journal, block) = journal->open->number;
 }
 
@@ -137,6 +145,7 @@ u64 gc_journal_drops_in(struct gc_meta *meta, u64 start, u64 end)
 {
 	u64 batch = 0;
 
+	lockdep_assert_held(meta->lock);
 	for (; start < end; start = gc_region_end(start))
 		batch = max_t(u64, batch, *drop_bucket(&meta->journal, start));
 	return batch;
@@ -144,21 +153,25 @@ u64 gc_journal_drops_in(struct gc_meta *meta, u64 start, u64 end)
 
 u64 gc_journal_latest(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->journal.open->number - !meta->journal.open->records;
 }
 
 u64 gc_journal_open(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->journal.open->number;
 }
 
 bool gc_is_durable(const struct gc_meta *meta, u64 batch)
 {
+	lockdep_assert_held(meta->lock);
 	return batch <= meta->journal.durable;
 }
 
 void gc_rely_on_origin(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	meta->journal.open->relies_on_origin = true;
 }
 
@@ -166,6 +179,7 @@ struct list_head *gc_commit_waiters(struct gc_meta *meta, u64 batch)
 {
 	struct gc_journal *journal = &meta->journal;
 
+	lockdep_assert_held(meta->lock);
 	gc_wake_committer(meta);
 	if (journal->closed && batch <= journal->closed->number)
 		return &journal->closed->waiters;
@@ -174,6 +188,7 @@ struct list_head *gc_commit_waiters(struct gc_meta *meta, u64 batch)
 
 struct list_head *gc_flush_waiters(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	meta->journal.open->flush_waits = true;
 	gc_wake_committer(meta);
 	return &meta->journal.open->flushes;
@@ -181,6 +196,7 @@ struct list_head *gc_flush_waiters(struct gc_meta *meta)
 
 int gc_block_for_commit(struct gc_meta *meta, u64 batch)
 {
+	lockdep_assert_held(meta->lock);
 	/* A failed SSD records nothing, so the batch's number proves nothing. */
 	if (gc_is_durable(meta, batch) && !gc_ssd_has_failed(meta->ssd))
 		return 0;

@@ -29,14 +29,12 @@ struct gc_batch {
 	bool relies_on_origin; /* a record says that the origin has data that it was sent */
 	u32 new_blocks, new_run_count; /* data written since the last commit */
 	struct gc_run new_runs[GC_HASHED_RUNS];
-	/*
-	 * The batches share all pages past change_pages: only the committer's checkpoint gets
-	 * there.
-	 */
+	/* The batches share all pages past change_pages: only a checkpoint gets there. */
 	void *pages[GC_MAX_COMMIT_PAGES];
 };
 
 struct gc_journal {
+	spinlock_t *lock;
 	struct gc_batch *open;
 	struct gc_batch *closed; /* being committed, or NULL */
 	u32 change_records; /* the open batch's limit */

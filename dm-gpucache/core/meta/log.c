@@ -21,9 +21,7 @@ bool gc_checkpoint_is_complete(const struct gc_meta *meta)
 	return meta->log.checkpoint_start && meta->log.checkpoint_cursor == checkpoint_end(meta);
 }
 
-/*
- * The share is what bounds the log's growth during a checkpoint: see gc_layout_checkpoint_pages().
- */
+/* The share bounds the log's growth during a checkpoint: see gc_layout_checkpoint_pages(). */
 static bool owes_checkpoint(const struct gc_meta *meta)
 {
 	const struct gc_batch *batch = meta->journal.open;
@@ -54,6 +52,7 @@ void gc_checkpoint(struct gc_meta *meta)
 	const struct gc_layout *layout = &meta->super.layout;
 	struct gc_log *log = &meta->log;
 
+	lockdep_assert_held(meta->lock);
 	if (!log->checkpoint_start &&
 	    pages_left(meta) < gc_layout_checkpoint_pages(layout) + layout->change_pages) {
 		log->checkpoint_start = log->head;

@@ -108,6 +108,7 @@ static void punch(struct gc_meta *meta, u32 *link, u64 start, u64 end, enum gc_w
 
 void gc_map_drop(struct gc_meta *meta, u64 start, u64 end, enum gc_which which)
 {
+	lockdep_assert_held(meta->lock);
 	for (; start < end; start = gc_region_end(start)) {
 		seqcount_t *seqcount = gc_seqcount_of(meta->index, start);
 
@@ -157,6 +158,7 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 {
 	u64 end = start + run.blocks;
 
+	lockdep_assert_held(meta->lock);
 	if (!gc_invariant(meta, meta->index->count - meta->index->used >=
 					gc_slots_needed(start, run.blocks)))
 		return false;
@@ -186,6 +188,7 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 
 void gc_map_remove(struct gc_meta *meta, struct gc_extent *extent)
 {
+	lockdep_assert_held(meta->lock);
 	gc_map_drop(meta, extent->origin, gc_extent_end(extent), GC_CLEAN_AND_DIRTY);
 }
 
@@ -193,6 +196,7 @@ void gc_map_set_flags(struct gc_meta *meta, struct gc_extent *extent, u8 flags)
 {
 	seqcount_t *seqcount = gc_seqcount_of(meta->index, extent->origin);
 
+	lockdep_assert_held(meta->lock);
 	raw_write_seqcount_begin(seqcount);
 	if ((extent->flags ^ flags) & GC_STORED_FLAGS) {
 		begin_change(meta, extent);
@@ -237,6 +241,7 @@ bool gc_map_unreadable(struct gc_meta *meta, u64 start, struct gc_run run, u8 lo
 	struct gc_extent *extent;
 	bool dirty = false;
 
+	lockdep_assert_held(meta->lock);
 	while ((extent = gc_index_first(meta->index, at, end))) {
 		u64 from = max_t(u64, at, extent->origin);
 

@@ -6,9 +6,7 @@
 #include "policy/policy.h"
 
 #define TICK_MS 1000u
-/*
- * Each is a miss of the processor's cache, under the lock. It is enough for 32 victims, as a rule.
- */
+/* Each is a miss of the CPU's cache, under the lock. As a rule, it is enough for 32 victims. */
 #define LOOKS_PER_MISS 1024u
 /* This many samples of nothing but hot data show that there is little else. */
 #define HOT_SAMPLES 8u
@@ -44,6 +42,7 @@ struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u
 {
 	struct gc_miss miss = gc_miss_begin(meta->policy, start, blocks, first);
 
+	lockdep_assert_held(meta->lock);
 	return gc_miss_end(meta->policy, &miss, make_room(meta, &miss));
 }
 
@@ -54,6 +53,7 @@ static bool evict_ahead(struct gc_meta *meta)
 	u64 committed = meta->pending->committed;
 	bool news = false;
 
+	lockdep_assert_held(meta->lock);
 	while (gc_must_evict(meta)) {
 		struct gc_extent *victim;
 
@@ -80,9 +80,7 @@ static bool evict_ahead(struct gc_meta *meta)
 	return news;
 }
 
-/*
- * At a @tick, conditions that nobody signals are seen, such as a fill that has made data evictable.
- */
+/* A @tick catches what nobody signals, such as a fill that has made data evictable. */
 static void reclaim(struct gc_meta *meta, bool tick)
 {
 	bool freed = gc_pending_free_advance(meta->pending);

@@ -29,6 +29,7 @@ void gc_limits_update(struct gc_meta *meta)
 	u32 pin_percent = gc_setting(meta->settings, GC_SET_PIN_LIMIT_PERCENT);
 	u32 blocks = meta->space->total, slots = meta->index->count;
 
+	lockdep_assert_held(meta->lock);
 	meta->reserve.limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
 		.copy_headroom =
@@ -52,6 +53,7 @@ void gc_limits_update(struct gc_meta *meta)
 
 bool gc_much_is_dirty(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->index->totals.dirty > meta->reserve.limits.writeback ||
 	       meta->index->totals.dirty_extents > meta->reserve.limits.writeback_slots;
 }
@@ -68,11 +70,13 @@ static bool within_margin(const struct gc_meta *meta, u32 margin_shift)
 
 bool gc_at_dirty_limit(const struct gc_meta *meta, bool large)
 {
+	lockdep_assert_held(meta->lock);
 	return within_margin(meta, large ? LARGE_MARGIN_SHIFT : NO_MARGIN_SHIFT);
 }
 
 bool gc_small_writes_need_space(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return within_margin(meta, LARGE_MARGIN_SHIFT + 1);
 }
 
@@ -82,11 +86,13 @@ u32 gc_dirty_level(const struct gc_meta *meta)
 	u64 slots = (u64)meta->index->totals.dirty_extents * GC_LEVEL_FULL /
 		    meta->reserve.limits.dirty_slots;
 
+	lockdep_assert_held(meta->lock);
 	return min_t(u64, max_t(u64, blocks, slots), GC_LEVEL_FULL);
 }
 
 bool gc_may_pin(const struct gc_meta *meta, const struct gc_extent *extent)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->index->totals.pinned + extent->blocks <= meta->reserve.limits.pinned &&
 	       meta->index->totals.pinned_extents < meta->reserve.limits.pinned_slots;
 }
@@ -100,6 +106,7 @@ u32 gc_spare_blocks(const struct gc_meta *meta)
 {
 	u32 kept = meta->reserve.limits.headroom + meta->reserve.filling_blocks;
 
+	lockdep_assert_held(meta->lock);
 	if (gc_index_available(meta->index) <= meta->reserve.limits.headroom_slots)
 		return 0;
 	return free_or_soon(meta) > kept ? free_or_soon(meta) - kept : 0;
@@ -114,11 +121,13 @@ static u32 headroom_now(const struct gc_meta *meta)
 
 bool gc_space_is_low(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->space->free < headroom_now(meta) / 2;
 }
 
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->index->totals.evictable ||
 	       (meta->pending->blocks && gc_index_available(meta->index) >= slots);
 }
@@ -128,6 +137,7 @@ struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *s
 	u32 available = gc_index_available(meta->index);
 	struct gc_run run = { 0, 0 };
 
+	lockdep_assert_held(meta->lock);
 	if (available >= gc_slots_needed(start, blocks))
 		run = gc_space_alloc(meta->space, blocks);
 	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
@@ -143,6 +153,7 @@ struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *s
  */
 bool gc_spares_hot_data(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return gc_much_is_dirty(meta) &&
 	       free_or_soon(meta) >= meta->reserve.limits.headroom / 8 + 1 &&
 	       gc_index_available(meta->index) >= GC_MIN_HEADROOM_SLOTS;
@@ -150,6 +161,7 @@ bool gc_spares_hot_data(const struct gc_meta *meta)
 
 bool gc_must_evict(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return (free_or_soon(meta) < headroom_now(meta) ||
 		gc_index_available(meta->index) < meta->reserve.limits.headroom_slots) &&
 	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) &&
@@ -163,6 +175,7 @@ bool gc_pending_free_is_wanted(const struct gc_meta *meta)
 	/* One commit at the end of a round of evictions frees as much as many during it. */
 	bool round_is_over = meta->reserve.victims_scarce || !gc_must_evict(meta);
 
+	lockdep_assert_held(meta->lock);
 	return pending->committed < pending->head &&
 	       ((gc_space_is_low(meta) && round_is_over) ||
 		gc_pending_free_space(pending) < pending->capacity / 2);
@@ -170,6 +183,7 @@ bool gc_pending_free_is_wanted(const struct gc_meta *meta)
 
 void gc_reserve_changed(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	if (likely(list_empty(&meta->reserve.waiters)))
 		return;
 	meta->reserve.changed = true;
@@ -178,12 +192,14 @@ void gc_reserve_changed(struct gc_meta *meta)
 
 void gc_reserve_release_slots(struct gc_meta *meta, u32 slots)
 {
+	lockdep_assert_held(meta->lock);
 	meta->index->reserved -= slots;
 	gc_reserve_changed(meta);
 }
 
 void gc_reserve_note_cleaned(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	meta->reserve.only_hot_left = false;
 	gc_wake_reclaimer(meta);
 }
@@ -193,6 +209,7 @@ struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks
 {
 	struct gc_run run = { 0, 0 };
 
+	lockdep_assert_held(meta->lock);
 	if (!large || meta->space->free > meta->reserve.limits.headroom / 4)
 		run = gc_reserve_take(meta, start, blocks, slots);
 	meta->reserve.writing_blocks += run.blocks;
@@ -201,21 +218,25 @@ struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks
 
 void gc_reserve_end_write(struct gc_meta *meta, u32 blocks)
 {
+	lockdep_assert_held(meta->lock);
 	meta->reserve.writing_blocks -= blocks;
 }
 
 u32 gc_writing_blocks(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->reserve.writing_blocks;
 }
 
 bool gc_ssd_is_kept_busy(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->reserve.writing_blocks >= GC_LARGE_WRITE_BLOCKS;
 }
 
 bool gc_copy_must_give_way(struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	if (meta->reserve.only_hot_left && !meta->pending->blocks)
 		return true;
 	meta->reserve.copy_waits = true;
@@ -224,6 +245,7 @@ bool gc_copy_must_give_way(struct gc_meta *meta)
 
 bool gc_reserve_begin_fill(struct gc_meta *meta, u32 blocks)
 {
+	lockdep_assert_held(meta->lock);
 	if (meta->reserve.filling_blocks + blocks > meta->reserve.limits.filling)
 		return false;
 	meta->reserve.filling_blocks += blocks;
@@ -232,15 +254,18 @@ bool gc_reserve_begin_fill(struct gc_meta *meta, u32 blocks)
 
 void gc_reserve_end_fill(struct gc_meta *meta, u32 blocks)
 {
+	lockdep_assert_held(meta->lock);
 	meta->reserve.filling_blocks -= blocks;
 }
 
 u32 gc_filling_blocks(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->reserve.filling_blocks;
 }
 
 bool gc_may_fill_ahead(const struct gc_meta *meta)
 {
+	lockdep_assert_held(meta->lock);
 	return meta->reserve.filling_blocks <= meta->reserve.limits.filling / 2;
 }

@@ -30,6 +30,7 @@ int gc_scan(struct gc_meta *meta, u32 *cursor, bool changes, gc_visit_fn *visit,
 
 static bool drop_unless(struct gc_meta *meta, struct gc_extent *extent, void *kept_flags)
 {
+	lockdep_assert_held(meta->lock);
 	if (!(extent->flags & *(u8 *)kept_flags))
 		gc_map_remove(meta, extent);
 	return true;
@@ -45,6 +46,7 @@ int gc_drop_clean(struct gc_meta *meta, bool pinned_too)
 
 static bool drop_beyond(struct gc_meta *meta, struct gc_extent *extent, void *blocks)
 {
+	lockdep_assert_held(meta->lock);
 	if (gc_extent_end(extent) > *(u64 *)blocks && !(extent->flags & GC_DIRTY))
 		gc_map_remove(meta, extent);
 	return true;
@@ -57,23 +59,24 @@ int gc_drop_clean_beyond(struct gc_meta *meta, u64 blocks)
 	return gc_scan(meta, &cursor, true, drop_beyond, &blocks);
 }
 
-struct seq_evict {
+struct flag_change {
 	u8 flag, unless;
 };
 
 static bool clear_flag(struct gc_meta *meta, struct gc_extent *extent, void *arg)
 {
-	const struct seq_evict *seq_evict = arg;
+	const struct flag_change *change = arg;
 
-	if ((extent->flags & seq_evict->flag) && !(extent->flags & seq_evict->unless))
-		gc_map_set_flags(meta, extent, extent->flags & ~seq_evict->flag);
+	lockdep_assert_held(meta->lock);
+	if ((extent->flags & change->flag) && !(extent->flags & change->unless))
+		gc_map_set_flags(meta, extent, extent->flags & ~change->flag);
 	return true;
 }
 
 int gc_clear_flag(struct gc_meta *meta, u8 flag, u8 unless)
 {
-	struct seq_evict seq_evict = { flag, unless };
+	struct flag_change change = { flag, unless };
 	u32 cursor = 0;
 
-	return gc_scan(meta, &cursor, true, clear_flag, &seq_evict);
+	return gc_scan(meta, &cursor, true, clear_flag, &change);
 }

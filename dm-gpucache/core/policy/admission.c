@@ -111,6 +111,7 @@ struct gc_extent *gc_victim_for_miss(struct gc_policy *policy, struct gc_miss *m
 	struct gc_victims victims = gc_draw_victims(policy);
 	struct gc_extent *victim;
 
+	lockdep_assert_held(policy->lock);
 	miss->looks += victims.looks;
 	if (!victims.any)
 		return victims.failed;
@@ -123,6 +124,7 @@ struct gc_miss gc_miss_begin(struct gc_policy *policy, u64 start, u32 blocks, u6
 {
 	struct gc_miss miss = recall(policy, start, blocks, first);
 
+	lockdep_assert_held(policy->lock);
 	if (!miss.same_pass) {
 		gc_policy_wrote(policy, blocks);
 		gc_samples_judge(policy, miss.middle, blocks);
@@ -135,6 +137,7 @@ struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, 
 {
 	struct gc_admission admission = { 0, 0 };
 
+	lockdep_assert_held(policy->lock);
 	if (!has_space) {
 		miss->last.offset = miss->first % GC_REGION_BLOCKS;
 		gc_ghost_note(&policy->ghosts, miss->start, miss->blocks, policy->clock,

@@ -24,9 +24,7 @@ struct gc_miss {
 	struct gc_sample sample; /* to offer, once it is known what becomes of the miss */
 };
 
-/*
- * For each miss that could be cached: the range to fill, and the @first block that was asked for.
- */
+/* For each miss that could be cached: the range to fill, and the @first block asked for. */
 struct gc_miss gc_miss_begin(struct gc_policy *policy, u64 start, u32 blocks, u64 first);
 /* What it may replace, or NULL. */
 struct gc_extent *gc_victim_for_miss(struct gc_policy *policy, struct gc_miss *miss);

@@ -49,6 +49,7 @@ bool gc_ghost_find(const struct gc_ghosts *ghosts, u64 block, u32 now, struct gc
 	u32 tag;
 	const u32 *bucket = bucket_of(ghosts, block, &tag);
 
+	lockdep_assert_held(ghosts->lock);
 	for (u32 way = 0; way < WAYS; way++) {
 		if (bucket[way] >> TAG_SHIFT != tag)
 			continue;
@@ -77,6 +78,7 @@ void gc_ghost_note(struct gc_ghosts *ghosts, u64 start, u32 blocks, u32 now, str
 	u32 entry = seen.stamp & STAMP_MASK;
 	u32 unit = 1u << ghosts->unit_shift, tag;
 
+	lockdep_assert_held(ghosts->lock);
 	/* Its stamp would soon wrap around and look new. */
 	if (now - seen.stamp > STAMP_MASK / 2)
 		return;

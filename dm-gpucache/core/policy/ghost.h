@@ -9,6 +9,7 @@
 #include "format/ondisk.h"
 
 struct gc_ghosts {
+	spinlock_t *lock;
 	u32 *entries;
 	u32 bucket_count;
 	u32 unit_shift;

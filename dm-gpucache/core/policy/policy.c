@@ -32,11 +32,13 @@ void gc_policy_destroy(struct gc_policy *policy)
 
 u32 gc_policy_random(struct gc_policy *policy, u32 limit)
 {
+	lockdep_assert_held(policy->lock);
 	return (gc_mix(++policy->random) >> 32) * limit >> 32;
 }
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
 {
+	lockdep_assert_held(policy->lock);
 	policy->blocks_since_tick += blocks;
 	if (policy->blocks_since_tick < policy->tick_blocks)
 		return;
@@ -46,6 +48,7 @@ void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
 
 bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *extent)
 {
+	lockdep_assert_held(policy->lock);
 	return READ_ONCE(extent->hits) > 1 && gc_idle_ticks(policy, extent) < HOT_TICKS;
 }
 
@@ -54,6 +57,7 @@ u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent)
 {
 	u8 hits = READ_ONCE(extent->hits);
 
+	lockdep_assert_held(policy->lock);
 	return hits ? hits :
 		      (extent->flags & GC_READ_AHEAD) &&
 			       gc_idle_ticks(policy, extent) < AHEAD_TICKS;
@@ -104,6 +108,7 @@ struct gc_victims gc_draw_victims(struct gc_policy *policy)
 	struct gc_victims victims = { .failed = NULL };
 	u32 found = 0;
 
+	lockdep_assert_held(policy->lock);
 	if (!policy->index->totals.evictable)
 		return victims;
 	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
@@ -121,6 +126,7 @@ struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_victim
 {
 	struct gc_extent **worst = victims->of, *taken;
 
+	lockdep_assert_held(policy->lock);
 	for (u32 hits = 1; hits <= GC_MAX_HITS; hits++) {
 		struct gc_extent *extent = victims->of[hits];
 
@@ -137,6 +143,7 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 {
 	struct gc_extent *victim = gc_seq_evict_next(policy);
 
+	lockdep_assert_held(policy->lock);
 	if (victim)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
@@ -157,6 +164,7 @@ void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim
 {
 	struct gc_ghost seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
 
+	lockdep_assert_held(policy->lock);
 	if (READ_ONCE(victim->hits))
 		gc_ghost_note(&policy->ghosts, victim->origin, victim->blocks, policy->clock, seen);
 }

@@ -61,28 +61,30 @@ static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_ext
 
 static inline void gc_policy_want(const struct gc_policy *policy, struct gc_extent *extent)
 {
+	lockdep_assert_held(policy->lock);
 	WRITE_ONCE(extent->hits, max_t(u8, READ_ONCE(extent->hits), GC_WANTED_HITS));
 	WRITE_ONCE(extent->stamp, policy->clock);
 }
 
 static inline void gc_policy_stamp(const struct gc_policy *policy, struct gc_extent *new)
 {
+	lockdep_assert_held(policy->lock);
 	new->stamp = policy->clock;
 	new->last_read = new->origin % GC_REGION_BLOCKS;
 }
 
-/*
- * Data that is read stays apart where there are slots for it, so that each part has its own fate.
- */
+/* Data that is read stays apart if there are slots for it, so that each part has its own fate. */
 static inline bool gc_policy_may_merge(const struct gc_policy *policy, const struct gc_extent *old,
 				       const struct gc_extent *new)
 {
+	lockdep_assert_held(policy->lock);
 	return READ_ONCE(old->hits) == new->hits &&
 	       (!new->hits || !(old->blocks >> policy->ghosts.unit_shift));
 }
 
 static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_extent *extent)
 {
+	lockdep_assert_held(policy->lock);
 	return policy->clock - READ_ONCE(extent->stamp);
 }
 

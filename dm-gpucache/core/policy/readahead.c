@@ -46,6 +46,7 @@ bool gc_past_cutoff(struct gc_readahead *readahead, u64 sector)
 	u64 cutoff = gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB) * 2ull;
 	const struct gc_stream *stream;
 
+	lockdep_assert_held(readahead->lock);
 	if (!cutoff)
 		return false;
 	stream = stream_at(readahead, sector);
@@ -56,6 +57,7 @@ void gc_note_sequence(struct gc_readahead *readahead, u64 sector, u32 sectors)
 {
 	struct gc_stream *stream;
 
+	lockdep_assert_held(readahead->lock);
 	if (!gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))
 		return;
 	stream = stream_at(readahead, sector);
@@ -110,6 +112,7 @@ bool gc_worth_reading_around(struct gc_readahead *readahead, u64 block, u32 spar
 {
 	u64 window = block / GC_WINDOW_BLOCKS, spare = spare_blocks / GC_WINDOW_BLOCKS;
 
+	lockdep_assert_held(readahead->lock);
 	/* Reading ahead would hide from the cut-off that a run is sequential. */
 	if (!spare || !gc_setting(readahead->settings, GC_SET_READ_AROUND) ||
 	    gc_setting(readahead->settings, GC_SET_SEQUENTIAL_CUTOFF_KB))

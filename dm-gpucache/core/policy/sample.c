@@ -136,6 +136,7 @@ void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks)
 	struct gc_sample *sample = sample_for(samples, block);
 	u32 polls = blocks * samples->count / (POLL_ROUND_TICKS * policy->tick_blocks);
 
+	lockdep_assert_held(policy->lock);
 	samples->credit =
 		min_t(u32, samples->credit + blocks, MAX_SAVED_SAMPLES * samples->spacing);
 	if (sample->open && sample->candidate == block) {
@@ -165,6 +166,7 @@ void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample
 {
 	struct gc_sample *place = sample_for(samples, sample->candidate);
 
+	lockdep_assert_held(samples->lock);
 	if (samples->credit < samples->spacing || place->open)
 		return;
 	samples->credit -= samples->spacing;
@@ -181,6 +183,7 @@ int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing
 {
 	int best = -SCORE_LIMIT;
 
+	lockdep_assert_held(samples->lock);
 	for (u32 kind = 0; kind <= pairing.candidate; kind++)
 		if (samples->score[kind][pairing.victim_reread] > best)
 			best = samples->score[kind][pairing.victim_reread];

@@ -36,6 +36,7 @@ struct gc_sample {
 };
 
 struct gc_samples {
+	spinlock_t *lock;
 	struct gc_sample *table; /* by a hash of the candidate */
 	u32 count;
 	u32 cursor;
@@ -59,6 +60,7 @@ int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing
 /* Whether unseen blocks do better than victims in the short run, if not in the long. */
 static inline bool gc_probation_pays(const struct gc_samples *samples)
 {
+	lockdep_assert_held(samples->lock);
 	return samples->probation_score > 0;
 }
 

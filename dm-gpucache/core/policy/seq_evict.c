@@ -112,6 +112,7 @@ struct gc_extent *gc_seq_evict_next(struct gc_policy *policy)
 	struct gc_seq_evict *seq_evict = &policy->seq_evict;
 	u32 now = policy->clock;
 
+	lockdep_assert_held(policy->lock);
 	if (seq_evict->cluster == seq_evict->window_clusters && policy->space->long_run_wanted &&
 	    now - seq_evict->began >= SCAN_TICKS) {
 		policy->space->long_run_wanted = false;

@@ -10,6 +10,7 @@ static void offer_bounce(struct gc_engine *engine)
 {
 	struct gc_work *first;
 
+	lockdep_assert_held(engine->lock);
 	if (!engine->bounce_count || list_empty(&engine->bounce_waiters))
 		return;
 	first = list_first_entry(&engine->bounce_waiters, struct gc_work, link);
@@ -30,6 +31,7 @@ static void take_turn(struct gc_work *work)
 
 bool gc_bounce_get(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	if (!engine->bounce_count) {
 		gc_defer(&request->work, take_turn, &engine->bounce_waiters);
 		return false;
@@ -40,6 +42,7 @@ bool gc_bounce_get(struct gc_engine *engine, struct gc_request *request)
 
 void gc_bounce_put(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	if (!request->block)
 		return;
 	engine->bounce[engine->bounce_count++] = request->block;

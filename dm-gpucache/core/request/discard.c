@@ -47,6 +47,7 @@ static void all_dropped(struct gc_engine *engine, struct gc_request *request)
 	bool passes =
 		engine->disks->origin_discards && first_passed_block(request) < request->range.end;
 
+	lockdep_assert_held(engine->lock);
 	if (passes && (!gc_is_durable(engine->meta, batch) || gc_ssd_has_failed(engine->ssd))) {
 		gc_defer(&request->work, pass_to_origin, gc_commit_waiters(engine->meta, batch));
 		return;
@@ -62,6 +63,7 @@ static bool drop_some(struct gc_engine *engine, struct gc_request *request)
 					   request->range.end);
 	u64 end = min_t(u64, request->range.end, round_up(start + 1, GC_BOUNDARY_BLOCKS));
 
+	lockdep_assert_held(engine->lock);
 	if (start < end && !gc_journal_has_space(engine->meta, end - start))
 		return false;
 	gc_origin_uncovered(engine->origin);
@@ -95,6 +97,7 @@ static void lock_range(struct gc_engine *engine, struct gc_request *request, u64
 	struct gc_range_lock *other =
 		gc_range_conflict(engine->ranges, start, end, GC_LOCK_WRITES | GC_LOCK_WRITEBACK);
 
+	lockdep_assert_held(engine->lock);
 	if (other) {
 		gc_defer(&request->work, gc_request_resume, &other->waiters);
 		return;

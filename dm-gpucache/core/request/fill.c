@@ -18,6 +18,7 @@ static struct gc_fill *fill_new(struct gc_engine *engine, u64 start, u64 end,
 {
 	struct gc_fill *fill;
 
+	lockdep_assert_held(engine->lock);
 	if (!gc_reserve_begin_fill(engine->meta, end - start))
 		return NULL;
 	fill = gc_env_alloc_nowait(sizeof(*fill) + (end - start) * sizeof(void *));
@@ -49,6 +50,7 @@ void gc_fill_free(struct gc_engine *engine, struct gc_fill *fill)
 
 static bool still_wanted(const struct gc_engine *engine, const struct gc_fill *fill)
 {
+	lockdep_assert_held(engine->lock);
 	return !fill->work.error && !fill->range.cancelled && gc_ssd_works(engine->ssd);
 }
 
@@ -58,6 +60,7 @@ static void map_run(struct gc_engine *engine, struct gc_fill *fill)
 {
 	u64 start = fill->start + fill->stored;
 
+	lockdep_assert_held(engine->lock);
 	/* The origin may hold this data only in its write cache. */
 	gc_rely_on_origin(engine->meta);
 	if (!gc_map_insert(engine->meta, start, fill->run, fill->as.flags, fill->as.hits))
@@ -204,6 +207,7 @@ u64 gc_fill_range(struct gc_engine *engine, u64 start, u64 end, struct gc_admiss
 {
 	u64 last = min_t(u64, end, engine->origin->whole_blocks), gap_end;
 
+	lockdep_assert_held(engine->lock);
 	for (; (gap_end = next_gap(engine, &start, last)) > start; start = gap_end) {
 		struct gc_fill *fill = NULL;
 
@@ -248,6 +252,7 @@ bool gc_fill_for_miss(struct gc_engine *engine, struct gc_request *request, u64 
 	bool past_cutoff = gc_past_cutoff(engine->readahead, request->sector);
 	struct gc_fill *fill = NULL;
 
+	lockdep_assert_held(engine->lock);
 	if (gc_ssd_works(engine->ssd) && !gc_setting(engine->settings, GC_SET_WRITE_ONLY) &&
 	    !past_cutoff && end <= engine->origin->whole_blocks &&
 	    !in_the_way(engine, start, end)) {
@@ -292,6 +297,7 @@ struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *req
 
 void gc_fill_store_copy(struct gc_engine *engine, struct gc_fill *fill)
 {
+	lockdep_assert_held(engine->lock);
 	gc_policy_wrote(engine->policy, fill->count);
 	begin(engine, fill, store);
 }
@@ -300,6 +306,7 @@ void gc_block_for_fills(struct gc_engine *engine)
 {
 	u64 enough = engine->fills_ended + 2ull * gc_filling_blocks(engine->meta);
 
+	lockdep_assert_held(engine->lock);
 	while (gc_filling_blocks(engine->meta) && engine->fills_ended < enough)
 		gc_block_on(engine->lock, &engine->fill_waiters);
 }

@@ -10,6 +10,7 @@ static void finish(struct gc_work *work)
 
 void gc_finish_when_durable(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	gc_defer(&request->work, finish, gc_flush_waiters(engine->meta));
 }
 
@@ -32,6 +33,7 @@ void gc_request_flush(struct gc_engine *engine, struct gc_request *request)
 /* If the SSD comes back, it must find the origin as a power cut would have left it. */
 bool gc_held_for_retirement(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	if (!gc_ssd_has_failed(engine->ssd))
 		return false;
 	gc_defer(&request->work, gc_request_resume,

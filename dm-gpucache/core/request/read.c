@@ -180,6 +180,7 @@ static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request
 	u64 end = miss_end(engine, start, gc_end_block(request, request->sectors));
 	struct gc_range_lock *fill = NULL;
 
+	lockdep_assert_held(engine->lock);
 	if (engine->ranges->fills && !request->avoid_cache)
 		fill = gc_range_conflict(engine->ranges, start, end, GC_LOCK_FILL);
 	if (fill) {

@@ -185,6 +185,7 @@ bool gc_write_route(struct gc_engine *engine, struct gc_request *request)
 {
 	enum route route = NOT_CACHED;
 
+	lockdep_assert_held(engine->lock);
 	if (gc_held_for_retirement(engine, request))
 		return false;
 	if (may_become_dirty(engine, request))

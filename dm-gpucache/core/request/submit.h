@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Where a request enters, and where a remapped one comes back. See gc_submit() and gc_remap_done().
- */
+/* Where a request enters, and a remapped one comes back. See gc_submit() and gc_remap_done(). */
 #ifndef GC_SUBMIT_H
 #define GC_SUBMIT_H
 

@@ -31,6 +31,7 @@ static void release_fragment(struct gc_engine *engine, struct gc_request *reques
 
 static void abandon(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	gc_reserve_release_slots(engine->meta, request->reserved_slots);
 	if (request->dev == GC_SSD) {
 		gc_reserve_end_write(engine->meta, ssd_run(request).blocks);
@@ -74,6 +75,7 @@ static void finish_on_origin(struct gc_engine *engine, struct gc_request *reques
 /* Maps or unmaps what a write has done. False if there is no room yet. */
 static bool try_to_finish(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	if (unlikely(
 		    !gc_journal_has_space(engine->meta, request->range.end - request->range.start)))
 		return false;
@@ -222,9 +224,7 @@ static void prepare(struct gc_work *work)
 	} else if (request->block) {
 		merge_into_block(work);
 	} else {
-		/*
-		 * The caller may change its buffer meanwhile, and both devices must get the same.
-		 */
+		/* The caller may change its buffer, and both devices must get the same. */
 		if (request->dev == GC_ORIGIN && request->wants_copy)
 			request->fill = gc_fill_copy_of(engine, request);
 		send(engine, request);
@@ -234,13 +234,12 @@ static void prepare(struct gc_work *work)
 /* False if the fragment can be sent as it is, now. */
 static bool deferred(struct gc_engine *engine, struct gc_request *request)
 {
+	lockdep_assert_held(engine->lock);
 	if (request->dev == GC_ORIGIN) {
 		u64 batch =
 			gc_journal_drops_in(engine->meta, request->range.start, request->range.end);
 
-		/*
-		 * After a crash, a clean mapping would hide the new data only until its eviction.
-		 */
+		/* After a crash, a clean mapping would hide the new data until evicted. */
 		if (!gc_is_durable(engine->meta, batch)) {
 			gc_defer(&request->work, prepare, gc_commit_waiters(engine->meta, batch));
 			return true;

@@ -110,9 +110,7 @@ static u64 dirty_now(struct gc_cleaner *cleaner, const struct gc_job *job)
 	return dirty;
 }
 
-/*
- * Before any job is a reader, since an allocation can take long and a reader holds up all freeing.
- */
+/* Before any job is a reader: an allocation can take long, and a reader holds up all freeing. */
 static void give_memory(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
 	bool reserve_is_free = true;
@@ -326,6 +324,7 @@ static bool write_back_batch(struct gc_cleaner *cleaner, struct gc_writeback *ba
 static void mark_clean(struct gc_cleaner *cleaner, struct gc_writeback *batch,
 		       struct gc_extent *extent)
 {
+	lockdep_assert_held(cleaner->lock);
 	gc_map_set_flags(cleaner->meta, extent, extent->flags & ~(GC_DIRTY | GC_WRITING_BACK));
 	gc_trace(cleaner->disks, GC_TRACE_WRITEBACK, gc_sectors(extent->origin),
 		 gc_sectors(extent->blocks));

@@ -26,39 +26,46 @@
 
 static bool has_work(const struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	return cleaner->index->totals.dirty > cleaner->index->totals.lost &&
 	       !gc_ssd_has_failed(cleaner->ssd) && (!cleaner->paused || cleaner->slot_wanted);
 }
 
 bool gc_cleaner_can_help(const struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	return has_work(cleaner) && !cleaner->stalled;
 }
 
 struct list_head *gc_cleaner_waiters(struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	gc_wake_cleaner(cleaner);
 	return &cleaner->waiters;
 }
 
 bool gc_cleaner_is_draining(const struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	return cleaner->draining;
 }
 
 bool gc_cleaner_note_bypass(struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	cleaner->bypass_wanted = true;
 	return cleaner->busy;
 }
 
 void gc_cleaner_want_slot(struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	cleaner->slot_wanted = true;
 }
 
 void gc_cleaner_note_dirty(struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	if (cleaner->dozing && gc_much_is_dirty(cleaner->meta)) {
 		cleaner->dozing = false;
 		gc_wake_cleaner(cleaner);
@@ -115,6 +122,7 @@ static u32 pause_ms(struct gc_cleaner *cleaner, u64 now)
 	u64 until = cleaner->rest_until;
 	bool due;
 
+	lockdep_assert_held(cleaner->lock);
 	watch_writes(cleaner, now);
 	due = time_has_come(cleaner, now);
 	cleaner->dozing = !gc_much_is_dirty(cleaner->meta);
@@ -149,6 +157,7 @@ static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside
 {
 	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
 
+	lockdep_assert_held(cleaner->lock);
 	resize_batches(cleaner, now - began, beside_misses ? YIELDING_BATCH_MS : BATCH_MS);
 	cleaner->rest_until = now + (beside_misses ? rest_ms(cleaner, now - began) : 0);
 	if (cleaner->stalled)
@@ -161,6 +170,7 @@ static void note_outcome(struct gc_cleaner *cleaner, u64 now)
 {
 	const struct gc_writeback *batch = &cleaner->batch;
 
+	lockdep_assert_held(cleaner->lock);
 	if (batch->job_count)
 		cleaner->stalled = !batch->cleaned_blocks &&
 				   (batch->origin_failed || cleaner->origin->flush_failing);
@@ -186,6 +196,7 @@ static u32 next_batch_blocks(const struct gc_cleaner *cleaner)
 {
 	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
 
+	lockdep_assert_held(cleaner->lock);
 	if (!rate || urgent(cleaner))
 		return cleaner->batch_blocks;
 	return clamp_t(u32, rate / 8, MIN_BATCH_BLOCKS, cleaner->batch_blocks);
@@ -225,6 +236,7 @@ static bool drained(const struct gc_cleaner *cleaner)
 
 static void note_nothing_to_do(struct gc_cleaner *cleaner)
 {
+	lockdep_assert_held(cleaner->lock);
 	if (drained(cleaner) && !gc_block_for_changes(cleaner->meta) && drained(cleaner)) {
 		cleaner->draining = false;
 		gc_env_state_changed(cleaner->disks);

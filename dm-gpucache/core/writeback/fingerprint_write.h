@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Writes from above to the origin's fingerprint area. The cleaner does them, between its batches.
- */
+/* Writes from above to the origin's fingerprint area. The cleaner does them between batches. */
 #ifndef GC_FINGERPRINT_WRITE_H
 #define GC_FINGERPRINT_WRITE_H
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The state of the layer that writes back. Only its own files and the control layer include this.
- */
+/* The state of the layer that writes back, for its own files and the control layer alone. */
 #ifndef GC_WRITEBACK_STATE_H
 #define GC_WRITEBACK_STATE_H
 
