@@ -27,7 +27,7 @@ static struct cli cli = {
 
 static void print_origin(const struct origin_record *record)
 {
-	dev_t origin = survey_find_origin(record);
+	dev_t origin = discovery_find_origin(record);
 	char path[ORIGIN_TEXT_SIZE];
 
 	printf("%s %s %s\n", record->name,
@@ -37,14 +37,15 @@ static void print_origin(const struct origin_record *record)
 
 static void print_if_dirty(const struct origin_record *record)
 {
-	struct survey survey;
+	struct discovery discovery;
 	struct volume volume;
 	bool dirty;
 
 	if (!volume_query(record->name, &volume))
 		dirty = !volume.detached && volume.status.mode == GC_MODE_BACK;
 	else
-		dirty = survey_take(record->name, &survey) && survey_may_be_dirty(&survey);
+		dirty = discovery_run(record->name, &discovery) &&
+			discovery_may_be_dirty(&discovery);
 	if (dirty)
 		puts(record->name);
 }

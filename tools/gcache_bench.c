@@ -44,17 +44,18 @@ struct request {
 static int find_cache(struct bench *bench, int directory)
 {
 	const u64 *stat = bench->volume.status.stat;
-	int caches = beneath_find(directory, &bench->volume);
+	int caches = path_lookup_find(directory, &bench->volume);
 
 	if (caches <= 0)
-		return caches ?: beneath_refuse(bench->directory);
+		return caches ?: path_lookup_refuse(bench->directory);
 	if (caches > 1)
 		return cli_fail("%s lies on %d caches, and only one can be measured",
 				bench->directory, caches);
-	if (beneath_require_ssd(&bench->volume))
+	if (path_lookup_require_ssd(&bench->volume))
 		return -1;
-	bench->room = stat[GC_CACHE_BYTES] - stat[GC_PINNED_BYTES];
-	bench->size = MAX(bench->size ?: 2 * bench->room, BENCH_MIN_SIZE) / BENCH_UNIT * BENCH_UNIT;
+	bench->unpinned = stat[GC_CACHE_BYTES] - stat[GC_PINNED_BYTES];
+	bench->size =
+		MAX(bench->size ?: 2 * bench->unpinned, BENCH_MIN_SIZE) / BENCH_UNIT * BENCH_UNIT;
 	return 0;
 }
 
@@ -90,20 +91,20 @@ static int examine(struct bench *bench)
 	return result;
 }
 
-/* Without @bench, only finds out whether it could, before hours go into the figures. */
+/* Without @bench, only finds out whether it could, before hours go into measuring. */
 static int write_page(const char *path, const struct bench *bench)
 {
-	struct replacement page;
+	struct atomic_file page;
 
-	if (replace_begin(&page, path))
+	if (atomic_file_begin(&page, path))
 		return cli_fail("cannot write %s: %s", path,
 				errno == EINVAL ? "it is not a regular file" : strerror(errno));
 	if (!bench) {
-		replace_abandon(&page);
+		atomic_file_abort(&page);
 		return 0;
 	}
 	page_print(page.stream, bench);
-	return replace_commit(&page) ? cli_fail("cannot write %s: %m", path) : 0;
+	return atomic_file_commit(&page) ? cli_fail("cannot write %s: %m", path) : 0;
 }
 
 static int confirm(const struct bench *bench, bool yes)

@@ -25,7 +25,7 @@ static struct cli cli = {
 		"Verifies the metadata of a cache that is not loaded, on a device or in an image\n"
 		"file. Needs no module, and writes only with --repair or --drain.\n\n"
 		"      --json\n"
-		"      --repair          mend metadata from its mirror\n"
+		"      --repair          restore metadata from its mirror\n"
 		"      --list-dirty      list the ranges that the origin lacks\n"
 		"      --drain           write dirty data to the origin\n"
 		"      --salvage         go by what is left of a log that is damaged in both mirrors\n"
@@ -39,8 +39,8 @@ static struct cli cli = {
 		"  -v, --verbose\n",
 	.short_options = "v",
 	.options = options,
-	.usage_exit = VERDICT_USAGE,
-	.failure_exit = VERDICT_FAILED,
+	.usage_exit = CHECK_USAGE,
+	.failure_exit = CHECK_FAILED,
 };
 
 /* A worn-out SSD turns read-only, and that is when a drain is needed most. */
@@ -53,7 +53,7 @@ static int open_ssd(struct device *ssd, bool *writable)
 	return device_open(ssd, DEVICE_EXCLUSIVE | (repair && !drain ? DEVICE_WRITE : 0));
 }
 
-static enum verdict refuse(const struct examination *examination)
+static enum check_result refuse(const struct examination *examination)
 {
 	const char *text = gc_error_text(examination->err);
 
@@ -67,24 +67,24 @@ static enum verdict refuse(const struct examination *examination)
 			examination->err == GC_SUPER_DAMAGED ?
 				"'gcache_destroy --discard-dirty-data' gives the cache up; then run fsck." :
 				"'gcache_check --salvage' shows what can be saved, and with --drain saves it.");
-		return VERDICT_DAMAGED;
+		return CHECK_DAMAGED;
 	default:
 		ssd_explain(&examination->ssd, &examination->report.super, examination->err);
-		return examination->err == GC_SSD_TOO_SMALL ? VERDICT_DAMAGED : VERDICT_FAILED;
+		return examination->err == GC_SSD_TOO_SMALL ? CHECK_DAMAGED : CHECK_FAILED;
 	}
 }
 
-static enum verdict mend(struct examination *examination)
+static enum check_result repair_metadata(struct examination *examination)
 {
 	u64 damage = examination_damage(examination);
 
 	if (!damage)
-		return VERDICT_SOUND;
+		return CHECK_SOUND;
 	examination->err = gc_repair(examination->cache);
 	if (examination->err || examination_open(examination))
 		return refuse(examination);
 	examination->repaired += damage - min_t(u64, damage, examination_damage(examination));
-	return VERDICT_SOUND;
+	return CHECK_SOUND;
 }
 
 static int consult_records(struct examination *examination)
@@ -101,57 +101,58 @@ static int consult_records(struct examination *examination)
 	return 0;
 }
 
-static enum verdict check(struct examination *examination, struct rescue *rescue, const char *path)
+static enum check_result check(struct examination *examination, struct rescue *rescue,
+			       const char *path)
 {
-	enum verdict verdict = VERDICT_SOUND;
+	enum check_result result = CHECK_SOUND;
 	bool writable;
 
 	if (device_find(&examination->ssd, path) || open_ssd(&examination->ssd, &writable))
-		return VERDICT_FAILED;
+		return CHECK_FAILED;
 	if (examination_open(examination) &&
 	    (!salvage || !examination_can_salvage(examination) || examination_salvage(examination)))
 		return refuse(examination);
 	if (consult_records(examination))
-		return VERDICT_FAILED;
+		return CHECK_FAILED;
 	if (drain)
-		verdict = rescue_drain(examination, rescue, writable);
-	if (repair && writable && examination->cache && !(verdict & ~VERDICT_DAMAGED))
-		verdict |= mend(examination);
+		result = rescue_drain(examination, rescue, writable);
+	if (repair && writable && examination->cache && !(result & ~CHECK_DAMAGED))
+		result |= repair_metadata(examination);
 	if (examination->repaired)
-		verdict |= VERDICT_REPAIRED;
+		result |= CHECK_REPAIRED;
 	if (examination->salvaged || examination_damage(examination) ||
 	    examination->status.stat[GC_LOST_BYTES])
-		verdict |= VERDICT_DAMAGED;
-	return verdict;
+		result |= CHECK_DAMAGED;
+	return result;
 }
 
 int main(int argc, char **argv)
 {
 	static struct examination examination = { .origin.fd = -1 };
 	struct rescue rescue = {};
-	enum verdict verdict;
+	enum check_result result;
 	int option;
 
 	while ((option = cli_next_option(&cli, argc, argv)) >= 0) {
 		cli_verbose |= option == 'v';
 		if (option == 'o')
-			rescue.pairing.path = optarg;
+			rescue.lookup.path = optarg;
 	}
 	cli_expect_operands(argc, argv, 1, 1, "SSD");
-	if (!drain && (rescue.pairing.path || accept_changed_origin))
+	if (!drain && (rescue.lookup.path || accept_changed_origin))
 		cli_usage_error("--origin and --accept-changed-origin go only with --drain");
 	if (!drain && accept_old_copy)
 		cli_usage_error("--accept-old-copy goes only with --drain");
-	if (accept_new_identity && !rescue.pairing.path)
+	if (accept_new_identity && !rescue.lookup.path)
 		cli_usage_error("--accept-new-identity needs --origin");
 	rescue.accept_changed_origin = accept_changed_origin;
 	rescue.accept_old_copy = accept_old_copy;
-	rescue.pairing.accept_other_identity = accept_new_identity;
+	rescue.lookup.accept_other_identity = accept_new_identity;
 
-	verdict = check(&examination, &rescue, argv[optind]);
+	result = check(&examination, &rescue, argv[optind]);
 	TEXT_COPY(examination.ssd.path, argv[optind]);
-	(json ? findings_print_json : findings_print)(&examination, verdict, list_dirty);
+	(json ? findings_print_json : findings_print)(&examination, result, list_dirty);
 	examination_close(&examination);
 	records_announce();
-	return (int)verdict | cli_finish(0);
+	return (int)result | cli_finish(0);
 }

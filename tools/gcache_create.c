@@ -165,7 +165,7 @@ static int open_devices(struct creation *creation)
 
 	if (setup_check_devices(setup))
 		return -1;
-	guard_yield(setup->origin.number);
+	origin_lock_preempt(setup->origin.number);
 	return device_open(&setup->ssd, DEVICE_EXCLUSIVE | (creation->dry_run ? 0 : DEVICE_WRITE)) ?:
 		       device_open(&setup->origin, DEVICE_EXCLUSIVE);
 }
@@ -194,16 +194,16 @@ static int check_origin(struct creation *creation)
 	return 0;
 }
 
-static int check_rivals(const struct setup *setup)
+static int check_conflicts(const struct setup *setup)
 {
 	const char *name = setup->super.name;
 
 	if (!setup->ssd.number || !setup->origin.number || geteuid())
 		return 0;
-	if (volume_check_name_free(name) || rivals_check_loaded(&setup->ssd) ||
-	    rivals_check_loaded(&setup->origin))
+	if (volume_check_name_free(name) || conflicts_check_loaded(&setup->ssd) ||
+	    conflicts_check_loaded(&setup->origin))
 		return -1;
-	return rivals_check_recorded(name, &setup->ssd, &setup->origin) ?:
+	return conflicts_check_recorded(name, &setup->ssd, &setup->origin) ?:
 		       records_check_replaceable(&setup->super, name, &setup->origin);
 }
 
@@ -232,7 +232,7 @@ static void warn(const struct creation *creation)
 			origin, origin, setup->super.name);
 }
 
-static int rehearse(const struct setup *setup)
+static int show_dry_run(const struct setup *setup)
 {
 	summary_print_layout(setup);
 	summary_print_table(setup);
@@ -299,12 +299,12 @@ static int create(struct creation *creation)
 		return -1;
 	if (was_killed_after_loading(creation))
 		return take_over_loaded(creation);
-	if (open_devices(creation) || check_origin(creation) || check_rivals(setup) ||
+	if (open_devices(creation) || check_origin(creation) || check_conflicts(setup) ||
 	    setup_plan(setup, creation->dataset_version) || check_module(creation))
 		return -1;
 	warn(creation);
 	if (creation->dry_run)
-		return rehearse(setup);
+		return show_dry_run(setup);
 	if (!creation->no_load && ram_check(&setup->super.layout))
 		return -1;
 	intent_begin("create", setup->super.name, creation->intent);

@@ -37,12 +37,12 @@ static void update_record(const u8 *uuid)
 {
 	struct origin_record record;
 
-	if (survey_finds_copy(uuid))
+	if (discovery_finds_copy(uuid))
 		return;
 	pinlist_forget(uuid);
 	if (records_find(uuid, &record) != 1)
 		return;
-	guard_yield(records_origin(&record));
+	origin_lock_preempt(records_origin(&record));
 	if (outlives_its_ssd(&record)) {
 		record.flags = (record.flags & ~ORIGIN_RETIRED) | ORIGIN_DETACHED;
 		records_put(&record);
@@ -68,7 +68,7 @@ static int check_not_loaded(const struct device *ssd, const struct ssd_content *
 	if (!ssd->number || !content->has_super ||
 	    !records_cache_runs(content->super.uuid, &volume))
 		return 0;
-	return rivals_check_loaded(ssd);
+	return conflicts_check_loaded(ssd);
 }
 
 /* The device as it is in this boot: another disk may get its name. */

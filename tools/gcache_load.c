@@ -15,7 +15,7 @@
 static struct loading {
 	const char *name, *dataset_version;
 	int accept_changed_origin, accept_new_identity, if_needed, no_watch;
-	struct pairing pairing;
+	struct origin_lookup lookup;
 	struct device ssd, origin;
 	struct gc_super super;
 	bool listed;
@@ -79,7 +79,7 @@ static int check_record(struct loading *loading)
 		return 0;
 	if (seen_is_old_copy(&loading->ssd, &loading->super))
 		return seen_refuse(&loading->ssd, &loading->super);
-	return survey_check_newest(&loading->ssd, &loading->super);
+	return discovery_check_newest(&loading->ssd, &loading->super);
 }
 
 static int choose_name(struct loading *loading)
@@ -99,7 +99,7 @@ static int choose_name(struct loading *loading)
 }
 
 /* Refuses what the kernel would, where something is written before it is asked. */
-static int rehearse(struct loading *loading)
+static int precheck(struct loading *loading)
 {
 	enum gc_error err = ssd_try_origin(&loading->ssd, &loading->origin);
 	struct ssd_content content;
@@ -110,7 +110,7 @@ static int rehearse(struct loading *loading)
 		return err ? ssd_explain(&loading->ssd, &loading->super, err) : 0;
 	if (loading->accept_changed_origin)
 		return 0;
-	if (loading->pairing.identity_differs)
+	if (loading->lookup.identity_differs)
 		return cli_fail(
 			"%s does not begin as the origin did, so it is no exact copy.\n"
 			"If it is the right volume all the same, add --accept-changed-origin.",
@@ -179,13 +179,13 @@ static int open_devices(struct loading *loading)
 	struct device *ssd = &loading->ssd, *origin = &loading->origin;
 
 	if (device_open(ssd, DEVICE_EXCLUSIVE) || ram_check(&loading->super.layout) ||
-	    pairing_find_origin(&loading->pairing, ssd, &loading->super, origin) ||
+	    origin_lookup_find(&loading->lookup, ssd, &loading->super, origin) ||
 	    device_require_block(origin))
 		return -1;
-	guard_yield(origin->number);
+	origin_lock_preempt(origin->number);
 	if (device_open(origin, DEVICE_EXCLUSIVE))
 		return -1;
-	loading->pairing.absent = !origin->sectors;
+	loading->lookup.absent = !origin->sectors;
 	if (!origin->sectors)
 		return cli_fail("the origin %s is empty; start or connect it first", origin->path);
 	return 0;
@@ -195,14 +195,14 @@ static int open_devices(struct loading *loading)
 static int check_newcomer(struct loading *loading, bool afresh)
 {
 	const struct device *origin = &loading->origin;
-	bool moves = loading->pairing.identity_differs;
+	bool moves = loading->lookup.identity_differs;
 
-	if (rivals_check_loaded(origin) ||
-	    rivals_check_others(loading->super.uuid, loading->name, &loading->ssd, origin))
+	if (conflicts_check_loaded(origin) ||
+	    conflicts_check_others(loading->super.uuid, loading->name, &loading->ssd, origin))
 		return -1;
-	if (!moves && (afresh || !rivals_exist(loading->name, origin)))
+	if (!moves && (afresh || !conflicts_exist(loading->name, origin)))
 		return 0;
-	return rehearse(loading) ?:
+	return precheck(loading) ?:
 		       records_check_replaceable(&loading->super, listed_name(loading), origin);
 }
 
@@ -216,13 +216,13 @@ static int prepare(struct loading *loading)
 	if (check_record(loading) || choose_name(loading) || open_devices(loading))
 		return -1;
 	afresh = must_start_afresh(loading, version);
-	if (((!loading->listed || loading->pairing.identity_differs) &&
+	if (((!loading->listed || loading->lookup.identity_differs) &&
 	     check_newcomer(loading, afresh)) ||
 	    module_require())
 		return -1;
 	if (afresh)
 		return start_afresh(loading, version);
-	if (loading->pairing.identity_differs && adopt_origin(loading))
+	if (loading->lookup.identity_differs && adopt_origin(loading))
 		return -1;
 	return loading->listed ? 0 : record(loading);
 }
@@ -266,7 +266,8 @@ static int already_loaded(struct loading *loading, const struct volume *volume)
 {
 	char version[ORIGIN_TEXT_SIZE], name[INTENT_DETAIL_SIZE];
 
-	if (volume->ssd != loading->ssd.number && !stack_contains(volume->ssd, loading->ssd.number))
+	if (volume->ssd != loading->ssd.number &&
+	    !topology_contains(volume->ssd, loading->ssd.number))
 		return cli_fail(
 			"the cache on %s is already loaded from another device, as /dev/mapper/%s",
 			loading->ssd.path, volume->info.name);
@@ -317,7 +318,7 @@ static void parse_arguments(int argc, char **argv)
 	while ((option = cli_next_option(&cli, argc, argv)) >= 0) {
 		cli_verbose |= option == 'v';
 		if (option == OPTION_ORIGIN)
-			request.pairing.path = optarg;
+			request.lookup.path = optarg;
 		if (option == OPTION_DATASET_VERSION)
 			ssd_expect_dataset_version(request.dataset_version = optarg);
 	}
@@ -325,9 +326,9 @@ static void parse_arguments(int argc, char **argv)
 	request.name = argv[optind + 1];
 	if (request.name)
 		volume_expect_name(request.name);
-	if (request.accept_new_identity && !request.pairing.path)
+	if (request.accept_new_identity && !request.lookup.path)
 		cli_usage_error("--accept-new-identity needs --origin");
-	request.pairing.accept_other_identity = request.accept_new_identity;
+	request.lookup.accept_other_identity = request.accept_new_identity;
 }
 
 int main(int argc, char **argv)
@@ -339,5 +340,5 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	volume_lock_all();
 	result = load(&request, argv[optind]);
-	return result && request.pairing.absent ? EXIT_ORIGIN_ABSENT : cli_finish(result);
+	return result && request.lookup.absent ? EXIT_ORIGIN_ABSENT : cli_finish(result);
 }

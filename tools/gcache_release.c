@@ -29,29 +29,29 @@ static struct cli cli = {
 struct release {
 	const char *name;
 	bool discard, forget;
-	struct survey survey;
+	struct discovery discovery;
 };
 
 static int find_cache(struct release *release)
 {
-	struct survey *survey = &release->survey;
+	struct discovery *discovery = &release->discovery;
 	const char *name = release->name;
 	struct volume volume;
 
-	if (!survey_take(name, survey) || !survey->listed)
+	if (!discovery_run(name, discovery) || !discovery->listed)
 		return cli_fail("%s has no cache named '%s'; 'gcache_assemble --list' shows those "
 				"that it has",
 				origins_path(), name);
-	if (!volume_query(name, &volume) || volume_find_uuid(survey->record.uuid, &volume))
+	if (!volume_query(name, &volume) || volume_find_uuid(discovery->record.uuid, &volume))
 		return cli_fail("%s is in use; unmount it and run 'gcache_remove %s' first",
 				volume.info.name, volume.info.name);
 	if (release->forget)
 		return 0;
-	if (survey->twin_count)
-		return survey_refuse_twins(survey);
-	if (!survey->origin)
+	if (discovery->twin_count)
+		return discovery_refuse_twins(discovery);
+	if (!discovery->origin)
 		return cli_fail("the origin of %s, %s, is not here; assemble or connect it first",
-				name, survey_origin_text(survey).text);
+				name, discovery_origin_text(discovery).text);
 	return 0;
 }
 
@@ -61,7 +61,7 @@ static int check_volume_possible(const struct release *release)
 	struct device origin;
 	int result;
 
-	device_from_number(&origin, release->survey.origin);
+	device_from_number(&origin, release->discovery.origin);
 	result = volume_check_name_free(release->name) ?: device_open(&origin, DEVICE_EXCLUSIVE);
 	device_close(&origin);
 	return result;
@@ -69,20 +69,20 @@ static int check_volume_possible(const struct release *release)
 
 static int refuse_dirty(const struct release *release)
 {
-	const struct survey *survey = &release->survey;
+	const struct discovery *discovery = &release->discovery;
 
-	if (survey->ssd_is_old)
+	if (discovery->ssd_is_old)
 		return cli_fail(
 			"%s is only an old copy of %s; the newest may hold dirty data that the origin lacks.\n"
 			"If that is gone for good, add --discard-dirty-data.",
-			survey->ssd.path, release->name);
-	if (survey->other_ssd)
-		return survey_refuse_twins(survey);
-	if (survey->has_ssd)
+			discovery->ssd.path, release->name);
+	if (discovery->other_ssd)
+		return discovery_refuse_twins(discovery);
+	if (discovery->has_ssd)
 		return cli_fail("%s may hold dirty data that the origin lacks.\n"
 				"Write that back with 'gcache_check --drain %s', or throw it away "
 				"with --discard-dirty-data.",
-				survey->ssd.path, survey->ssd.path);
+				discovery->ssd.path, discovery->ssd.path);
 	return cli_fail("the SSD of %s is missing, and may hold dirty data that the origin lacks.\n"
 			"If it is dead for good, add --discard-dirty-data.",
 			release->name);
@@ -90,7 +90,7 @@ static int refuse_dirty(const struct release *release)
 
 static int erase_ssds(const struct release *release)
 {
-	struct device_list copies = survey_list_copies(release->survey.super.uuid);
+	struct device_list copies = discovery_list_copies(release->discovery.super.uuid);
 	int result = 0;
 
 	intent_begin("release", release->name, ERASING);
@@ -99,7 +99,7 @@ static int erase_ssds(const struct release *release)
 		struct device ssd;
 
 		/* It may be a second path to one that is erased by now. */
-		if (!survey_read_super(copies.devices[i], &super))
+		if (!discovery_read_super(copies.devices[i], &super))
 			continue;
 		device_from_number(&ssd, copies.devices[i]);
 		result |= device_open(&ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ?: ssd_erase(&ssd);
@@ -115,21 +115,21 @@ static int erase_ssds(const struct release *release)
  */
 static int keep_ssd_out(struct release *release)
 {
-	struct survey *survey = &release->survey;
+	struct discovery *discovery = &release->discovery;
 
 	if (records_in_initramfs())
-		return survey->has_ssd && erase_ssds(release) && !release->discard ? -1 : 0;
+		return discovery->has_ssd && erase_ssds(release) && !release->discard ? -1 : 0;
 	if (!release->forget)
-		return records_retire(survey->record.uuid, UINT64_MAX, NULL);
-	survey->record.flags |= ORIGIN_RETIRED | ORIGIN_RELEASED;
-	origins_set(&survey->record, "epoch", "");
-	return records_put(&survey->record);
+		return records_retire(discovery->record.uuid, UINT64_MAX, NULL);
+	discovery->record.flags |= ORIGIN_RETIRED | ORIGIN_RELEASED;
+	origins_set(&discovery->record, "epoch", "");
+	return records_put(&discovery->record);
 }
 
 static void report_loss(const struct release *release)
 {
-	const struct survey *survey = &release->survey;
-	struct device_path volume = sysfs_path(survey->origin);
+	const struct discovery *discovery = &release->discovery;
+	struct device_path volume = sysfs_path(discovery->origin);
 
 	if (!release->forget)
 		snprintf(volume.text, sizeof(volume.text), "/dev/mapper/%s", release->name);
@@ -137,7 +137,7 @@ static void report_loss(const struct release *release)
 		 "that was changed since the cache last had no dirty data, fsync or not.\n"
 		 "Run 'fsck -f %s' (or xfs_repair) before you mount it, and compare\n"
 		 "those files with your backups.",
-		 survey->origin ? volume.text : "ORIGIN");
+		 discovery->origin ? volume.text : "ORIGIN");
 }
 
 /* Whether a run that was killed has done all but end. */
@@ -157,7 +157,7 @@ static bool is_done(const struct release *release)
 
 static int release_cache(struct release *release)
 {
-	struct survey *survey = &release->survey;
+	struct discovery *discovery = &release->discovery;
 	char step[INTENT_DETAIL_SIZE];
 	bool dirty, erased;
 
@@ -169,16 +169,16 @@ static int release_cache(struct release *release)
 	if (release->forget && records_in_initramfs())
 		return cli_fail("--forget would not outlast the initramfs; run it once booted");
 	/* An SSD that a killed run has erased is not missing. */
-	erased = records_in_initramfs() && !survey->has_ssd && !strcmp(step, ERASING);
-	dirty = survey_may_be_dirty(survey) && (release->discard || !erased);
+	erased = records_in_initramfs() && !discovery->has_ssd && !strcmp(step, ERASING);
+	dirty = discovery_may_be_dirty(discovery) && (release->discard || !erased);
 	if (dirty && !release->discard)
 		return refuse_dirty(release);
-	guard_yield(survey->origin);
+	origin_lock_preempt(discovery->origin);
 	if (!release->forget && check_volume_possible(release))
 		return -1;
 	if (!*step)
 		intent_begin("release", release->name, "recording");
-	if (keep_ssd_out(release) || (!release->forget && survey_create_bare(survey)))
+	if (keep_ssd_out(release) || (!release->forget && discovery_create_bare(discovery)))
 		return -1;
 	if (dirty)
 		report_loss(release);

@@ -104,11 +104,11 @@ static void print(FILE *out, const struct request *request, const struct cache_l
 
 static int print_to_file(const struct request *request, const struct cache_list *list)
 {
-	struct replacement file;
+	struct atomic_file file;
 
-	if (!replace_begin(&file, request->output)) {
+	if (!atomic_file_begin(&file, request->output)) {
 		print(file.stream, request, list);
-		if (!replace_commit(&file))
+		if (!atomic_file_commit(&file))
 			return 0;
 	}
 	return cli_fail("cannot write %s: %s", request->output,

@@ -88,13 +88,13 @@ static int open_tree(struct job *job, struct tree *tree, const char *path)
 	return 0;
 }
 
-static int survey(struct job *job, char **paths)
+static int scan(struct job *job, char **paths)
 {
 	for (size_t i = 0; i < job->tree_count; i++)
 		if (open_tree(job, &job->trees[i], paths[i]))
 			return -1;
 	for (size_t i = 0; i < job->tree_count; i++)
-		if (tree_survey(&job->trees[i], job->action != STATUS))
+		if (tree_scan(&job->trees[i], job->action != STATUS))
 			return -1;
 	return 0;
 }
@@ -151,7 +151,7 @@ static int run_on_trees(struct job *job, char **paths, size_t count)
 
 	job->trees = cli_allocated(calloc(count, sizeof(*job->trees)));
 	job->tree_count = count;
-	if (survey(job, paths) || (job->action != STATUS && prepare(job)))
+	if (scan(job, paths) || (job->action != STATUS && prepare(job)))
 		return -1;
 	result = job->action == STATUS ? 0 : load(job);
 	if (cli_interrupted())

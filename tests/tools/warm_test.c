@@ -74,7 +74,7 @@ static void sets_are_bridged_rounded_and_cut(void **state)
 	blockset_add(&set, 2, 10);
 	blockset_add(&set, 14, 70);
 	blockset_add(&set, 200, 201);
-	assert_int_equal(blockset_pieces(&set, 64), 4);
+	assert_int_equal(blockset_units(&set, 64), 4);
 	assert_runs(blockset_bridged(&set, 3), "2-10 14-70 200-201 ");
 	assert_runs(blockset_bridged(&set, 4), "2-70 200-201 ");
 	assert_runs(blockset_rounded(&set, 64, 250), "0-128 192-250 ");
@@ -99,7 +99,7 @@ static void ten_million_files_take_little_memory(void **state)
 	for (uint64_t i = 0; i < files; i++)
 		blockset_add(&tree, i * 27, i * 27 + 25);
 	blockset_add_all(&wanted, &tree);
-	assert_true(room_plan(&wanted, (struct room){ 2ull << 40, files }, &plan));
+	assert_true(capacity_plan(&wanted, (struct capacity){ 2ull << 40, files }, &plan));
 	assert_int_equal(blockset_blocks(&plan), files * 27 - 2);
 	printf("the plan for %lu files took %ld MiB\n", files, (peak_kib() - before) >> 10);
 	assert_in_range(peak_kib() - before, 0, 256 << 10);
@@ -108,24 +108,24 @@ static void ten_million_files_take_little_memory(void **state)
 	blockset_clear(&plan);
 }
 
-static uint64_t planned_blocks(uint64_t run, uint64_t gap, struct room room)
+static uint64_t planned_blocks(uint64_t run, uint64_t gap, struct capacity capacity)
 {
 	struct blockset set = {}, plan = {};
 
 	for (uint64_t i = 0; i < 100; i++)
 		blockset_add(&set, i * (run + gap), i * (run + gap) + run);
-	return room_plan(&set, room, &plan) ? blockset_blocks(&plan) : 0;
+	return capacity_plan(&set, capacity, &plan) ? blockset_blocks(&plan) : 0;
 }
 
 static void gaps_are_bridged_only_where_it_pays_and_fits(void **state)
 {
-	assert_int_equal(planned_blocks(25, 2, (struct room){ 100 * MIB, 1000 }), 2698);
-	assert_int_equal(planned_blocks(25, 2, (struct room){ 10 * MIB, 1000 }), 2500);
-	assert_int_equal(planned_blocks(25, 2, (struct room){ 9 * MIB, 1000 }), 0);
-	assert_int_equal(planned_blocks(1, 3, (struct room){ 100 * MIB, 1000 }), 100);
+	assert_int_equal(planned_blocks(25, 2, (struct capacity){ 100 * MIB, 1000 }), 2698);
+	assert_int_equal(planned_blocks(25, 2, (struct capacity){ 10 * MIB, 1000 }), 2500);
+	assert_int_equal(planned_blocks(25, 2, (struct capacity){ 9 * MIB, 1000 }), 0);
+	assert_int_equal(planned_blocks(1, 3, (struct capacity){ 100 * MIB, 1000 }), 100);
 	/* Short of extents, a costly bridge is better than none. */
-	assert_int_equal(planned_blocks(1, 3, (struct room){ 100 * MIB, 50 }), 397);
-	assert_int_equal(planned_blocks(1, 30, (struct room){ 100 * MIB, 50 }), 0);
+	assert_int_equal(planned_blocks(1, 3, (struct capacity){ 100 * MIB, 50 }), 397);
+	assert_int_equal(planned_blocks(1, 30, (struct capacity){ 100 * MIB, 50 }), 0);
 }
 
 static void bytes_follow_their_segments(void **state)
@@ -257,7 +257,7 @@ static void reading_gets_past_4_gib(void **state)
 	assert_int_equal(pwrite(fd, "x", 1, 5000 * MIB), 1);
 	assert_int_equal(ftruncate(fd, 10240 * MIB + 4096), 0);
 	alarm(120);
-	assert_int_equal(tree_survey(&tree, true), 0);
+	assert_int_equal(tree_scan(&tree, true), 0);
 	assert_int_equal(reading_warm(&tree), 0);
 	alarm(0);
 	assert_int_equal(tree.counts.files, 1);

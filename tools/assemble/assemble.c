@@ -26,8 +26,8 @@ enum outcome {
 
 struct assembly {
 	const char *name;
-	struct survey survey;
-	struct guard guard, twin_guards[SURVEY_MAX_TWINS];
+	struct discovery discovery;
+	struct origin_lock lock, twin_locks[DISCOVERY_MAX_TWINS];
 	double since; /* when the origin last came or went */
 	bool complained, gave_up, told_of_twins;
 };
@@ -47,10 +47,10 @@ static bool complaint_is_due(struct assembly *assembly)
 
 static void hold_origin(struct assembly *assembly)
 {
-	dev_t origin = assembly->survey.origin;
+	dev_t origin = assembly->discovery.origin;
 
 	/* If that fails, something else has the origin, and a load will say what. */
-	guard_take(&assembly->guard, origin, sysfs_node(origin).text);
+	origin_lock_acquire(&assembly->lock, origin, sysfs_node(origin).text);
 }
 
 /* It is beside this program, which may be off the path that systemd searches. */
@@ -64,16 +64,19 @@ static void find_load(char *path, size_t size)
 }
 
 /* Returns the exit status of gcache_load. */
-static int run_load(struct survey *survey)
+static int run_load(struct discovery *discovery)
 {
-	struct device_path origin = sysfs_path(survey->origin);
+	struct device_path origin = sysfs_path(discovery->origin);
 	char program[PATH_MAX], option[] = "--origin";
-	char *arguments[] = { program, survey->ssd.path, survey->record.name, NULL, NULL, NULL };
+	char *arguments[] = {
+		program, discovery->ssd.path, discovery->record.name, NULL, NULL, NULL
+	};
 	int status, error;
 	pid_t child;
 
 	/* The administrator chose this path, and the server may have a new data set behind it. */
-	if (survey->super.flags & GC_SUPER_READ_ONLY_ORIGIN && stack_networked(survey->origin)) {
+	if (discovery->super.flags & GC_SUPER_READ_ONLY_ORIGIN &&
+	    topology_networked(discovery->origin)) {
 		arguments[3] = option;
 		arguments[4] = origin.text;
 	}
@@ -86,39 +89,39 @@ static int run_load(struct survey *survey)
 	return WEXITSTATUS(status);
 }
 
-static bool may_go_without_ssd(const struct survey *survey)
+static bool may_go_without_ssd(const struct discovery *discovery)
 {
-	if (!survey_origin_is_certain(survey))
+	if (!discovery_origin_is_certain(discovery))
 		return false;
-	return survey_is_bare(survey) ||
-	       (survey->record.flags & ORIGIN_OPTIONAL_SSD && !records_in_initramfs());
+	return discovery_is_bare(discovery) ||
+	       (discovery->record.flags & ORIGIN_OPTIONAL_SSD && !records_in_initramfs());
 }
 
-static void explain_failed_load(const struct survey *survey)
+static void explain_failed_load(const struct discovery *discovery)
 {
-	const char *name = survey->record.name, *ssd = survey->ssd.path;
+	const char *name = discovery->record.name, *ssd = discovery->ssd.path;
 
-	if (survey->ssd_is_old) {
+	if (discovery->ssd_is_old) {
 		cli_error("%s did not load, so its origin %s is kept from being mounted.\n"
 			  "The cache loads by itself as soon as its newest copy appears.",
-			  name, sysfs_path(survey->origin).text);
+			  name, sysfs_path(discovery->origin).text);
 		return;
 	}
 	cli_error("%s did not load, so its origin %s is kept from being mounted.\n"
-		  "Mend the cause above, and run: gcache_load %s\n"
+		  "Fix the cause above, and run: gcache_load %s\n"
 		  "Or go on without the cache: gcache_check --drain %s && gcache_release %s",
-		  name, sysfs_path(survey->origin).text, ssd, ssd, name);
+		  name, sysfs_path(discovery->origin).text, ssd, ssd, name);
 }
 
-static void explain_missing_ssd(const struct survey *survey)
+static void explain_missing_ssd(const struct discovery *discovery)
 {
-	const char *name = survey->record.name;
-	bool dirty = survey_may_be_dirty(survey);
+	const char *name = discovery->record.name;
+	bool dirty = discovery_may_be_dirty(discovery);
 
 	cli_error("the SSD of %s is missing%s, so its origin %s is kept from being mounted.\n"
 		  "The cache loads by itself as soon as the SSD appears.\n"
 		  "If the SSD is dead for good, run: gcache_release %s%s",
-		  name, dirty ? " and may hold dirty data" : "", sysfs_path(survey->origin).text,
+		  name, dirty ? " and may hold dirty data" : "", sysfs_path(discovery->origin).text,
 		  dirty ? "--discard-dirty-data " : "", name);
 }
 
@@ -132,116 +135,116 @@ static enum outcome give_up(struct assembly *assembly)
 /* The retirement is durable before the origin can be written. */
 static enum outcome go_without_ssd(struct assembly *assembly)
 {
-	const struct survey *survey = &assembly->survey;
+	const struct discovery *discovery = &assembly->discovery;
 
-	if (!survey_is_bare(survey)) {
-		if (records_retire(survey->record.uuid, UINT64_MAX, NULL))
+	if (!discovery_is_bare(discovery)) {
+		if (records_retire(discovery->record.uuid, UINT64_MAX, NULL))
 			return give_up(assembly);
 		cli_warn("%s goes on without its optional SSD, whose content is now retired",
 			 assembly->name);
 	}
-	guard_drop(&assembly->guard);
-	return survey_create_bare(survey) ? give_up(assembly) : FINISHED;
+	origin_lock_release(&assembly->lock);
+	return discovery_create_bare(discovery) ? give_up(assembly) : FINISHED;
 }
 
 static enum outcome load(struct assembly *assembly)
 {
-	struct survey *survey = &assembly->survey;
+	struct discovery *discovery = &assembly->discovery;
 	struct volume volume;
 
-	guard_drop(&assembly->guard);
+	origin_lock_release(&assembly->lock);
 	/* A failure may only mean that someone else was quicker. */
-	if (!run_load(survey) || !volume_query(assembly->name, &volume))
+	if (!run_load(discovery) || !volume_query(assembly->name, &volume))
 		return FINISHED;
 	/* The load may have formatted a retired SSD before it failed. */
-	if (!survey_take(assembly->name, survey) || !survey->origin)
+	if (!discovery_run(assembly->name, discovery) || !discovery->origin)
 		return WAITING;
-	if (may_go_without_ssd(survey))
+	if (may_go_without_ssd(discovery))
 		return go_without_ssd(assembly);
-	if (!survey->listed && !survey_may_be_dirty(survey))
+	if (!discovery->listed && !discovery_may_be_dirty(discovery))
 		return FAILED;
 	give_up(assembly);
-	explain_failed_load(survey);
+	explain_failed_load(discovery);
 	return WAITING;
 }
 
 static enum outcome await_ssd(struct assembly *assembly)
 {
-	const struct survey *survey = &assembly->survey;
-	double patience = survey_is_bare(survey) ? SHORT_WAIT_SECONDS : OPTIONAL_WAIT_SECONDS;
+	const struct discovery *discovery = &assembly->discovery;
+	double patience = discovery_is_bare(discovery) ? SHORT_WAIT_SECONDS : OPTIONAL_WAIT_SECONDS;
 
-	if (survey->record.flags & ORIGIN_DETACHED && !records_in_initramfs())
+	if (discovery->record.flags & ORIGIN_DETACHED && !records_in_initramfs())
 		patience = 0;
 	hold_origin(assembly);
-	if (may_go_without_ssd(survey))
+	if (may_go_without_ssd(discovery))
 		return waited(assembly) < patience ? WAITING : go_without_ssd(assembly);
 	if (complaint_is_due(assembly))
-		explain_missing_ssd(survey);
+		explain_missing_ssd(discovery);
 	return WAITING;
 }
 
 /* A retired SSD is formatted as it loads, which the initramfs could not record. */
-static bool ssd_is_usable(const struct survey *survey)
+static bool ssd_is_usable(const struct discovery *discovery)
 {
-	if (!survey->has_ssd || !survey_is_bare(survey))
-		return survey->has_ssd;
-	return !(survey->record.flags & ORIGIN_DETACHED) && !records_in_initramfs();
+	if (!discovery->has_ssd || !discovery_is_bare(discovery))
+		return discovery->has_ssd;
+	return !(discovery->record.flags & ORIGIN_DETACHED) && !records_in_initramfs();
 }
 
 /* By gcache_remove, or by gcache_create --no-load. */
-static bool was_left_unloaded(const struct survey *survey)
+static bool was_left_unloaded(const struct discovery *discovery)
 {
 	struct timespec uptime;
 
-	if (udev_saw_volume(survey->record.name))
+	if (udev_saw_volume(discovery->record.name))
 		return true;
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return survey->has_ssd && !survey->super.epoch &&
-	       (u64)time(NULL) - survey->super.created < (u64)uptime.tv_sec;
+	return discovery->has_ssd && !discovery->super.epoch &&
+	       (u64)time(NULL) - discovery->super.created < (u64)uptime.tv_sec;
 }
 
 static enum outcome await_origin(struct assembly *assembly)
 {
-	guard_drop(&assembly->guard);
+	origin_lock_release(&assembly->lock);
 	assembly->gave_up = false;
-	if (was_left_unloaded(&assembly->survey))
+	if (was_left_unloaded(&assembly->discovery))
 		return FINISHED;
 	if (complaint_is_due(assembly))
 		cli_warn("%s is waiting for its origin, %s", assembly->name,
-			 survey_origin_text(&assembly->survey).text);
+			 discovery_origin_text(&assembly->discovery).text);
 	return WAITING;
 }
 
 static void tell_of_twins(struct assembly *assembly)
 {
 	if (!assembly->told_of_twins)
-		survey_refuse_twins(&assembly->survey);
+		discovery_refuse_twins(&assembly->discovery);
 	assembly->told_of_twins = true;
 }
 
 /* Any of them may be the origin, so all are held. */
 static void hold_twins(struct assembly *assembly, size_t count)
 {
-	for (size_t i = 0; i < SURVEY_MAX_TWINS; i++) {
-		dev_t twin = assembly->survey.twins[i];
+	for (size_t i = 0; i < DISCOVERY_MAX_TWINS; i++) {
+		dev_t twin = assembly->discovery.twins[i];
 
-		if (i < count && !guard_is_wanted(twin))
-			guard_take(&assembly->twin_guards[i], twin, sysfs_node(twin).text);
+		if (i < count && !origin_lock_is_wanted(twin))
+			origin_lock_acquire(&assembly->twin_locks[i], twin, sysfs_node(twin).text);
 		else
-			guard_drop(&assembly->twin_guards[i]);
+			origin_lock_release(&assembly->twin_locks[i]);
 	}
 }
 
 static enum outcome await_one_origin(struct assembly *assembly)
 {
-	const struct survey *survey = &assembly->survey;
+	const struct discovery *discovery = &assembly->discovery;
 
-	guard_drop(&assembly->guard);
-	if (!was_left_unloaded(survey))
+	origin_lock_release(&assembly->lock);
+	if (!was_left_unloaded(discovery))
 		tell_of_twins(assembly);
-	else if (!survey_may_be_dirty(survey))
+	else if (!discovery_may_be_dirty(discovery))
 		return FINISHED;
-	hold_twins(assembly, survey->twin_count);
+	hold_twins(assembly, discovery->twin_count);
 	return WAITING;
 }
 
@@ -254,7 +257,7 @@ static enum outcome await_one_ssd(struct assembly *assembly)
 
 static enum outcome await_anything(struct assembly *assembly)
 {
-	guard_drop(&assembly->guard);
+	origin_lock_release(&assembly->lock);
 	if (!records_in_initramfs())
 		return FINISHED;
 	if (complaint_is_due(assembly))
@@ -264,49 +267,50 @@ static enum outcome await_anything(struct assembly *assembly)
 
 static enum outcome act(struct assembly *assembly)
 {
-	const struct survey *survey = &assembly->survey;
+	const struct discovery *discovery = &assembly->discovery;
 	struct volume volume;
 
-	if (survey->has_ssd && volume_find_uuid(survey->super.uuid, &volume))
+	if (discovery->has_ssd && volume_find_uuid(discovery->super.uuid, &volume))
 		return FINISHED;
-	if (survey->twin_count)
+	if (discovery->twin_count)
 		return await_one_origin(assembly);
 	hold_twins(assembly, 0);
-	if (!survey->origin)
+	if (!discovery->origin)
 		return await_origin(assembly);
-	if (guard_is_wanted(survey->origin)) {
-		guard_drop(&assembly->guard);
+	if (origin_lock_is_wanted(discovery->origin)) {
+		origin_lock_release(&assembly->lock);
 		return WAITING;
 	}
-	if (was_left_unloaded(survey))
-		return survey_may_be_dirty(survey) ? give_up(assembly) : FINISHED;
+	if (was_left_unloaded(discovery))
+		return discovery_may_be_dirty(discovery) ? give_up(assembly) : FINISHED;
 	if (assembly->gave_up)
 		return give_up(assembly);
-	if (!ssd_is_usable(survey))
+	if (!ssd_is_usable(discovery))
 		return await_ssd(assembly);
-	if (survey->other_ssd)
-		return may_go_without_ssd(survey) ? await_ssd(assembly) : await_one_ssd(assembly);
+	if (discovery->other_ssd)
+		return may_go_without_ssd(discovery) ? await_ssd(assembly) :
+						       await_one_ssd(assembly);
 	return load(assembly);
 }
 
 static enum outcome look(struct assembly *assembly)
 {
-	dev_t origin = assembly->survey.origin;
-	bool had_old_copy = assembly->survey.ssd_is_old;
+	dev_t origin = assembly->discovery.origin;
+	bool had_old_copy = assembly->discovery.ssd_is_old;
 	struct volume volume;
 
 	if (!volume_query(assembly->name, &volume)) {
-		guard_drop(&assembly->guard);
+		origin_lock_release(&assembly->lock);
 		hold_twins(assembly, 0);
 		return reconcile(&volume) ? FAILED : FINISHED;
 	}
-	if (!survey_take(assembly->name, &assembly->survey)) {
+	if (!discovery_run(assembly->name, &assembly->discovery)) {
 		hold_twins(assembly, 0);
 		return await_anything(assembly);
 	}
-	if (had_old_copy && !assembly->survey.ssd_is_old)
+	if (had_old_copy && !assembly->discovery.ssd_is_old)
 		assembly->gave_up = false;
-	if (assembly->survey.origin != origin) {
+	if (assembly->discovery.origin != origin) {
 		assembly->since = cli_seconds();
 		assembly->complained = false;
 	}
@@ -323,33 +327,33 @@ static u64 last_udev_event(void)
 }
 
 /* A bit for each device that fits and that a tool wants. */
-static u32 wanted_origins(const struct survey *survey)
+static u32 wanted_origins(const struct discovery *discovery)
 {
-	u32 wanted = survey->origin && guard_is_wanted(survey->origin);
+	u32 wanted = discovery->origin && origin_lock_is_wanted(discovery->origin);
 
-	for (size_t i = 0; i < survey->twin_count; i++)
-		wanted |= (u32)guard_is_wanted(survey->twins[i]) << i;
+	for (size_t i = 0; i < discovery->twin_count; i++)
+		wanted |= (u32)origin_lock_is_wanted(discovery->twins[i]) << i;
 	return wanted;
 }
 
 static u32 held_origins(const struct assembly *assembly)
 {
-	u32 held = !!assembly->guard.origin;
+	u32 held = !!assembly->lock.origin;
 
-	for (size_t i = 0; i < SURVEY_MAX_TWINS; i++)
-		held |= (u32) !!assembly->twin_guards[i].origin << i;
+	for (size_t i = 0; i < DISCOVERY_MAX_TWINS; i++)
+		held |= (u32) !!assembly->twin_locks[i].origin << i;
 	return held;
 }
 
 static void await_change(const struct assembly *assembly, u64 event)
 {
 	double until = cli_seconds() + LOOK_AGAIN_SECONDS;
-	u32 wanted = wanted_origins(&assembly->survey) & ~held_origins(assembly);
+	u32 wanted = wanted_origins(&assembly->discovery) & ~held_origins(assembly);
 
-	/* The guard drops for a tool, and takes the origin again as soon as that has ended. */
+	/* The lock is released for a tool, and taken again as soon as that has ended. */
 	while (cli_seconds() < until) {
 		cli_sleep(POLL_SECONDS);
-		if (last_udev_event() != event || wanted_origins(&assembly->survey) != wanted)
+		if (last_udev_event() != event || wanted_origins(&assembly->discovery) != wanted)
 			return;
 	}
 }

@@ -5,7 +5,7 @@
 #include "cache/volume.h"
 #include "registry/discovery.h"
 
-/* Waits for the cache's devices, and brings its volume up. Guards the origin until then. */
+/* Waits for the cache's devices, and brings its volume up. Locks the origin until then. */
 int assemble(const char *name);
 /* Makes the origins file agree with a volume that was made in the initramfs. */
 int reconcile(const struct volume *volume);

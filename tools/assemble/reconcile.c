@@ -10,11 +10,11 @@ static bool lacks_record(const struct volume *volume)
 	return !volume->detached && !records_find(volume->status.uuid, &record);
 }
 
-static bool lacks_retirement(const struct volume *volume, struct survey *survey)
+static bool lacks_retirement(const struct volume *volume, struct discovery *discovery)
 {
-	return volume->detached && survey_take(volume->info.name, survey) && survey->listed &&
-	       records_match(&survey->record, volume->origin) &&
-	       !(survey->record.flags & (ORIGIN_RETIRED | ORIGIN_DETACHED));
+	return volume->detached && discovery_run(volume->info.name, discovery) &&
+	       discovery->listed && records_match(&discovery->record, volume->origin) &&
+	       !(discovery->record.flags & (ORIGIN_RETIRED | ORIGIN_DETACHED));
 }
 
 static int enter(const struct volume *volume)
@@ -22,7 +22,7 @@ static int enter(const struct volume *volume)
 	struct device ssd, origin;
 	struct gc_super super;
 
-	if (!survey_read_super(volume->ssd, &super))
+	if (!discovery_read_super(volume->ssd, &super))
 		return cli_fail("cannot read the SSD of %s", volume->info.name);
 	device_from_number(&ssd, volume->ssd);
 	device_from_number(&origin, volume->origin);
@@ -36,7 +36,7 @@ static void note_state(const struct volume *volume)
 
 	if (volume->detached || volume->status.state != GC_STATE_OK)
 		return;
-	if (survey_read_super(volume->ssd, &super) && survey_is_old_copy(volume->ssd, &super))
+	if (discovery_read_super(volume->ssd, &super) && discovery_is_old_copy(volume->ssd, &super))
 		cli_warn(
 			"%s was loaded from an old copy of its cache, and lacks newer data; run fsck on it",
 			volume->info.name);
@@ -45,14 +45,14 @@ static void note_state(const struct volume *volume)
 
 int reconcile(const struct volume *volume)
 {
-	struct survey survey;
+	struct discovery discovery;
 	struct volume now;
 	int result = 0;
 
 	if (records_in_initramfs())
 		return 0;
 	note_state(volume);
-	if (!lacks_record(volume) && !lacks_retirement(volume, &survey))
+	if (!lacks_record(volume) && !lacks_retirement(volume, &discovery))
 		return 0;
 	/* Another tool may be half-way through a change. */
 	volume_lock_all();
@@ -60,8 +60,8 @@ int reconcile(const struct volume *volume)
 		return 0;
 	if (lacks_record(&now))
 		result = enter(&now);
-	else if (lacks_retirement(&now, &survey))
-		result = records_retire(survey.record.uuid, UINT64_MAX, NULL);
+	else if (lacks_retirement(&now, &discovery))
+		result = records_retire(discovery.record.uuid, UINT64_MAX, NULL);
 	records_announce();
 	return result;
 }

@@ -91,7 +91,7 @@ static bool describe_origin(const struct origins *origins, dev_t device)
 		const struct origin_record *record = &origins->records[i];
 
 		/* Every device that fits is hidden. gcache_assemble decides which is the origin. */
-		if (record->flags & ORIGIN_RELEASED || !survey_is_origin(record, device))
+		if (record->flags & ORIGIN_RELEASED || !discovery_is_origin(record, device))
 			continue;
 		puts("GPUCACHE_ROLE=origin");
 		print_instance(record->name);
@@ -109,7 +109,7 @@ static void describe_ssd(const struct origins *origins, dev_t device)
 	/* mdadm's rules come later, and assemble a mirror by its legs' ID_FS_TYPE. */
 	if (strstr(getenv("ID_FS_TYPE") ?: "", "raid_member") ||
 	    property_is("DM_UDEV_DISABLE_OTHER_RULES_FLAG", "1") ||
-	    property_is("DM_MULTIPATH_DEVICE_PATH", "1") || !survey_read_super(device, &super))
+	    property_is("DM_MULTIPATH_DEVICE_PATH", "1") || !discovery_read_super(device, &super))
 		return;
 	puts("GPUCACHE_ROLE=ssd");
 	record = origins_by_uuid(origins, super.uuid);

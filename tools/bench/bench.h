@@ -35,7 +35,7 @@ struct bench {
 	const char *directory;
 	struct volume volume;
 	uint64_t size; /* of the file */
-	uint64_t room; /* the cache without its pins */
+	uint64_t unpinned; /* the cache without its pins */
 	int file;
 	struct measurement results[TEST_COUNT];
 };

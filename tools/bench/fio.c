@@ -91,7 +91,7 @@ int fio_require(void)
 	return result;
 }
 
-static double figure(struct json_object *root, bool wrote, const char *key)
+static double job_value(struct json_object *root, bool wrote, const char *key)
 {
 	struct json_object *value = NULL;
 
@@ -106,10 +106,10 @@ static int parse_report(int output, struct fio_result *result)
 	const char *start = pread(output, text, sizeof(text) - 1, 0) > 0 ? strchr(text, '{') : NULL;
 	struct json_object *root = start ? json_tokener_parse(start) : NULL;
 
-	result->wrote = figure(root, true, "io_bytes") > 0;
-	result->bytes_per_second = figure(root, result->wrote, "bw_bytes");
-	result->iops = figure(root, result->wrote, "iops");
-	result->latency_seconds = figure(root, result->wrote, "lat_ns/mean") / 1e9;
+	result->wrote = job_value(root, true, "io_bytes") > 0;
+	result->bytes_per_second = job_value(root, result->wrote, "bw_bytes");
+	result->iops = job_value(root, result->wrote, "iops");
+	result->latency_seconds = job_value(root, result->wrote, "lat_ns/mean") / 1e9;
 	json_object_put(root);
 	return result->iops > 0 ? 0 : cli_fail("fio reported no I/O: %.300s", text);
 }

@@ -56,7 +56,7 @@ static void print_heading(FILE *out, const struct bench *bench)
 	print_text(out, "<title>gcache_bench: ", volume->info.name);
 	print_text(out, "</title></head>\n<body><h1>Cache benchmark: ", volume->info.name);
 	print_text(out, "</h1>\n<p>", bench->directory);
-	fprintf(out, ", with %s of cache in mode %s", text_size(bench->room).text,
+	fprintf(out, ", with %s of cache in mode %s", text_size(bench->unpinned).text,
 		gc_mode_name(volume->status.mode));
 	print_text(out, " on ", sysfs_path(volume->ssd).text);
 	print_text(out, ", in front of ", sysfs_path(volume->origin).text);
@@ -107,15 +107,16 @@ static void print_working_sets(FILE *out, const struct bench *bench)
 	}
 	fputs("<h2>As the set grows</h2>\n<p>Shuffled 128 KiB samples of a set that was read once before. The dashed line is the most that a cache of this size can hit.</p>\n<section>\n",
 	      out);
-	plot_curve(out, "Hit rate, %", &(struct curve){ hits, WORKING_SETS, bench->room, true });
+	plot_curve(out, "Hit rate, %",
+		   &(struct curve){ hits, WORKING_SETS, bench->unpinned, true });
 	plot_curve(out, "Throughput, MB/s",
-		   &(struct curve){ rates, WORKING_SETS, bench->room, false });
+		   &(struct curve){ rates, WORKING_SETS, bench->unpinned, false });
 	fputs("</section>\n", out);
 }
 
 static void print_table(FILE *out, const struct bench *bench)
 {
-	fputs("<h2>All figures</h2>\n<p>Rates and mean latencies are fio's, with direct I/O. Hit rates count bytes and come from the cache, so they include other programs' I/O.</p>\n<section><table>\n<tr>",
+	fputs("<h2>All results</h2>\n<p>Rates and mean latencies are fio's, with direct I/O. Hit rates count bytes and come from the cache, so they include other programs' I/O.</p>\n<section><table>\n<tr>",
 	      out);
 	for (int column = 0; column < COLUMN_COUNT; column++)
 		fprintf(out, "<th>%s</th>", column_titles[column]);

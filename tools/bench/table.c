@@ -14,7 +14,7 @@ struct short_text table_cell(const struct bench *bench, enum test test, int colu
 	const struct {
 		double value;
 		int decimals;
-	} figures[] = {
+	} values[] = {
 		{ result->fio.bytes_per_second / 1e6, 1 },
 		{ result->fio.iops, 0 },
 		{ result->fio.latency_seconds * 1e3, 2 },
@@ -26,9 +26,9 @@ struct short_text table_cell(const struct bench *bench, enum test test, int colu
 		TEXT_COPY(out.text, test_name(test).title);
 	else if (column == 1)
 		out = text_size(result->set_bytes);
-	else if (!isnan(figures[column - 2].value))
-		snprintf(out.text, sizeof(out.text), "%.*f", figures[column - 2].decimals,
-			 figures[column - 2].value);
+	else if (!isnan(values[column - 2].value))
+		snprintf(out.text, sizeof(out.text), "%.*f", values[column - 2].decimals,
+			 values[column - 2].value);
 	return out;
 }
 
@@ -36,8 +36,8 @@ void table_print(const struct bench *bench)
 {
 	static const int widths[COLUMN_COUNT] = { -20, 11, 10, 10, 12, 7 };
 
-	printf("%s: %s of cache, mode %s\n\n", bench->volume.info.name, text_size(bench->room).text,
-	       gc_mode_name(bench->volume.status.mode));
+	printf("%s: %s of cache, mode %s\n\n", bench->volume.info.name,
+	       text_size(bench->unpinned).text, gc_mode_name(bench->volume.status.mode));
 	for (int test = -1; test < TEST_COUNT; test++) {
 		for (int column = 0; column < COLUMN_COUNT; column++)
 			printf("%*s", widths[column],
@@ -51,12 +51,12 @@ static struct json_object *describe(const struct measurement *result, enum test 
 {
 	struct json_object *object = cli_allocated(json_object_new_object());
 
-	report_text(object, "test", test_name(test).key);
-	report_number(object, "set_bytes", result->set_bytes);
-	report_real(object, "bytes_per_second", result->fio.bytes_per_second, 0);
-	report_real(object, "iops", result->fio.iops, 1);
-	report_real(object, "latency_seconds", result->fio.latency_seconds, 7);
-	report_real(object, "hit_percent", result->hit_percent, 1);
+	json_add_text(object, "test", test_name(test).key);
+	json_add_number(object, "set_bytes", result->set_bytes);
+	json_add_real(object, "bytes_per_second", result->fio.bytes_per_second, 0);
+	json_add_real(object, "iops", result->fio.iops, 1);
+	json_add_real(object, "latency_seconds", result->fio.latency_seconds, 7);
+	json_add_real(object, "hit_percent", result->hit_percent, 1);
 	return object;
 }
 
@@ -65,13 +65,13 @@ void table_print_json(const struct bench *bench)
 	struct json_object *root = cli_allocated(json_object_new_object());
 	struct json_object *results = cli_allocated(json_object_new_array());
 
-	report_text(root, "directory", bench->directory);
-	report_text(root, "cache", bench->volume.info.name);
-	report_text(root, "mode", gc_mode_name(bench->volume.status.mode));
-	report_number(root, "cache_bytes", bench->volume.status.stat[GC_CACHE_BYTES]);
-	report_number(root, "unpinned_bytes", bench->room);
+	json_add_text(root, "directory", bench->directory);
+	json_add_text(root, "cache", bench->volume.info.name);
+	json_add_text(root, "mode", gc_mode_name(bench->volume.status.mode));
+	json_add_number(root, "cache_bytes", bench->volume.status.stat[GC_CACHE_BYTES]);
+	json_add_number(root, "unpinned_bytes", bench->unpinned);
 	for (int test = 0; test < TEST_COUNT; test++)
 		json_object_array_add(results, describe(&bench->results[test], test));
 	json_object_object_add(root, "results", results);
-	report_print(stdout, root, false);
+	json_write(stdout, root, false);
 }

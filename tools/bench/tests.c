@@ -6,7 +6,7 @@
 #include "bench.h"
 #include "ops/drain.h"
 
-/* Enough for a steady figure, and little enough for a cold array. */
+/* Enough for a steady result, and little enough for a cold array. */
 #define MAX_SMALL_SET (4096 * BENCH_UNIT)
 #define MAX_SAMPLE (1024 * BENCH_UNIT)
 /* A cold test that read much of its set would warm it. */
@@ -137,7 +137,7 @@ static int working_sets(struct bench *bench)
 
 int tests_run(struct bench *bench)
 {
-	uint64_t set = whole_units(MIN(MIN(bench->room, bench->size) / 2, MAX_SMALL_SET));
+	uint64_t set = whole_units(MIN(MIN(bench->unpinned, bench->size) / 2, MAX_SMALL_SET));
 
 	if (write_file(bench, set) || cold_and_warm(bench, set) || epochs(bench, set))
 		return -1;

@@ -7,13 +7,13 @@
 #include "salvage.h"
 
 /* fsck's exit codes. */
-enum verdict {
-	VERDICT_SOUND = 0,
-	VERDICT_REPAIRED = 1,
-	VERDICT_DAMAGED = 4,
-	VERDICT_FAILED = 8,
-	VERDICT_USAGE = 16,
-	VERDICT_INTERRUPTED = 32,
+enum check_result {
+	CHECK_SOUND = 0,
+	CHECK_REPAIRED = 1,
+	CHECK_DAMAGED = 4,
+	CHECK_FAILED = 8,
+	CHECK_USAGE = 16,
+	CHECK_INTERRUPTED = 32,
 };
 
 struct examination {
@@ -44,15 +44,16 @@ u64 examination_damage(const struct examination *examination);
 void examination_set_dirty(struct examination *examination, struct mappings dirty);
 /* Compares the open origin with the cache's length and fingerprint. */
 enum gc_error examination_check_origin(struct examination *examination);
-bool examination_knows_head_sector(const struct examination *examination, u32 sector,
-				   const void *content);
+bool examination_matches_fingerprint(const struct examination *examination, u32 sector,
+				     const void *content);
 
 struct rescue {
-	struct pairing pairing;
+	struct origin_lookup lookup;
 	bool accept_changed_origin, accept_old_copy;
 };
 
-enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable);
+enum check_result rescue_drain(struct examination *examination, struct rescue *rescue,
+			       bool writable);
 
 /* Whether all that tells the origin from its fingerprint is the torn last write of a copy. */
 bool copy_was_cut_short(struct examination *examination);
@@ -63,7 +64,8 @@ bool copy_is_needless(struct examination *examination);
 /* Writes to the origin only. */
 int copy_dirty_data(struct examination *examination);
 
-void findings_print(const struct examination *examination, enum verdict verdict, bool list);
-void findings_print_json(const struct examination *examination, enum verdict verdict, bool list);
+void findings_print(const struct examination *examination, enum check_result result, bool list);
+void findings_print_json(const struct examination *examination, enum check_result result,
+			 bool list);
 
 #endif

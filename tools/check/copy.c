@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The drain for an SSD that cannot or must not be written. Nothing on the SSD notes the progress,
- * so a second run starts over. Nor can the fingerprint follow the origin's head, so that is written
- * last: a second run finds the origin unchanged, or complete, or complete but for a torn head.
+ * so a second run starts over. Nor can the fingerprint be updated, so its area is written last: a
+ * second run finds the origin unchanged, or complete, or complete but for a torn write there.
  */
 #include "check.h"
 #include "util/cli.h"
@@ -170,16 +170,16 @@ static bool is_dirty_data(const struct examination *examination, u32 sector, con
 static bool head_is_old_or_ours(const struct examination *examination)
 {
 	u32 sectors = min_t(u64, examination->origin.sectors, GC_FINGERPRINT_SECTORS);
-	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
-	bool known = !device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0);
+	char *area = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
+	bool known = !device_read(&examination->origin, area, sectors * GC_SECTOR_SIZE, 0);
 
 	for (u32 sector = 0; sector < sectors && known; sector++) {
-		const char *content = head + sector * GC_SECTOR_SIZE;
+		const char *content = area + sector * GC_SECTOR_SIZE;
 
-		known = examination_knows_head_sector(examination, sector, content) ||
+		known = examination_matches_fingerprint(examination, sector, content) ||
 			is_dirty_data(examination, sector, content);
 	}
-	free(head);
+	free(area);
 	return known;
 }
 

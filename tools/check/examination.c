@@ -108,8 +108,8 @@ void examination_set_dirty(struct examination *examination, struct mappings dirt
 	}
 }
 
-bool examination_knows_head_sector(const struct examination *examination, u32 sector,
-				   const void *content)
+bool examination_matches_fingerprint(const struct examination *examination, u32 sector,
+				     const void *content)
 {
 	const u64 *hash = examination->salvage.fingerprint[sector];
 	u64 found;
@@ -120,19 +120,19 @@ bool examination_knows_head_sector(const struct examination *examination, u32 se
 	return !hash[0] || hash[0] == found || hash[1] == found;
 }
 
-static enum gc_error check_salvaged_head(const struct examination *examination)
+static enum gc_error check_salvaged_fingerprint(const struct examination *examination)
 {
 	u32 sectors = min_t(u64, examination->origin.sectors, GC_FINGERPRINT_SECTORS);
-	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
+	char *area = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
 	enum gc_error err = GC_OK;
 
-	if (!sectors || device_read(&examination->origin, head, sectors * GC_SECTOR_SIZE, 0))
+	if (!sectors || device_read(&examination->origin, area, sectors * GC_SECTOR_SIZE, 0))
 		err = GC_ORIGIN_UNREADABLE;
 	for (u32 sector = 0; sector < sectors && !err; sector++)
-		if (!examination_knows_head_sector(examination, sector,
-						   head + sector * GC_SECTOR_SIZE))
+		if (!examination_matches_fingerprint(examination, sector,
+						     area + sector * GC_SECTOR_SIZE))
 			err = GC_ORIGIN_CHANGED;
-	free(head);
+	free(area);
 	return err;
 }
 
@@ -149,7 +149,7 @@ static bool salvaged_data_fits(const struct examination *examination)
 enum gc_error examination_check_origin(struct examination *examination)
 {
 	if (examination->salvaged)
-		return salvaged_data_fits(examination) ? check_salvaged_head(examination) :
+		return salvaged_data_fits(examination) ? check_salvaged_fingerprint(examination) :
 							 GC_ORIGIN_TOO_SMALL;
 	return gc_fits(examination->cache, examination->origin.sectors) ?
 		       gc_check_origin(examination->cache) :

@@ -43,15 +43,15 @@ static bool next_range(const struct examination *examination, size_t *next, stru
 	return true;
 }
 
-static const char *verdict_name(enum verdict verdict)
+static const char *result_name(enum check_result result)
 {
-	if (verdict & VERDICT_INTERRUPTED)
+	if (result & CHECK_INTERRUPTED)
 		return "interrupted";
-	if (verdict & VERDICT_FAILED)
+	if (result & CHECK_FAILED)
 		return "failed";
-	if (verdict & VERDICT_DAMAGED)
+	if (result & CHECK_DAMAGED)
 		return "damaged";
-	return verdict ? "repaired" : "sound";
+	return result ? "repaired" : "sound";
 }
 
 /* The text comes from the SSD. */
@@ -106,13 +106,13 @@ static void print_contents(const struct examination *examination)
 	       text_size(stat[GC_CACHE_BYTES]).text, text_size(stat[GC_DIRTY_BYTES]).text,
 	       text_size(stat[GC_LOST_BYTES]).text);
 	if (examination_damage(examination))
-		printf("Damage:    one copy each of %u superblock and %llu log pages; --repair mends them\n",
+		printf("Damage:    one copy each of %u superblock and %llu log pages; --repair restores them\n",
 		       hweight64(report->copies.damaged), report->damaged_pages);
 	if (examination->repaired)
 		printf("Repaired:  %llu blocks of metadata\n", examination->repaired);
 }
 
-void findings_print(const struct examination *examination, enum verdict verdict, bool list)
+void findings_print(const struct examination *examination, enum check_result result, bool list)
 {
 	struct range range;
 	size_t next = 0;
@@ -129,7 +129,7 @@ void findings_print(const struct examination *examination, enum verdict verdict,
 	if (examination->drained_bytes)
 		printf("Drained:   %s to %s\n", text_size(examination->drained_bytes).text,
 		       examination->origin.path);
-	printf("Result:    %s\n", verdict_name(verdict));
+	printf("Result:    %s\n", result_name(result));
 	if (list && examination->dirty.count)
 		printf("\n%20s %12s STATE\n", "START-SECTOR", "SECTORS");
 	while (list && next_range(examination, &next, &range))
@@ -159,47 +159,48 @@ static void add_description(struct json_object *root, const struct examination *
 	const struct gc_super *super = &examination->report.super;
 	struct origin_label label = ssd_origin_label(super);
 
-	report_text(root, "name", super->name);
-	report_text(root, "uuid", text_uuid(super->uuid).text);
-	report_number(root, "format_version", super->version);
-	report_text(root, "mode", gc_mode_name(super->settings.value[GC_SET_MODE]));
-	report_text(root, "origin", super->origin_path);
-	report_text(root, "origin_identity",
-		    identity_is_stable(label.identity.text) ? label.identity.text : NULL);
-	report_text(root, "dataset_version", *label.dataset_version ? label.dataset_version : NULL);
-	report_number(root, "volume_bytes", super->origin_sectors * GC_SECTOR_SIZE);
-	report_number(root, "epoch", super->epoch);
-	report_flag(root, "read_only_origin", super->flags & GC_SUPER_READ_ONLY_ORIGIN);
-	report_flag(root, "optional_ssd", super->flags & GC_SUPER_OPTIONAL_SSD);
-	report_flag(root, "stopped", super->flags & GC_SUPER_STOPPED);
-	report_flag(root, "retired", examination->retired);
-	report_flag(root, "old_copy", examination->old_copy);
+	json_add_text(root, "name", super->name);
+	json_add_text(root, "uuid", text_uuid(super->uuid).text);
+	json_add_number(root, "format_version", super->version);
+	json_add_text(root, "mode", gc_mode_name(super->settings.value[GC_SET_MODE]));
+	json_add_text(root, "origin", super->origin_path);
+	json_add_text(root, "origin_identity",
+		      identity_is_stable(label.identity.text) ? label.identity.text : NULL);
+	json_add_text(root, "dataset_version",
+		      *label.dataset_version ? label.dataset_version : NULL);
+	json_add_number(root, "volume_bytes", super->origin_sectors * GC_SECTOR_SIZE);
+	json_add_number(root, "epoch", super->epoch);
+	json_add_flag(root, "read_only_origin", super->flags & GC_SUPER_READ_ONLY_ORIGIN);
+	json_add_flag(root, "optional_ssd", super->flags & GC_SUPER_OPTIONAL_SSD);
+	json_add_flag(root, "stopped", super->flags & GC_SUPER_STOPPED);
+	json_add_flag(root, "retired", examination->retired);
+	json_add_flag(root, "old_copy", examination->old_copy);
 }
 
 static void add_contents(struct json_object *root, const struct examination *examination)
 {
-	static const enum gc_stat figures[] = {
+	static const enum gc_stat stats[] = {
 		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
 		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS,
 	};
 
-	for (size_t i = 0; i < CLI_COUNT(figures); i++)
-		report_number(root, gc_stat_name[figures[i]], examination->status.stat[figures[i]]);
-	report_number(root, "log_pages", examination->report.log_pages);
-	report_number(root, "damaged_log_pages", examination->report.damaged_pages);
-	report_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));
-	report_number(root, "repaired_blocks", examination->repaired);
-	report_number(root, "drained_bytes", examination->drained_bytes);
+	for (size_t i = 0; i < CLI_COUNT(stats); i++)
+		json_add_number(root, gc_stat_name[stats[i]], examination->status.stat[stats[i]]);
+	json_add_number(root, "log_pages", examination->report.log_pages);
+	json_add_number(root, "damaged_log_pages", examination->report.damaged_pages);
+	json_add_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));
+	json_add_number(root, "repaired_blocks", examination->repaired);
+	json_add_number(root, "drained_bytes", examination->drained_bytes);
 }
 
 static void add_salvage(struct json_object *root, const struct examination *examination)
 {
-	report_number(root, "dirty_bytes", examination->status.stat[GC_DIRTY_BYTES]);
-	report_number(root, "unsure_bytes", examination->unsure_bytes);
-	report_number(root, "lost_bytes", examination->status.stat[GC_LOST_BYTES]);
-	report_number(root, "missing_log_pages", examination->salvage.missing_pages);
-	report_number(root, "max_missing_records", missing_records(examination));
-	report_number(root, "drained_bytes", examination->drained_bytes);
+	json_add_number(root, "dirty_bytes", examination->status.stat[GC_DIRTY_BYTES]);
+	json_add_number(root, "unsure_bytes", examination->unsure_bytes);
+	json_add_number(root, "lost_bytes", examination->status.stat[GC_LOST_BYTES]);
+	json_add_number(root, "missing_log_pages", examination->salvage.missing_pages);
+	json_add_number(root, "max_missing_records", missing_records(examination));
+	json_add_number(root, "drained_bytes", examination->drained_bytes);
 }
 
 static void add_ranges(struct json_object *root, const struct examination *examination)
@@ -210,13 +211,13 @@ static void add_ranges(struct json_object *root, const struct examination *exami
 	json_object_object_add(root, "ranges", ranges);
 }
 
-void findings_print_json(const struct examination *examination, enum verdict verdict, bool list)
+void findings_print_json(const struct examination *examination, enum check_result result, bool list)
 {
 	struct json_object *root = json_object_new_object();
 
-	report_text(root, "ssd", examination->ssd.path);
-	report_text(root, "result", verdict_name(verdict));
-	report_text(root, "error", cli_last_error());
+	json_add_text(root, "ssd", examination->ssd.path);
+	json_add_text(root, "result", result_name(result));
+	json_add_text(root, "error", cli_last_error());
 	if (examination->described)
 		add_description(root, examination);
 	if (examination->cache)
@@ -225,5 +226,5 @@ void findings_print_json(const struct examination *examination, enum verdict ver
 		add_salvage(root, examination);
 	if (list && (examination->cache || examination->salvaged))
 		add_ranges(root, examination);
-	report_print(stdout, root, false);
+	json_write(stdout, root, false);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --drain: brings dirty data home with no module. */
+/* --drain: writes dirty data back with no module. */
 #include <unistd.h>
 
 #include "blockdev/origin_lock.h"
@@ -19,7 +19,7 @@ static u64 dirty_bytes(const struct examination *examination)
 /* The kernel keeps a loaded cache's devices to itself, but not a second path to them. */
 static int check_not_in_use(const struct examination *examination)
 {
-	return geteuid() ? 0 : rivals_check_loaded(&examination->origin);
+	return geteuid() ? 0 : conflicts_check_loaded(&examination->origin);
 }
 
 static int open_origin(struct examination *examination, struct rescue *rescue)
@@ -28,14 +28,14 @@ static int open_origin(struct examination *examination, struct rescue *rescue)
 	struct device *origin = &examination->origin;
 
 	/* An image is usually a copy, and must not lead to the live origin by itself. */
-	if (!examination->ssd.number && !rescue->pairing.path &&
+	if (!examination->ssd.number && !rescue->lookup.path &&
 	    (identity_is_stable(super->origin_identity) || text_after(super->origin_path, "/dev/")))
 		return cli_fail("%s is an image; name the origin, or an image of it, with --origin",
 				examination->ssd.path);
-	rescue->pairing.log_is_damaged = examination->salvaged;
-	if (pairing_find_origin(&rescue->pairing, &examination->ssd, super, origin))
+	rescue->lookup.log_is_damaged = examination->salvaged;
+	if (origin_lookup_find(&rescue->lookup, &examination->ssd, super, origin))
 		return -1;
-	guard_yield(origin->number);
+	origin_lock_preempt(origin->number);
 	if (device_open(origin, DEVICE_WRITE | DEVICE_EXCLUSIVE))
 		return -1;
 	if (origin->number && check_not_in_use(examination))
@@ -46,7 +46,7 @@ static int open_origin(struct examination *examination, struct rescue *rescue)
 	return 0;
 }
 
-static enum verdict refuse(struct examination *examination, enum gc_error err)
+static enum check_result refuse(struct examination *examination, enum gc_error err)
 {
 	examination->err = err;
 	if (err == GC_ORIGIN_TOO_SMALL || err == GC_ORIGIN_UNREADABLE)
@@ -58,17 +58,17 @@ static enum verdict refuse(struct examination *examination, enum gc_error err)
 			examination->origin.path);
 	else
 		ssd_explain(&examination->ssd, &examination->report.super, err);
-	return VERDICT_FAILED;
+	return CHECK_FAILED;
 }
 
-static enum verdict conclude(const struct examination *examination)
+static enum check_result conclude(const struct examination *examination)
 {
 	if (!dirty_bytes(examination))
-		return VERDICT_SOUND;
+		return CHECK_SOUND;
 	cli_error("%s of dirty data cannot be read from the SSD; the origin has older data there.\n"
 		  "--list-dirty shows where. Run fsck, and restore the files concerned.",
 		  text_size(dirty_bytes(examination)).text);
-	return VERDICT_DAMAGED;
+	return CHECK_DAMAGED;
 }
 
 /* Not so in a trial on copies, from which the host must conclude nothing. */
@@ -92,7 +92,7 @@ static void note_state(const struct examination *examination)
 }
 
 /* The origin is now in a state that no copy of the cache knows, so all of them are retired. */
-static enum verdict conclude_last_resort(struct examination *examination)
+static enum check_result conclude_last_resort(struct examination *examination)
 {
 	struct origin_record record;
 
@@ -122,7 +122,7 @@ static enum verdict conclude_last_resort(struct examination *examination)
 }
 
 /* The SSD still calls the data dirty, so only the host's record can keep it from coming back. */
-static enum verdict conclude_copy(struct examination *examination)
+static enum check_result conclude_copy(struct examination *examination)
 {
 	const struct gc_super *super = &examination->report.super;
 	struct origin_record record;
@@ -137,17 +137,17 @@ static enum verdict conclude_copy(struct examination *examination)
 		examination->retired = !records_retire(super->uuid, super->epoch, NULL);
 	cli_note(
 		"the origin is whole, though the SSD still lists the data as dirty; do not load it again");
-	return VERDICT_SOUND;
+	return CHECK_SOUND;
 }
 
-static enum verdict copy_as_examined(struct examination *examination)
+static enum check_result copy_as_examined(struct examination *examination)
 {
 	if (copy_dirty_data(examination))
-		return cli_interrupted() ? VERDICT_INTERRUPTED : VERDICT_FAILED;
+		return cli_interrupted() ? CHECK_INTERRUPTED : CHECK_FAILED;
 	return conclude_copy(examination);
 }
 
-static enum verdict copy(struct examination *examination)
+static enum check_result copy(struct examination *examination)
 {
 	cli_note("%s cannot be written, so the dirty data is only copied", examination->ssd.path);
 	if (examination_open(examination))
@@ -186,7 +186,7 @@ static enum drain_outcome drain_started(struct examination *examination)
 	return examination->status.state == GC_STATE_OK ? outcome : DRAIN_SSD_FAILED;
 }
 
-static enum verdict drain(struct examination *examination, bool accept_changed_origin)
+static enum check_result drain(struct examination *examination, bool accept_changed_origin)
 {
 	u64 damage = examination_damage(examination), before = dirty_bytes(examination);
 	enum gc_error err = gc_start(examination->cache, accept_changed_origin);
@@ -206,7 +206,7 @@ static enum verdict drain(struct examination *examination, bool accept_changed_o
 	examination->drained_bytes = before - min_t(u64, before, dirty_bytes(examination));
 	if (outcome == DRAIN_INTERRUPTED) {
 		cli_error("interrupted; run this again to finish");
-		return VERDICT_INTERRUPTED;
+		return CHECK_INTERRUPTED;
 	}
 	if (outcome == DRAIN_SSD_FAILED)
 		return copy(examination);
@@ -214,16 +214,16 @@ static enum verdict drain(struct examination *examination, bool accept_changed_o
 		return conclude(examination);
 	cli_error("the origin %s fails writes; repair it, and run this again",
 		  examination->origin.path);
-	return VERDICT_FAILED;
+	return CHECK_FAILED;
 }
 
-static enum verdict refuse_retired(void)
+static enum check_result refuse_retired(void)
 {
 	cli_error(
 		"the origin went on without this cache, as %s says, so its dirty data is out of date.\n"
 		"To lay it over the origin all the same, add --accept-changed-origin, then run fsck.",
 		origins_path());
-	return VERDICT_FAILED;
+	return CHECK_FAILED;
 }
 
 static bool has_work(const struct examination *examination, bool writable)
@@ -243,18 +243,19 @@ static int check_age(const struct examination *examination, const struct rescue 
 
 	if (examination->old_copy)
 		return rescue->accept_old_copy ? 0 : seen_refuse(&examination->ssd, super);
-	return examination->retired ? 0 : survey_check_newest(&examination->ssd, super);
+	return examination->retired ? 0 : discovery_check_newest(&examination->ssd, super);
 }
 
-enum verdict rescue_drain(struct examination *examination, struct rescue *rescue, bool writable)
+enum check_result rescue_drain(struct examination *examination, struct rescue *rescue,
+			       bool writable)
 {
 	enum gc_error err;
 
 	if (!has_work(examination, writable))
-		return !examination->retired && check_age(examination, rescue) ? VERDICT_FAILED :
-										 VERDICT_SOUND;
+		return !examination->retired && check_age(examination, rescue) ? CHECK_FAILED :
+										 CHECK_SOUND;
 	if (check_age(examination, rescue) || open_origin(examination, rescue))
-		return VERDICT_FAILED;
+		return CHECK_FAILED;
 	err = examination_check_origin(examination);
 	if (err && err != GC_ORIGIN_CHANGED)
 		return refuse(examination, err);

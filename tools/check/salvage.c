@@ -10,7 +10,7 @@
 #include <xxhash.h>
 
 #include "cache/ram.h"
-#include "remains.h"
+#include "log_scan.h"
 #include "util/cli.h"
 
 struct region {
@@ -20,16 +20,17 @@ struct region {
 
 struct walk {
 	const struct gc_super *super;
-	struct remains remains;
+	struct log_scan scan;
 	struct salvage *salvage;
 	struct mappings *dirty;
 	u64 *slots_met, *ssd_taken; /* bitmaps */
 	struct region *regions;
-	u64 region_count, region_room;
+	u64 region_count, region_capacity;
 	bool fingerprint_met[GC_FINGERPRINT_SECTORS];
 	bool past_gap, contradicted, out_of_memory;
-	struct gc_page_header sweep; /* of a commit in a sweep, with no gap from here to its end */
-	u32 swept_slots; /* up to this one, a slot that has not been met was empty */
+	struct gc_page_header
+		checkpoint; /* of a commit in a checkpoint, with no gap from here to its end */
+	u32 checkpointed_slots; /* up to this one, a slot that has not been met was empty */
 };
 
 static u64 *new_bitmap(u64 bits)
@@ -46,32 +47,32 @@ static bool take_bit(u64 *bitmap, u64 bit)
 	return was;
 }
 
-static struct region *place_of(struct region *regions, u64 room, u64 key)
+static struct region *place_of(struct region *regions, u64 capacity, u64 key)
 {
-	u64 at = XXH64(&key, sizeof(key), 0) % room;
+	u64 at = XXH64(&key, sizeof(key), 0) % capacity;
 
 	while (regions[at].key && regions[at].key != key)
-		at = (at + 1) % room;
+		at = (at + 1) % capacity;
 	return &regions[at];
 }
 
-static bool make_room_for_region(struct walk *walk)
+static bool grow_regions(struct walk *walk)
 {
-	u64 room = walk->region_room * 2 ?: 64;
+	u64 capacity = walk->region_capacity * 2 ?: 64;
 	struct region *regions = NULL;
 
-	if (walk->region_count < walk->region_room / 4 * 3)
+	if (walk->region_count < walk->region_capacity / 4 * 3)
 		return true;
-	if (room * sizeof(*regions) <= ram_available())
-		regions = calloc(room, sizeof(*regions));
+	if (capacity * sizeof(*regions) <= ram_available())
+		regions = calloc(capacity, sizeof(*regions));
 	if (!regions)
 		return false;
-	for (u64 i = 0; i < walk->region_room; i++)
+	for (u64 i = 0; i < walk->region_capacity; i++)
 		if (walk->regions[i].key)
-			*place_of(regions, room, walk->regions[i].key) = walk->regions[i];
+			*place_of(regions, capacity, walk->regions[i].key) = walk->regions[i];
 	free(walk->regions);
 	walk->regions = regions;
-	walk->region_room = room;
+	walk->region_capacity = capacity;
 	return true;
 }
 
@@ -81,18 +82,18 @@ static u64 *taken_in_region(struct walk *walk, u64 block)
 	u64 key = block / GC_REGION_BLOCKS + 1;
 	struct region *region;
 
-	if (!make_room_for_region(walk))
+	if (!grow_regions(walk))
 		return NULL;
-	region = place_of(walk->regions, walk->region_room, key);
+	region = place_of(walk->regions, walk->region_capacity, key);
 	walk->region_count += !region->key;
 	region->key = key;
 	return &region->taken;
 }
 
-static bool is_unverified(const struct remains *remains, u64 ssd)
+static bool is_unverified(const struct log_scan *scan, u64 ssd)
 {
-	for (u32 i = 0; i < remains->unverified_count; i++)
-		if (ssd - remains->unverified[i].ssd < remains->unverified[i].blocks)
+	for (u32 i = 0; i < scan->unverified_count; i++)
+		if (ssd - scan->unverified[i].ssd < scan->unverified[i].blocks)
 			return true;
 	return false;
 }
@@ -112,7 +113,7 @@ static void keep_block(struct walk *walk, u64 origin, u64 ssd, u32 flags)
 		.ssd_block = walk->super->layout.area[GC_AREA_DATA].start + ssd,
 		.blocks = 1,
 		.flags = flags | (walk->past_gap ? MAPPING_UNSURE : 0) |
-			 (is_unverified(&walk->remains, ssd) ? GC_LOST | GC_VOID : 0),
+			 (is_unverified(&walk->scan, ssd) ? GC_LOST | GC_VOID : 0),
 	};
 
 	/* The volume has shrunk since, which it cannot over dirty data. */
@@ -134,7 +135,7 @@ static void keep_block(struct walk *walk, u64 origin, u64 ssd, u32 flags)
 static void meet_extent(struct walk *walk, const struct gc_record *record)
 {
 	u32 slot = record->extent.slot;
-	bool holds = !take_bit(walk->slots_met, slot) && slot > walk->swept_slots;
+	bool holds = !take_bit(walk->slots_met, slot) && slot > walk->checkpointed_slots;
 	u64 *region;
 
 	if (!record->extent.blocks)
@@ -153,7 +154,7 @@ static void meet_extent(struct walk *walk, const struct gc_record *record)
 	}
 }
 
-static void meet_head_sector(struct walk *walk, const struct gc_record *record)
+static void meet_fingerprint_sector(struct walk *walk, const struct gc_record *record)
 {
 	if (!walk->fingerprint_met[record->fingerprint.sector])
 		memcpy(walk->salvage->fingerprint[record->fingerprint.sector],
@@ -161,37 +162,37 @@ static void meet_head_sector(struct walk *walk, const struct gc_record *record)
 	walk->fingerprint_met[record->fingerprint.sector] = true;
 }
 
-/* A sweep logs each slot that is in use, so one that it has passed in silence was empty. */
-static void follow_sweep(struct walk *walk, const struct gc_page_header *header)
+/* A checkpoint logs each slot that is in use, so one that it has skipped was empty. */
+static void follow_checkpoint(struct walk *walk, const struct gc_page_header *header)
 {
-	struct gc_page_header *sweep = &walk->sweep;
+	struct gc_page_header *checkpoint = &walk->checkpoint;
 
-	if (!sweep->checkpoint_start &&
+	if (!checkpoint->checkpoint_start &&
 	    header->sequence + 1 == header->commit_start + header->commit_pages)
-		*sweep = *header;
-	if (header->sequence != sweep->checkpoint_start)
+		*checkpoint = *header;
+	if (header->sequence != checkpoint->checkpoint_start)
 		return;
-	if (sweep->checkpoint_cursor > GC_FINGERPRINT_SECTORS + walk->swept_slots)
-		walk->swept_slots = sweep->checkpoint_cursor - GC_FINGERPRINT_SECTORS;
-	sweep->checkpoint_start = 0;
+	if (checkpoint->checkpoint_cursor > GC_FINGERPRINT_SECTORS + walk->checkpointed_slots)
+		walk->checkpointed_slots = checkpoint->checkpoint_cursor - GC_FINGERPRINT_SECTORS;
+	checkpoint->checkpoint_start = 0;
 }
 
 static void meet_gap(struct walk *walk, u64 sequence)
 {
 	walk->past_gap = true;
 	walk->salvage->missing_pages += sequence >= walk->super->log_tail;
-	walk->sweep.checkpoint_start = 0;
+	walk->checkpoint.checkpoint_start = 0;
 }
 
 static void meet_page(struct walk *walk, u64 sequence)
 {
-	struct gc_record records[REMAINS_PAGE_RECORDS];
+	struct gc_record records[LOG_SCAN_PAGE_RECORDS];
 	struct gc_log_page page;
 	int count = -1;
 
-	if (remains_have(&walk->remains, sequence)) {
-		gc_log_read(walk->remains.reader, sequence, &page);
-		count = remains_decode(walk->super, &page, records);
+	if (log_scan_has_page(&walk->scan, sequence)) {
+		gc_log_read(walk->scan.reader, sequence, &page);
+		count = log_scan_decode(walk->super, &page, records);
 	}
 	if (count < 0) {
 		meet_gap(walk, sequence);
@@ -201,17 +202,17 @@ static void meet_page(struct walk *walk, u64 sequence)
 		if (records[i].type == GC_RECORD_EXTENT)
 			meet_extent(walk, &records[i]);
 		else if (records[i].type == GC_RECORD_FINGERPRINT)
-			meet_head_sector(walk, &records[i]);
+			meet_fingerprint_sector(walk, &records[i]);
 	}
-	follow_sweep(walk, &page.header);
+	follow_checkpoint(walk, &page.header);
 }
 
 /* The reader reads ahead, so it is sent to the start of each stretch that it can hold. */
 static u64 read_behind(struct walk *walk, u64 sequence)
 {
-	struct gc_log_reader *reader = walk->remains.reader;
+	struct gc_log_reader *reader = walk->scan.reader;
 	u64 back = min_t(u64, reader->capacity - 1, sequence % gc_log_pages(walk->super));
-	u64 start = sequence - min_t(u64, back, sequence - walk->remains.first);
+	u64 start = sequence - min_t(u64, back, sequence - walk->scan.first);
 	struct gc_log_page page;
 
 	gc_log_read(reader, start, &page);
@@ -222,7 +223,7 @@ static void walk_back(struct walk *walk)
 {
 	u64 held_from = U64_MAX;
 
-	for (u64 at = walk->remains.end; at-- > walk->remains.first && !walk->out_of_memory;) {
+	for (u64 at = walk->scan.end; at-- > walk->scan.first && !walk->out_of_memory;) {
 		/* Pages before the tail only stand in for those that are missing after it. */
 		if (at < walk->super->log_tail && !walk->salvage->missing_pages)
 			break;
@@ -249,10 +250,10 @@ enum gc_error salvage_log(struct gc_disks *disks, const struct gc_super *super,
 	*salvage = (struct salvage){};
 	*dirty = (struct mappings){};
 	walk.out_of_memory =
-		!remains_find(&walk.remains, disks, super) || !walk.slots_met || !walk.ssd_taken;
+		!log_scan_run(&walk.scan, disks, super) || !walk.slots_met || !walk.ssd_taken;
 	if (!walk.out_of_memory)
 		walk_back(&walk);
-	remains_free(&walk.remains);
+	log_scan_free(&walk.scan);
 	free(walk.slots_met);
 	free(walk.ssd_taken);
 	free(walk.regions);

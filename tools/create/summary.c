@@ -163,7 +163,7 @@ void summary_print_fstab(const struct setup *setup, const struct signature *cont
 		snprintf(directory, sizeof(directory), "/mnt/%s", name);
 	TEXT_COPY(type, content->filesystem ? content->type : "auto");
 	snprintf(options, sizeof(options), "%s%s", read_only ? "ro" : "defaults",
-		 stack_networked(setup->origin.number) ? ",_netdev" : "");
+		 topology_networked(setup->origin.number) ? ",_netdev" : "");
 	line.mnt_passno = read_only || !strcmp(type, "xfs") || is_btrfs(content) ? 0 : 2;
 	printf("\nFrom now on use %s, and never %s itself.\n", device, setup->origin.path);
 	if (*content->description && !content->filesystem) {

@@ -70,7 +70,7 @@ static int plan(struct control *control, struct origin_record *record)
 	device_from_number(&setup->origin, volume->origin);
 	if (setup_check_devices(setup) ||
 	    device_open(&setup->ssd, DEVICE_WRITE | DEVICE_EXCLUSIVE) ||
-	    device_open(&setup->origin, 0) || rivals_check_loaded(&setup->ssd))
+	    device_open(&setup->origin, 0) || conflicts_check_loaded(&setup->ssd))
 		return -1;
 	if (setup->origin.sectors < volume->sectors)
 		return cli_fail("the origin %s has shrunk to %s; restore its size",
@@ -86,7 +86,7 @@ static int prepare(struct control *control, struct origin_record *record)
 	struct setup *setup = &control->setup;
 	const char *name = control->volume.info.name;
 
-	if (plan(control, record) || rivals_check_recorded(name, &setup->ssd, &setup->origin) ||
+	if (plan(control, record) || conflicts_check_recorded(name, &setup->ssd, &setup->origin) ||
 	    records_check_replaceable(&setup->super, setup->super.name, &setup->origin) ||
 	    ram_check(&setup->super.layout) || module_require())
 		return -1;
@@ -103,7 +103,7 @@ static int detach_failed_ssd(struct control *control)
 	int result = 0;
 
 	device_from_number(&failed, control->volume.ssd);
-	if (!stack_overlap(&trial.setup.ssd, &failed)) {
+	if (!topology_overlap(&trial.setup.ssd, &failed)) {
 		records_find_origin(trial.volume.origin, &record);
 		result = plan(&trial, &record);
 		setup_close(&trial.setup);
@@ -124,7 +124,7 @@ static int find_ssd(struct device *ssd, const char *path, const struct volume *v
 {
 	if (device_find(ssd, path) || device_require_block(ssd))
 		return -1;
-	if (stack_contains(ssd->number, volume->info.number))
+	if (topology_contains(ssd->number, volume->info.number))
 		return cli_fail("%s lies on %s itself; name a separate device", path,
 				volume->info.name);
 	return 0;

@@ -45,7 +45,7 @@ int ctl_attach(struct control *control);
 int ctl_take_turn(struct volume *volume, struct volume seen);
 /*
  * Makes @table live, or keeps the old one and returns -errno. @still_safe, unless it is NULL, is
- * asked while all I/O is held, and its refusal gives -ECANCELED.
+ * asked while all I/O is held, and its failure gives -ECANCELED.
  */
 int ctl_swap_table(struct volume *volume, const struct volume_table *table,
 		   bool (*still_safe)(const struct volume *volume));

@@ -253,7 +253,7 @@ static int conclude(const struct volume *volume, const struct remainder *remaind
 	records_announce();
 	printf("%s now runs on %s alone. The SSD %s is free.\n", name,
 	       sysfs_path(volume->origin).text, ssd.path);
-	if (stack_encrypted(volume->origin) && !stack_encrypted(ssd.number))
+	if (topology_encrypted(volume->origin) && !topology_encrypted(ssd.number))
 		cli_warn(
 			"%s still holds data of the encrypted origin as plain text; wipe it before it leaves your hands",
 			ssd.path);

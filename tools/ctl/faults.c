@@ -15,8 +15,8 @@ static void add_range(struct json_object *json, u64 start, u64 sectors)
 		return;
 	}
 	range = json_object_new_object();
-	report_number(range, "start_sector", start);
-	report_number(range, "sectors", sectors);
+	json_add_number(range, "start_sector", start);
+	json_add_number(range, "sectors", sectors);
 	json_object_array_add(json, range);
 }
 
@@ -50,7 +50,7 @@ int ctl_list_lost(struct control *control)
 	while (*message.text && !result)
 		result = list_page(control->volume.info.name, &message, json);
 	if (json && !result)
-		report_print(stdout, json, false);
+		json_write(stdout, json, false);
 	else
 		json_object_put(json);
 	return result;

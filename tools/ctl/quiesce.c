@@ -20,11 +20,11 @@
 static struct device_list whole_stack(const struct volume *volume)
 {
 	struct device_list stack = layers_above(volume->info.number);
-	struct device_list beneath = layers_beneath(volume->origin);
+	struct device_list below = layers_below(volume->origin);
 
-	for (size_t i = 0; i < beneath.count; i++)
-		layers_add(&stack, beneath.devices[i]);
-	free(beneath.devices);
+	for (size_t i = 0; i < below.count; i++)
+		layers_add(&stack, below.devices[i]);
+	free(below.devices);
 	layers_sort(&stack);
 	return stack;
 }

@@ -158,6 +158,6 @@ int ctl_grow(struct control *control)
 
 	if (ctl_recover(volume) || ctl_take_turn(volume, *volume) || grow(volume))
 		return -1;
-	array_tell_start(volume);
+	md_tell_start(volume);
 	return 0;
 }

@@ -168,9 +168,9 @@ static void get_one(const struct gc_status *status, const char *key, struct json
 	u32 value = status->settings.value[setting];
 
 	if (json && setting == GC_SET_MODE)
-		report_text(json, key, gc_mode_name(status->mode));
+		json_add_text(json, key, gc_mode_name(status->mode));
 	else if (json)
-		report_number(json, key, value);
+		json_add_number(json, key, value);
 	else
 		printf("%s=%s\n", key,
 		       setting == GC_SET_MODE ? gc_mode_name(status->mode) :
@@ -186,6 +186,6 @@ int ctl_get(struct control *control)
 	for (int i = 0; !*control->operands && i < GC_SETTING_COUNT; i++)
 		get_one(&control->volume.status, gc_setting_info[i].name, json);
 	if (json)
-		report_print(stdout, json, false);
+		json_write(stdout, json, false);
 	return 0;
 }

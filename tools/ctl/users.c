@@ -13,7 +13,7 @@
 static bool holds_path(const struct volume *volume, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	bool held = fd >= 0 && stack_holds_file(fd, volume->info.number);
+	bool held = fd >= 0 && topology_holds_file(fd, volume->info.number);
 
 	if (fd >= 0)
 		close(fd);
@@ -43,7 +43,7 @@ static int refuse_system_folders(const struct volume *volume)
 static int refuse_own_output(const struct volume *volume)
 {
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (stack_holds_file(fd, volume->info.number))
+		if (topology_holds_file(fd, volume->info.number))
 			return cli_fail(
 				"standard %s is a file on %s, so a write to it would hang during the freeze; send it elsewhere",
 				fd == STDOUT_FILENO ? "output" : "error", volume->info.name);
@@ -106,7 +106,7 @@ static int open_if_on(struct libmnt_fs *mount, dev_t device)
 	if (fd < 0)
 		return -1;
 	if (!statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) &&
-	    status.stx_mnt_id == (u64)mnt_fs_get_id(mount) && stack_holds_file(fd, device))
+	    status.stx_mnt_id == (u64)mnt_fs_get_id(mount) && topology_holds_file(fd, device))
 		return fd;
 	close(fd);
 	return -1;
@@ -165,7 +165,7 @@ static bool is_explained(const struct users *users, dev_t device)
 		     (sysfs_whole_disk(device) && has_holder(sysfs_whole_disk(device)));
 	free(partitions.devices);
 	for (size_t i = 0; i < users->count && !explained; i++)
-		explained = stack_holds_file(users->filesystems[i].fd, device);
+		explained = topology_holds_file(users->filesystems[i].fd, device);
 	return explained;
 }
 

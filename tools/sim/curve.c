@@ -44,16 +44,16 @@ void curve_print_json(const struct replay_result *results, size_t count)
 	for (const struct replay_result *result = results; result < results + count; result++) {
 		struct json_object *object = cli_allocated(json_object_new_object());
 
-		report_number(object, "size_bytes", result->size);
-		report_real(object, "read_hit_percent", hit_percent(result), 2);
-		report_number(object, "read_bytes", result->read);
-		report_number(object, "read_hit_bytes", result->read_hit);
-		report_number(object, "write_bytes", result->written);
-		report_number(object, "disk_read_bytes", result->origin_read);
-		report_number(object, "ssd_data_write_bytes", result->ssd_data_written);
-		report_number(object, "ssd_bytes", result->ssd);
-		report_number(object, "ram_bytes", result->ram);
+		json_add_number(object, "size_bytes", result->size);
+		json_add_real(object, "read_hit_percent", hit_percent(result), 2);
+		json_add_number(object, "read_bytes", result->read);
+		json_add_number(object, "read_hit_bytes", result->read_hit);
+		json_add_number(object, "write_bytes", result->written);
+		json_add_number(object, "disk_read_bytes", result->origin_read);
+		json_add_number(object, "ssd_data_write_bytes", result->ssd_data_written);
+		json_add_number(object, "ssd_bytes", result->ssd);
+		json_add_number(object, "ram_bytes", result->ram);
 		json_object_array_add(array, object);
 	}
-	report_print(stdout, array, false);
+	json_write(stdout, array, false);
 }

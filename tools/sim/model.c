@@ -52,7 +52,7 @@ static void io_at_once(struct gc_backend *backend, const struct gc_io *io,
 
 	if (io->blocks && kept)
 		move_metadata(io, kept);
-	/* The origin's head must keep its fingerprint from one load to the next. */
+	/* The origin must keep its fingerprint from one load to the next. */
 	if (io->dev == GC_ORIGIN && io->op == GC_READ && !model->started)
 		for (u32 i = 0; i < io->sectors; i++)
 			memset(gc_io_sector(io, i), 0, GC_SECTOR_SIZE);

@@ -3,8 +3,8 @@
 #ifndef GCACHE_SIM_MODEL_H
 #define GCACHE_SIM_MODEL_H
 
-#include "runtime.h"
 #include "gpucache.h"
+#include "runtime.h"
 
 #define MODEL_ORIGIN_SECTORS (1ull << 61)
 

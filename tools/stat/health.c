@@ -196,7 +196,7 @@ static void find_pins(const struct inspection *inspection, struct findings *find
 		    changed->first, others(changed).text);
 	if (missing->count)
 		add(findings, HEALTH_WARNING,
-		    "The pinned path %s%s is missing. 'gcache_warm --unpin' frees its room.",
+		    "The pinned path %s%s is missing. 'gcache_warm --unpin' frees its space.",
 		    missing->first, others(missing).text);
 }
 

@@ -63,7 +63,7 @@ static void add_loops(struct device_list *suspects, const struct device_list *ow
 /* The devices that hold a layer or a partition of one, and all loop devices. */
 static struct device_list find_suspects(dev_t device, const struct device_list *own)
 {
-	struct device_list layers = layers_beneath(device), suspects = {};
+	struct device_list layers = layers_below(device), suspects = {};
 
 	for (size_t i = 0; i < layers.count; i++) {
 		struct device_list partitions = sysfs_related(layers.devices[i], ".");
@@ -82,7 +82,7 @@ static struct device_list find_suspects(dev_t device, const struct device_list *
 static bool goes_through_volume_or_snapshot(dev_t suspect, dev_t volume,
 					    const struct device_list *own)
 {
-	struct device_list layers = layers_beneath(suspect);
+	struct device_list layers = layers_below(suspect);
 	bool found = layers_include(&layers, volume);
 
 	for (size_t i = 0; i < layers.count && !found; i++)
@@ -98,13 +98,13 @@ static bool overlaps(dev_t a, dev_t b)
 
 	device_from_number(&first, a);
 	device_from_number(&second, b);
-	return stack_overlap(&first, &second);
+	return topology_overlap(&first, &second);
 }
 
 /* A merge rewrites its LV from beneath. */
 static void count_merges(dev_t device, struct tally *tally)
 {
-	struct device_list layers = layers_beneath(device);
+	struct device_list layers = layers_below(device);
 
 	for (size_t i = 0; i < layers.count; i++)
 		if (has_target(layers.devices[i], "snapshot-merge"))
@@ -129,7 +129,7 @@ static void count_writer(dev_t device, struct tally *tally)
 
 void holders_count(const struct volume *volume, dev_t device, struct tally *tally)
 {
-	struct device_list own = layers_beneath(volume->info.number);
+	struct device_list own = layers_below(volume->info.number);
 	struct device_list suspects = find_suspects(device, &own);
 	bool never_written = volume->info.read_only && device == volume->origin;
 

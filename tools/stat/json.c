@@ -12,8 +12,8 @@ static void add_health(struct json_object *object, const struct cache *cache)
 
 	for (size_t i = 0; i < findings.count; i++)
 		json_object_array_add(findings.list[i].health ? problems : notes,
-				      report_new_text(findings.list[i].text));
-	report_text(object, "health", names[findings.worst]);
+				      json_new_text(findings.list[i].text));
+	json_add_text(object, "health", names[findings.worst]);
 	json_object_object_add(object, "problems", problems);
 	json_object_object_add(object, "notes", notes);
 }
@@ -21,9 +21,9 @@ static void add_health(struct json_object *object, const struct cache *cache)
 static void add_count(struct json_object *object, const char *key, bool known, u64 count)
 {
 	if (known)
-		report_number(object, key, count);
+		json_add_number(object, key, count);
 	else
-		report_text(object, key, NULL);
+		json_add_text(object, key, NULL);
 }
 
 static struct json_object *describe_side(const struct cache *cache, enum side side)
@@ -32,12 +32,12 @@ static struct json_object *describe_side(const struct cache *cache, enum side si
 	struct json_object *object = json_object_new_object();
 	const bool *known = seen->known;
 
-	report_flag(object, "stalled", stall_ms(&cache->volume, side) >= STALL_MS);
+	json_add_flag(object, "stalled", stall_ms(&cache->volume, side) >= STALL_MS);
 	add_count(object, "missing_members", known[TOPIC_ARRAYS], seen->redundancy[side].missing);
 	if (known[TOPIC_ARRAYS])
-		report_flag(object, "reshaping", seen->redundancy[side].reshaping);
+		json_add_flag(object, "reshaping", seen->redundancy[side].reshaping);
 	else
-		report_text(object, "reshaping", NULL);
+		json_add_text(object, "reshaping", NULL);
 	add_count(object, "other_holders", known[TOPIC_HOLDERS], seen->holders[side].count);
 	add_count(object, "unsafe_snapshots", known[TOPIC_HOLDERS], seen->snapshots[side].count);
 	return object;
@@ -48,8 +48,8 @@ static void add_inspection(struct json_object *object, const struct cache *cache
 	const struct inspection *seen = &cache->inspection;
 	struct json_object *devices = json_object_new_object(), *pins = json_object_new_object();
 
-	report_number(object, "origin_bytes", seen->origin_bytes);
-	report_flag(object, "extents_used_up", health_extents_used_up(&cache->volume.status));
+	json_add_number(object, "origin_bytes", seen->origin_bytes);
+	json_add_flag(object, "extents_used_up", health_extents_used_up(&cache->volume.status));
 	for (enum side side = 0; side < SIDES; side++)
 		json_object_object_add(devices, side_key(side), describe_side(cache, side));
 	json_object_object_add(object, "devices", devices);
@@ -67,20 +67,20 @@ static void add_identity(struct json_object *object, const struct volume *volume
 	char version[ORIGIN_TEXT_SIZE];
 	bool cached = !volume->detached;
 
-	report_text(object, "name", volume->info.name);
-	report_text(object, "uuid", cached ? text_uuid(status->uuid).text : NULL);
-	report_text(object, "state", volume_state_name(volume));
-	report_text(object, "mode", cached ? gc_mode_name(status->mode) : NULL);
-	report_text(object, "target_mode",
-		    cached ? gc_mode_name(status->settings.value[GC_SET_MODE]) : NULL);
-	report_text(object, "ssd", cached ? sysfs_path(volume->ssd).text : NULL);
-	report_text(object, "origin", sysfs_path(volume->origin).text);
-	report_text(object, "dataset_version",
-		    record && origins_get(record, "version", version) ? version : NULL);
-	report_flag(object, "read_only_origin", volume->info.read_only);
-	report_flag(object, "optional_ssd", status->flags & GC_SUPER_OPTIONAL_SSD);
-	report_flag(object, "suspended", volume->info.suspended);
-	report_number(object, "volume_bytes", volume->sectors * GC_SECTOR_SIZE);
+	json_add_text(object, "name", volume->info.name);
+	json_add_text(object, "uuid", cached ? text_uuid(status->uuid).text : NULL);
+	json_add_text(object, "state", volume_state_name(volume));
+	json_add_text(object, "mode", cached ? gc_mode_name(status->mode) : NULL);
+	json_add_text(object, "target_mode",
+		      cached ? gc_mode_name(status->settings.value[GC_SET_MODE]) : NULL);
+	json_add_text(object, "ssd", cached ? sysfs_path(volume->ssd).text : NULL);
+	json_add_text(object, "origin", sysfs_path(volume->origin).text);
+	json_add_text(object, "dataset_version",
+		      record && origins_get(record, "version", version) ? version : NULL);
+	json_add_flag(object, "read_only_origin", volume->info.read_only);
+	json_add_flag(object, "optional_ssd", status->flags & GC_SUPER_OPTIONAL_SSD);
+	json_add_flag(object, "suspended", volume->info.suspended);
+	json_add_number(object, "volume_bytes", volume->sectors * GC_SECTOR_SIZE);
 }
 
 static bool is_flag(enum gc_stat stat)
@@ -99,18 +99,18 @@ static struct json_object *describe(const struct cache *cache, const struct orig
 	add_identity(object, volume, origins);
 	add_health(object, cache);
 	add_inspection(object, cache);
-	report_real(object, "read_hit_percent",
-		    percent(stat[GC_READ_HIT_BYTES], stat[GC_READ_BYTES]), 2);
-	report_real(object, "write_hit_percent",
-		    percent(stat[GC_WRITE_HIT_BYTES], stat[GC_WRITE_BYTES]), 2);
+	json_add_real(object, "read_hit_percent",
+		      percent(stat[GC_READ_HIT_BYTES], stat[GC_READ_BYTES]), 2);
+	json_add_real(object, "write_hit_percent",
+		      percent(stat[GC_WRITE_HIT_BYTES], stat[GC_WRITE_BYTES]), 2);
 	for (int i = 0; i < GC_STAT_COUNT; i++) {
 		if (is_flag(i))
-			report_flag(object, gc_stat_name[i], stat[i]);
+			json_add_flag(object, gc_stat_name[i], stat[i]);
 		else
-			report_number(object, gc_stat_name[i], stat[i]);
+			json_add_number(object, gc_stat_name[i], stat[i]);
 	}
 	if (!volume->detached)
-		report_settings(settings, &volume->status.settings);
+		json_add_settings(settings, &volume->status.settings);
 	json_object_object_add(object, "settings", settings);
 	return object;
 }
@@ -124,24 +124,24 @@ void json_print(FILE *out, const struct cache_list *list)
 	for (size_t i = 0; i < list->count; i++)
 		json_object_array_add(array, describe(&list->caches[i], &origins));
 	origins_close(&origins);
-	report_print(out, array, !list->count);
+	json_write(out, array, !list->count);
 }
 
 static struct json_object *describe_rates(const struct volume *volume, const struct rates *rates)
 {
 	struct json_object *object = json_object_new_object();
 
-	report_text(object, "name", volume->info.name);
-	report_real(object, "interval_seconds", rates->seconds, 3);
-	report_real(object, "read_hit_percent", rates->read_hit_percent, 2);
-	report_real(object, "ssd_read_bytes_per_second", rates->ssd_read, 0);
-	report_real(object, "ssd_write_bytes_per_second", rates->ssd_write, 0);
-	report_real(object, "disk_read_bytes_per_second", rates->disk_read, 0);
-	report_real(object, "disk_write_bytes_per_second", rates->disk_write, 0);
-	report_number(object, "dirty_bytes", volume->status.stat[GC_DIRTY_BYTES]);
-	report_real(object, "drain_seconds", rates->drain_seconds, 1);
-	report_real(object, "hit_latency_seconds", rates->hit_seconds, 6);
-	report_real(object, "miss_latency_seconds", rates->miss_seconds, 6);
+	json_add_text(object, "name", volume->info.name);
+	json_add_real(object, "interval_seconds", rates->seconds, 3);
+	json_add_real(object, "read_hit_percent", rates->read_hit_percent, 2);
+	json_add_real(object, "ssd_read_bytes_per_second", rates->ssd_read, 0);
+	json_add_real(object, "ssd_write_bytes_per_second", rates->ssd_write, 0);
+	json_add_real(object, "disk_read_bytes_per_second", rates->disk_read, 0);
+	json_add_real(object, "disk_write_bytes_per_second", rates->disk_write, 0);
+	json_add_number(object, "dirty_bytes", volume->status.stat[GC_DIRTY_BYTES]);
+	json_add_real(object, "drain_seconds", rates->drain_seconds, 1);
+	json_add_real(object, "hit_latency_seconds", rates->hit_seconds, 6);
+	json_add_real(object, "miss_latency_seconds", rates->miss_seconds, 6);
 	return object;
 }
 
@@ -151,5 +151,5 @@ void json_print_rates(FILE *out, const struct volume_list *caches, const struct 
 
 	for (size_t i = 0; i < caches->count; i++)
 		json_object_array_add(array, describe_rates(&caches->volumes[i], &rates[i]));
-	report_print(out, array, true);
+	json_write(out, array, true);
 }

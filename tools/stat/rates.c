@@ -45,7 +45,7 @@ struct rates rates_between(const struct gc_status *before, const struct gc_statu
 	};
 }
 
-static struct short_text figure_text(double value, int decimals)
+static struct short_text number_text(double value, int decimals)
 {
 	struct short_text out = { "-" };
 
@@ -69,13 +69,13 @@ void rates_print(FILE *out, const struct volume *volume, const struct rates *rat
 	if (long_name)
 		fprintf(out, "%s\n", volume->info.name);
 	fprintf(out, ROW, long_name ? "" : volume->info.name,
-		figure_text(rates->read_hit_percent, 1).text,
-		figure_text(rates->ssd_read / 1e6, 1).text,
-		figure_text(rates->ssd_write / 1e6, 1).text,
-		figure_text(rates->disk_read / 1e6, 1).text,
-		figure_text(rates->disk_write / 1e6, 1).text,
+		number_text(rates->read_hit_percent, 1).text,
+		number_text(rates->ssd_read / 1e6, 1).text,
+		number_text(rates->ssd_write / 1e6, 1).text,
+		number_text(rates->disk_read / 1e6, 1).text,
+		number_text(rates->disk_write / 1e6, 1).text,
 		text_size(volume->status.stat[GC_DIRTY_BYTES]).text,
 		isnan(rates->drain_seconds) ? "-" : text_duration(rates->drain_seconds).text,
-		figure_text(rates->hit_seconds * 1e3, 3).text,
-		figure_text(rates->miss_seconds * 1e3, 2).text);
+		number_text(rates->hit_seconds * 1e3, 3).text,
+		number_text(rates->miss_seconds * 1e3, 2).text);
 }

@@ -102,16 +102,16 @@ bool blockset_next(const struct blockset *set, struct span *span)
 
 uint64_t blockset_blocks(const struct blockset *set)
 {
-	return blockset_pieces(set, 1);
+	return blockset_units(set, 1);
 }
 
-uint64_t blockset_pieces(const struct blockset *set, uint64_t unit)
+uint64_t blockset_units(const struct blockset *set, uint64_t unit)
 {
-	uint64_t pieces = 0;
+	uint64_t units = 0;
 
 	for (struct span span = {}; blockset_next(set, &span);)
-		pieces += howmany(span.end, unit) - span.start / unit;
-	return pieces;
+		units += howmany(span.end, unit) - span.start / unit;
+	return units;
 }
 
 struct blockset blockset_without(const struct blockset *set, const struct blockset *other)

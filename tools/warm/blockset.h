@@ -29,7 +29,7 @@ bool blockset_has(const struct blockset *set, uint64_t block);
 bool blockset_next(const struct blockset *set, struct span *span);
 uint64_t blockset_blocks(const struct blockset *set);
 /* The number of runs, if they are cut at each multiple of @unit. */
-uint64_t blockset_pieces(const struct blockset *set, uint64_t unit);
+uint64_t blockset_units(const struct blockset *set, uint64_t unit);
 
 /* These return a new set. */
 struct blockset blockset_without(const struct blockset *set, const struct blockset *other);

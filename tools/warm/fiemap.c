@@ -13,7 +13,8 @@ int64_t fiemap_file(int fd, const struct sink *sink)
 {
 	union {
 		struct fiemap map;
-		char room[sizeof(struct fiemap) + EXTENTS_PER_CALL * sizeof(struct fiemap_extent)];
+		char buffer[sizeof(struct fiemap) +
+			    EXTENTS_PER_CALL * sizeof(struct fiemap_extent)];
 	} request;
 	uint64_t next = 0;
 	int64_t allocated = 0;

@@ -6,9 +6,9 @@
 #include "warm.h"
 
 #define MAX_PASSES 40
-#define MAX_FUTILE_PASSES 3
+#define MAX_IDLE_PASSES 3
 
-/* Pins count against the room unless they are in the set, or about to be released. */
+/* Pins count against the capacity unless they are in the set, or about to be released. */
 static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 {
 	struct blockset ours = blockset_without(&group->outdated, &group->kept);
@@ -23,26 +23,27 @@ static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 	return result;
 }
 
-static int refuse(const struct group *group, struct room room, uint64_t elsewhere, bool pinning)
+static int refuse(const struct group *group, struct capacity capacity, uint64_t elsewhere,
+		  bool pinning)
 {
 	const u64 *stat = group->volume->status.stat;
 	const char *name = group->volume->info.name;
-	struct room taken = room_taken(&group->wanted);
+	struct capacity taken = capacity_needed(&group->wanted);
 
-	if (taken.bytes <= room.bytes)
+	if (taken.bytes <= capacity.bytes)
 		return cli_fail("the set does not fit: it lies in %" PRIu64
 				" pieces, and %s has %" PRIu64
 				" extents for it; %sa cache created with a smaller -b has more",
-				taken.extents, name, room.extents,
+				taken.extents, name, capacity.extents,
 				pinning ? "" : "--partial loads what fits, and ");
 	if (pinning)
 		return cli_fail(
 			"the set does not fit: it takes %s, and %s can pin %s more (the limit is %s, and %s is pinned for other paths); --unpin something, or raise the limit with 'gcache_ctl %s set pin_limit_percent=N'",
-			text_size(taken.bytes).text, name, text_size(room.bytes).text,
+			text_size(taken.bytes).text, name, text_size(capacity.bytes).text,
 			text_size(stat[GC_PIN_LIMIT_BYTES]).text, text_size(elsewhere).text, name);
 	return cli_fail(
 		"the set does not fit: it takes %s, and %s has room for %s (the cache holds %s, and %s is pinned for other paths); --partial loads what fits",
-		text_size(taken.bytes).text, name, text_size(room.bytes).text,
+		text_size(taken.bytes).text, name, text_size(capacity.bytes).text,
 		text_size(stat[GC_CACHE_BYTES]).text, text_size(elsewhere).text);
 }
 
@@ -55,7 +56,7 @@ static int warn_of_dirty_data(const struct group *group)
 	if (ranges_residency(volume, &group->wanted, &ours))
 		return -1;
 	dirty -= MIN(dirty, ours.dirty);
-	if (ours.total > room_for(&volume->status, dirty, false).bytes)
+	if (ours.total > capacity_available(&volume->status, dirty, false).bytes)
 		cli_warn(
 			"%s of dirty data is in the way until it is written back; 'gcache_ctl %s drain' does that now",
 			text_size(dirty).text, volume->info.name);
@@ -65,21 +66,21 @@ static int warn_of_dirty_data(const struct group *group)
 int load_prepare(struct group *group, bool pinning, bool partial)
 {
 	uint64_t elsewhere;
-	struct room room;
+	struct capacity capacity;
 
 	for (size_t i = 0; i < group->count; i++)
 		blockset_add_all(&group->wanted, &group->trees[i]->blocks);
 	if (volume_refresh(group->volume) || (pinning && pins_look_up(group)) ||
 	    find_pinned_elsewhere(group, &elsewhere))
 		return -1;
-	room = room_for(&group->volume->status, elsewhere, pinning);
-	if (!room_plan(&group->wanted, room, &group->plan)) {
+	capacity = capacity_available(&group->volume->status, elsewhere, pinning);
+	if (!capacity_plan(&group->wanted, capacity, &group->plan)) {
 		if (!partial)
-			return refuse(group, room, elsewhere, pinning);
-		group->plan = room_cut(&group->wanted, room);
+			return refuse(group, capacity, elsewhere, pinning);
+		group->plan = capacity_trim(&group->wanted, capacity);
 		cli_note("only %s of %s fits into %s",
-			 text_size(room_taken(&group->plan).bytes).text,
-			 text_size(room_taken(&group->wanted).bytes).text,
+			 text_size(capacity_needed(&group->plan).bytes).text,
+			 text_size(capacity_needed(&group->wanted).bytes).text,
 			 group->volume->info.name);
 		blockset_clear(&group->wanted);
 		blockset_add_all(&group->wanted, &group->plan);
@@ -124,7 +125,7 @@ int load_group(const struct group *group, bool pinning)
 	const struct blockset *plan = &group->plan, *wanted = &group->wanted;
 	const struct volume *volume = group->volume;
 	uint64_t missing, least = UINT64_MAX;
-	int futile = 0;
+	int idle_passes = 0;
 
 	/* What is there already must not make way for the rest. */
 	if ((pinning && ranges_pin(volume, wanted)) || first_pass(volume, plan))
@@ -134,9 +135,9 @@ int load_group(const struct group *group, bool pinning)
 			return -1;
 		if (!missing)
 			return 0;
-		futile = missing < least ? 0 : futile + 1;
+		idle_passes = missing < least ? 0 : idle_passes + 1;
 		least = MIN(least, missing);
-		if (pass == MAX_PASSES || futile == MAX_FUTILE_PASSES)
+		if (pass == MAX_PASSES || idle_passes == MAX_IDLE_PASSES)
 			break;
 		cli_detail("%s is missing after pass %d", text_size(missing).text, pass);
 		if (ranges_warm(volume, plan, NULL))

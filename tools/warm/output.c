@@ -27,7 +27,7 @@ struct output {
 
 static struct output begin(bool json)
 {
-	static const char *const figures[] = { "SIZE", "ON SSD", "DIRTY", "PINNED" };
+	static const char *const headings[] = { "SIZE", "ON SSD", "DIRTY", "PINNED" };
 	struct output output = {};
 
 	if (json) {
@@ -39,8 +39,8 @@ static struct output begin(bool json)
 	output.table = cli_allocated(scols_new_table());
 	scols_table_set_termforce(output.table, SCOLS_TERMFORCE_NEVER);
 	scols_table_new_column(output.table, "CACHE", 0, 0);
-	for (size_t i = 0; i < CLI_COUNT(figures); i++)
-		scols_table_new_column(output.table, figures[i], 0, SCOLS_FL_RIGHT);
+	for (size_t i = 0; i < CLI_COUNT(headings); i++)
+		scols_table_new_column(output.table, headings[i], 0, SCOLS_FL_RIGHT);
 	scols_table_new_column(output.table, "PATH", 0, 0);
 	return output;
 }
@@ -51,7 +51,7 @@ static struct short_text share(const struct row *row, uint64_t bytes)
 	uint64_t total = row->residency->total;
 	struct short_text out = { "-" };
 
-	/* The figures are those of blocks that the path no longer has. */
+	/* The sizes are those of blocks that the path no longer has. */
 	if (row->state == PIN_CHANGED || row->state == PIN_MISSING)
 		TEXT_COPY(out.text, stamps_state_name(row->state));
 	else if (row->measured && total)
@@ -76,9 +76,9 @@ static void add_measure(struct json_object *object, const struct row *row, const
 			uint64_t bytes)
 {
 	if (row->measured)
-		report_number(object, key, bytes);
+		json_add_number(object, key, bytes);
 	else
-		report_text(object, key, NULL);
+		json_add_text(object, key, NULL);
 }
 
 /* Returns the JSON object, or NULL for a table. */
@@ -91,9 +91,9 @@ static struct json_object *add_row(const struct output *output, const struct row
 		return NULL;
 	}
 	object = cli_allocated(json_object_new_object());
-	report_text(object, "path", row->path);
-	report_text(object, "cache", row->cache);
-	report_number(object, "bytes", row->residency->total);
+	json_add_text(object, "path", row->path);
+	json_add_text(object, "cache", row->cache);
+	json_add_number(object, "bytes", row->residency->total);
 	add_measure(object, row, "cached_bytes", row->residency->cached);
 	add_measure(object, row, "dirty_bytes", row->residency->dirty);
 	add_measure(object, row, "pinned_bytes", row->residency->pinned);
@@ -112,17 +112,17 @@ static void end(const struct output *output, const char *key)
 	}
 	root = cli_allocated(json_object_new_object());
 	json_object_object_add(root, key, output->rows);
-	report_print(stdout, root, false);
+	json_write(stdout, root, false);
 }
 
 static void add_counts(struct json_object *object, const struct tree *tree)
 {
-	report_text(object, "method", tree_is_mapped(tree) ? "extents" : "reading");
-	report_number(object, "files", tree->counts.files);
-	report_number(object, "directories", tree->counts.directories);
-	report_number(object, "vanished", tree->counts.vanished);
-	report_number(object, "unreadable", tree->counts.unreadable);
-	report_number(object, "not_followed", tree->counts.not_followed);
+	json_add_text(object, "method", tree_is_mapped(tree) ? "extents" : "reading");
+	json_add_number(object, "files", tree->counts.files);
+	json_add_number(object, "directories", tree->counts.directories);
+	json_add_number(object, "vanished", tree->counts.vanished);
+	json_add_number(object, "unreadable", tree->counts.unreadable);
+	json_add_number(object, "not_followed", tree->counts.not_followed);
 }
 
 void output_trees(const struct tree *trees, size_t count, bool json)
@@ -154,7 +154,7 @@ static int add_pin(const char *path, const struct blockset *blocks, void *contex
 		return -1;
 	object = add_row(output, &row);
 	if (object)
-		report_text(object, "state", stamps_state_name(row.state));
+		json_add_text(object, "state", stamps_state_name(row.state));
 	output->pins++;
 	return 0;
 }

@@ -22,7 +22,7 @@ static struct pinlist_name name_for(const struct volume *volume, const char *pat
 
 static int make_folder(const char *path, mode_t mode)
 {
-	if (mkdir(path, mode) ? errno != EEXIST : replace_sync_directory(path))
+	if (mkdir(path, mode) ? errno != EEXIST : atomic_file_sync_directory(path))
 		return cli_fail("cannot make %s for the list of pins: %m", path);
 	return 0;
 }
@@ -112,7 +112,7 @@ static int read_file(const struct volume *volume, const char *name, const struct
 
 static int remove_file(const char *name)
 {
-	if (unlink(name) || replace_sync_directory(name))
+	if (unlink(name) || atomic_file_sync_directory(name))
 		return cli_fail("cannot remove %s: %m", name);
 	return 0;
 }
@@ -148,13 +148,13 @@ int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *cont
 int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks)
 {
 	struct pinlist_name name = name_for(volume, path);
-	struct replacement file;
+	struct atomic_file file;
 	char escaped[PINLIST_LINE_BYTES];
 
 	/* The names of users' files are not for everyone. */
 	if (make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
 		return -1;
-	if (replace_begin(&file, name.text))
+	if (atomic_file_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);
 	text_escape(escaped, sizeof(escaped), path);
 	fprintf(file.stream, PINLIST_HEADER "\n%s\n", escaped);
@@ -162,18 +162,18 @@ int pinfile_write(const struct volume *volume, const char *path, const struct bl
 		fprintf(file.stream, "%" PRIu64 " %" PRIu64 "\n", span.start,
 			span.end - span.start);
 	fputs(FOOTER "\n", file.stream);
-	return replace_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
+	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
 int pinfile_write_stamps(const struct volume *volume, const char *path, const char *stamps)
 {
 	struct pinlist_name name = stamps_name(volume->status.uuid, path);
-	struct replacement file;
+	struct atomic_file file;
 
-	if (replace_begin(&file, name.text))
+	if (atomic_file_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);
 	fputs(stamps, file.stream);
-	return replace_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
+	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
 int pinfile_remove(const struct volume *volume, const char *path)

@@ -113,7 +113,7 @@ static int release_paths(const struct volume *volume, char *const *paths, size_t
 {
 	struct blockset named = {}, others = {};
 	struct sorting sorting = { paths, count, &named, &others };
-	int result = beneath_require_ssd(volume) ?: pinfile_each(volume, sort_pin, &sorting);
+	int result = path_lookup_require_ssd(volume) ?: pinfile_each(volume, sort_pin, &sorting);
 
 	result = result ?: release(volume, &named, &others);
 	for (size_t i = 0; i < count && !result; i++)
@@ -157,7 +157,7 @@ int pins_release_all(const char *cache)
 {
 	struct volume volume;
 
-	if (pinfile_lock() || volume_get(cache, &volume) || beneath_require_ssd(&volume) ||
+	if (pinfile_lock() || volume_get(cache, &volume) || path_lookup_require_ssd(&volume) ||
 	    volume_send(&volume, "unpin all") || ranges_commit(&volume))
 		return -1;
 	return pinfile_remove_all(&volume);

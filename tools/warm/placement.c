@@ -71,7 +71,7 @@ static bool descend(struct descent descent)
 		placement->segments[placement->count++] = descent.part;
 		return true;
 	}
-	if (!stack_contains(descent.device, descent.volume))
+	if (!topology_contains(descent.device, descent.volume))
 		return true;
 	if (disk) {
 		descent.part.on_volume += sysfs_number(descent.device, "start") * GC_SECTOR_SIZE;

@@ -15,23 +15,23 @@ struct reading {
 	pthread_mutex_t lock;
 };
 
-static uint64_t room_of(const struct tree *tree)
+static uint64_t capacity_of(const struct tree *tree)
 {
 	const struct gc_status *status = &tree->mounted->volume.status;
 
 	if (!tree->mounted->has_volume)
 		return UINT64_MAX;
-	return room_for(status, status->stat[GC_PINNED_BYTES], false).bytes;
+	return capacity_available(status, status->stat[GC_PINNED_BYTES], false).bytes;
 }
 
 int reading_prepare(const struct tree *tree, bool partial)
 {
-	if (partial || tree->residency.total <= room_of(tree))
+	if (partial || tree->residency.total <= capacity_of(tree))
 		return 0;
 	return cli_fail(
 		"%s does not fit: it takes %s, and %s has room for %s; --partial loads what fits",
 		tree->path, text_size(tree->residency.total).text, tree->mounted->volume.info.name,
-		text_size(room_of(tree)).text);
+		text_size(capacity_of(tree)).text);
 }
 
 /* False once no more should be read. */
@@ -111,7 +111,7 @@ static int check_admission(struct volume *volume, uint64_t uncached_before)
 
 int reading_warm(struct tree *tree)
 {
-	struct reading reading = { .limit = room_of(tree), .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct reading reading = { .limit = capacity_of(tree), .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct walk_visitor visitor = {
 		.visit = read_file,
 		.context = &reading,

@@ -34,7 +34,7 @@ static const char *prepare_mapping(struct mounted *mounted, long magic)
 
 static int examine(struct mounted *mounted, int fd, const char *path)
 {
-	int caches = beneath_find(fd, &mounted->volume);
+	int caches = path_lookup_find(fd, &mounted->volume);
 	struct statfs filesystem;
 
 	if (caches < 0)
@@ -42,9 +42,9 @@ static int examine(struct mounted *mounted, int fd, const char *path)
 	if (fstatfs(fd, &filesystem))
 		return cli_fail("cannot examine %s: %m", path);
 	if (!caches && !hides_its_devices(filesystem.f_type))
-		return beneath_refuse(path);
+		return path_lookup_refuse(path);
 	mounted->has_volume = caches == 1;
-	if (mounted->has_volume && beneath_require_ssd(&mounted->volume))
+	if (mounted->has_volume && path_lookup_require_ssd(&mounted->volume))
 		return -1;
 	mounted->why_unmapped = caches ? prepare_mapping(mounted, filesystem.f_type) :
 					 "its filesystem does not show whether it is on a cache";

@@ -25,7 +25,7 @@ struct tree {
 	struct mounted *mounted;
 	struct walk_counts counts;
 	struct blockset blocks; /* empty if it is unmapped */
-	bool stamped; /* asks the survey for the next */
+	bool stamped; /* asks the scan for the next */
 	char *stamps; /* the text of its file of stamps */
 	struct residency residency; /* only the total if it is unmapped */
 };
@@ -38,6 +38,6 @@ static inline bool tree_is_mapped(const struct tree *tree)
 /* Finds the filesystem and the cache. */
 int tree_open(struct tree *tree, const char *path);
 /* Walks it for its counts, blocks and total. With @warming, large directories are fetched first. */
-int tree_survey(struct tree *tree, bool warming);
+int tree_scan(struct tree *tree, bool warming);
 
 #endif

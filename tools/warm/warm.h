@@ -2,10 +2,10 @@
 #ifndef GCACHE_WARM_H
 #define GCACHE_WARM_H
 
-#include "room.h"
+#include "capacity.h"
 #include "tree.h"
 
-/* The mapped trees on one volume, which are loaded in one sweep. */
+/* The mapped trees on one volume, which are loaded in one pass. */
 struct group {
 	struct volume *volume;
 	struct tree **trees;

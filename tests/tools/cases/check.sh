@@ -39,7 +39,7 @@ test_repair_mends_either_mirror() {
 		cp whole ssd
 		# shellcheck disable=SC2086 # A block and a count.
 		spoil $damage
-		unchanged exits 4 '--repair mends' gcache_check ssd
+		unchanged exits 4 '--repair restores' gcache_check ssd
 		exits 1 Repaired gcache_check --repair ssd
 		exits 0 '2.1 MiB dirty' gcache_check ssd
 	done

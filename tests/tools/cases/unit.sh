@@ -5,4 +5,4 @@ test_text() { text_test; }
 test_origins() { origins_test; }
 test_status() { status_test; }
 test_identity() { identity_test; }
-test_stack() { stack_test; }
+test_topology() { topology_test; }

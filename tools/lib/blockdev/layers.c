@@ -37,7 +37,7 @@ static dev_t under_loop(dev_t device)
 	return major(status.st_dev) ? status.st_dev : 0;
 }
 
-struct device_list layers_beneath(dev_t device)
+struct device_list layers_below(dev_t device)
 {
 	struct device_list list = {};
 
@@ -54,9 +54,9 @@ struct device_list layers_beneath(dev_t device)
 	return list;
 }
 
-static size_t count_beneath(dev_t device)
+static size_t count_below(dev_t device)
 {
-	struct device_list list = layers_beneath(device);
+	struct device_list list = layers_below(device);
 
 	free(list.devices);
 	return list.count;
@@ -65,7 +65,7 @@ static size_t count_beneath(dev_t device)
 /* A device has more layers beneath it than any of those has. */
 static int compare_upper_first(const void *a, const void *b)
 {
-	return (int)count_beneath(*(const dev_t *)b) - (int)count_beneath(*(const dev_t *)a);
+	return (int)count_below(*(const dev_t *)b) - (int)count_below(*(const dev_t *)a);
 }
 
 void layers_sort(struct device_list *list)
@@ -80,11 +80,11 @@ struct device_list layers_above(dev_t device)
 	struct device_list all = sysfs_list("class/block"), above = {};
 
 	for (size_t i = 0; i < all.count; i++) {
-		struct device_list beneath = layers_beneath(all.devices[i]);
+		struct device_list below = layers_below(all.devices[i]);
 
-		if (layers_include(&beneath, device))
+		if (layers_include(&below, device))
 			layers_add(&above, all.devices[i]);
-		free(beneath.devices);
+		free(below.devices);
 	}
 	free(all.devices);
 	layers_sort(&above);

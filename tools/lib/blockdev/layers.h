@@ -6,7 +6,7 @@
 #include "blockdev/sysfs.h"
 
 /* @device first, and then each one that it is built on, once. Empty for device 0. */
-struct device_list layers_beneath(dev_t device);
+struct device_list layers_below(dev_t device);
 /* @device and each one that is built on it. Sorted. */
 struct device_list layers_above(dev_t device);
 

@@ -80,7 +80,7 @@ static bool list_snapshots(dev_t volume, char *names, size_t size)
 
 void lvm_warn_of_snapshots(const char *name, const struct device *origin)
 {
-	dev_t volume = stack_logical_volume(origin->number);
+	dev_t volume = topology_logical_volume(origin->number);
 	struct device_path path;
 	char names[512];
 

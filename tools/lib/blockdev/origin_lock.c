@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each origin has two lock files. Tools share "wanted" for as long as they run. The guard owns
- * "held" for as long as it has the device open, and takes it only while it owns "wanted".
+ * Each origin has two lock files. Tools share "wanted" for as long as they run. gcache_assemble
+ * owns "held" for as long as it has the device open, and takes it only while it owns "wanted".
  */
 #include "blockdev/origin_lock.h"
 
@@ -32,11 +32,11 @@ static int take_lock(dev_t origin, const char *kind, int operation)
 	return error;
 }
 
-void guard_yield(dev_t origin)
+void origin_lock_preempt(dev_t origin)
 {
 	int held;
 
-	/* An image file has no guard. The descriptor of "wanted" stays open on purpose. */
+	/* An image file is never locked. The descriptor of "wanted" stays open on purpose. */
 	if (!origin || take_lock(origin, "wanted", LOCK_SH) < 0)
 		return;
 	held = take_lock(origin, "held", LOCK_SH);
@@ -44,7 +44,7 @@ void guard_yield(dev_t origin)
 		close(held);
 }
 
-bool guard_is_wanted(dev_t origin)
+bool origin_lock_is_wanted(dev_t origin)
 {
 	int wanted = take_lock(origin, "wanted", LOCK_EX | LOCK_NB);
 
@@ -53,44 +53,44 @@ bool guard_is_wanted(dev_t origin)
 	return wanted == -EAGAIN;
 }
 
-static int hold(struct guard *guard, dev_t origin, const char *path)
+static int hold(struct origin_lock *lock, dev_t origin, const char *path)
 {
-	int lock = take_lock(origin, "held", LOCK_EX | LOCK_NB);
+	int held = take_lock(origin, "held", LOCK_EX | LOCK_NB);
 	int device;
 
-	if (lock < 0)
-		return lock;
+	if (held < 0)
+		return held;
 	device = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
 	if (device < 0) {
 		int error = -errno;
 
-		close(lock);
+		close(held);
 		return error;
 	}
-	*guard = (struct guard){ .origin = origin, .device = device, .lock = lock };
+	*lock = (struct origin_lock){ .origin = origin, .device = device, .held = held };
 	return 0;
 }
 
-int guard_take(struct guard *guard, dev_t origin, const char *path)
+int origin_lock_acquire(struct origin_lock *lock, dev_t origin, const char *path)
 {
 	int wanted, error;
 
-	if (guard->origin == origin)
+	if (lock->origin == origin)
 		return 0;
-	guard_drop(guard);
+	origin_lock_release(lock);
 	wanted = take_lock(origin, "wanted", LOCK_EX | LOCK_NB);
 	if (wanted < 0)
 		return wanted;
-	error = hold(guard, origin, path);
+	error = hold(lock, origin, path);
 	close(wanted);
 	return error;
 }
 
-void guard_drop(struct guard *guard)
+void origin_lock_release(struct origin_lock *lock)
 {
-	if (!guard->origin)
+	if (!lock->origin)
 		return;
-	close(guard->device);
-	close(guard->lock);
-	guard->origin = 0;
+	close(lock->device);
+	close(lock->held);
+	lock->origin = 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * While a cache that may be dirty is not loaded, gcache_assemble holds its origin exclusively, so
- * that nothing can mount, unlock or activate it. The guard steps aside for the other tools.
+ * that nothing can mount, unlock or activate it. It gives the lock up for the other tools.
  */
 #ifndef GCACHE_ORIGIN_LOCK_H
 #define GCACHE_ORIGIN_LOCK_H
@@ -11,18 +11,18 @@
 
 #define GC_RUN_DIRECTORY "/run/gpucache"
 
-/* Returns once no guard holds @origin. None holds it or loads its cache until the caller exits. */
-void guard_yield(dev_t origin);
+/* Returns once @origin is unlocked. Nothing locks it or loads its cache until the caller exits. */
+void origin_lock_preempt(dev_t origin);
 
-struct guard {
+struct origin_lock {
 	dev_t origin; /* 0 while nothing is held */
-	int device, lock;
+	int device, held;
 };
 
-/* Whether a tool that called guard_yield() is still running. */
-bool guard_is_wanted(dev_t origin);
+/* Whether a tool that called origin_lock_preempt() is still running. */
+bool origin_lock_is_wanted(dev_t origin);
 /* Returns 0, -EAGAIN if a tool wants the origin, or -errno. */
-int guard_take(struct guard *guard, dev_t origin, const char *path);
-void guard_drop(struct guard *guard);
+int origin_lock_acquire(struct origin_lock *lock, dev_t origin, const char *path);
+void origin_lock_release(struct origin_lock *lock);
 
 #endif

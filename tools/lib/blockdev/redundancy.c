@@ -106,7 +106,7 @@ static void add_layer(struct redundancy *redundancy, dev_t layer)
 
 struct redundancy redundancy_of(dev_t device)
 {
-	struct device_list layers = layers_beneath(device);
+	struct device_list layers = layers_below(device);
 	struct redundancy redundancy = {};
 
 	for (size_t i = 0; i < layers.count; i++)

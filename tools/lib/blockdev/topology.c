@@ -219,17 +219,18 @@ static struct span span_of(const struct device *device)
 	return device->number ? whole(device->number) : whole_path(device->path);
 }
 
-bool stack_overlap(const struct device *a, const struct device *b)
+bool topology_overlap(const struct device *a, const struct device *b)
 {
 	return spans_overlap(span_of(a), span_of(b));
 }
 
 static bool is_on_device(struct span layer, struct span lower)
 {
-	return layer.inode ? stack_contains(layer.device, lower.device) : same_place(layer, lower);
+	return layer.inode ? topology_contains(layer.device, lower.device) :
+			     same_place(layer, lower);
 }
 
-bool stack_contains(dev_t device, dev_t lower)
+bool topology_contains(dev_t device, dev_t lower)
 {
 	return any_layer(whole(device), is_on_device, whole(lower));
 }
@@ -258,7 +259,7 @@ static bool locate(struct span span, dev_t lower, uint64_t *sector)
 	return linear && covered && covered == span.end - span.start;
 }
 
-bool stack_locate(dev_t device, dev_t lower, uint64_t *sector)
+bool topology_locate(dev_t device, dev_t lower, uint64_t *sector)
 {
 	struct span all = { .device = device, .end = sysfs_number(device, "size") };
 
@@ -281,18 +282,19 @@ static bool btrfs_is_on(int fd, dev_t lower)
 		 hex.text, hex.text + 8, hex.text + 12, hex.text + 16, hex.text + 20);
 	members = sysfs_list(directory);
 	for (size_t i = 0; i < members.count && !found; i++)
-		found = stack_contains(members.devices[i], lower);
+		found = topology_contains(members.devices[i], lower);
 	free(members.devices);
 	return found;
 }
 
-bool stack_holds_file(int fd, dev_t lower)
+bool topology_holds_file(int fd, dev_t lower)
 {
 	struct stat status;
 
 	if (fstat(fd, &status))
 		return false;
-	return major(status.st_dev) ? stack_contains(status.st_dev, lower) : btrfs_is_on(fd, lower);
+	return major(status.st_dev) ? topology_contains(status.st_dev, lower) :
+				      btrfs_is_on(fd, lower);
 }
 
 /* The highest device at or under @span that @test holds for, or 0. It looks beneath files too. */
@@ -339,7 +341,7 @@ static bool is_crypt(dev_t device)
 	return has_target(device, (const char *const[]){ "crypt", NULL });
 }
 
-bool stack_encrypted(dev_t device)
+bool topology_encrypted(dev_t device)
 {
 	return find_under(whole(device), is_crypt);
 }
@@ -353,7 +355,7 @@ static bool is_logical_volume(dev_t device)
 	       has_target(device, (const char *const[]){ "thin", "snapshot-origin", NULL });
 }
 
-dev_t stack_logical_volume(dev_t device)
+dev_t topology_logical_volume(dev_t device)
 {
 	return find_under(whole(device), is_logical_volume);
 }
@@ -392,7 +394,7 @@ static bool is_remote(dev_t device)
 	       is_on_fabric(device) || has_in_path(device, "/session");
 }
 
-bool stack_networked(dev_t device)
+bool topology_networked(dev_t device)
 {
 	return find_under(whole(device), is_remote);
 }
@@ -437,7 +439,7 @@ static bool is_in_ram(dev_t device)
 	return is_ram_disk(device) || is_loop_on_ram(device) || has_in_path(device, "/pseudo_0/");
 }
 
-dev_t stack_ram_disk(dev_t device)
+dev_t topology_ram_disk(dev_t device)
 {
 	return find_under(whole(device), is_in_ram);
 }

@@ -6,20 +6,20 @@
 #include "blockdev/device.h"
 
 /* Whether a write to one could change the other. Where a mapping is unknown, it is assumed so. */
-bool stack_overlap(const struct device *a, const struct device *b);
+bool topology_overlap(const struct device *a, const struct device *b);
 /* Whether @device is @lower, or is built on it. */
-bool stack_contains(dev_t device, dev_t lower);
+bool topology_contains(dev_t device, dev_t lower);
 /* Whether all of @device lies in one linear piece on @lower. If so, it starts at @sector there. */
-bool stack_locate(dev_t device, dev_t lower, uint64_t *sector);
+bool topology_locate(dev_t device, dev_t lower, uint64_t *sector);
 /* Whether the filesystem that holds the open file @fd is built on @lower. */
-bool stack_holds_file(int fd, dev_t lower);
+bool topology_holds_file(int fd, dev_t lower);
 /* Whether there is dm-crypt at or under @device. */
-bool stack_encrypted(dev_t device);
+bool topology_encrypted(dev_t device);
 /* Whether NBD, RBD, iSCSI or NVMe over fabrics is at or under @device. */
-bool stack_networked(dev_t device);
+bool topology_networked(dev_t device);
 /* The highest device at or under @device that can have snapshots, as LVM's do; or 0. */
-dev_t stack_logical_volume(dev_t device);
+dev_t topology_logical_volume(dev_t device);
 /* A device at or under @device whose data is in RAM, or 0. */
-dev_t stack_ram_disk(dev_t device);
+dev_t topology_ram_disk(dev_t device);
 
 #endif

@@ -38,21 +38,22 @@ static bool is_md(dev_t device)
 }
 
 /* An older module refuses the message, and all that is lost without it is speed. */
-void array_tell_start(const struct volume *volume)
+void md_tell_start(const struct volume *volume)
 {
 	struct device_list all = sysfs_list("class/block");
 	char message[64] = "array_start unknown";
 	uint64_t sector;
 
 	for (size_t i = 0; i < all.count; i++)
-		if (is_md(all.devices[i]) && stack_locate(volume->origin, all.devices[i], &sector))
+		if (is_md(all.devices[i]) &&
+		    topology_locate(volume->origin, all.devices[i], &sector))
 			snprintf(message, sizeof(message), "array_start %" PRIu64, sector);
 	free(all.devices);
 	if (!volume->detached && !mapper_message(volume->info.name, message, NULL))
 		cli_detail("%s: %s", volume->info.name, message);
 }
 
-void array_prepare(dev_t origin, const struct gc_super *super)
+void md_prepare(dev_t origin, const struct gc_super *super)
 {
 	struct device_list all;
 	struct volume volume;
@@ -62,9 +63,9 @@ void array_prepare(dev_t origin, const struct gc_super *super)
 	all = sysfs_list("class/block");
 	for (size_t i = 0; i < all.count; i++)
 		if (sysfs_number(all.devices[i], STRIPE_CACHE) == DEFAULT_PAGES &&
-		    stack_contains(origin, all.devices[i]))
+		    topology_contains(origin, all.devices[i]))
 			enlarge_stripe_cache(all.devices[i]);
 	free(all.devices);
 	if (!is_md(origin) && volume_find_uuid(super->uuid, &volume))
-		array_tell_start(&volume);
+		md_tell_start(&volume);
 }

@@ -8,11 +8,11 @@
 #include "cache/volume.h"
 
 /* The kernel cannot see where a dm device lies on an array, and completes no stripe until told. */
-void array_tell_start(const struct volume *volume);
+void md_tell_start(const struct volume *volume);
 /*
  * For a cache that has just been loaded: does that, and enlarges the stripe cache of each array at
  * or under @origin, unless its owner has chosen one.
  */
-void array_prepare(dev_t origin, const struct gc_super *super);
+void md_prepare(dev_t origin, const struct gc_super *super);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "blockdev/topology.h"
 
-int beneath_find(int fd, struct volume *volume)
+int path_lookup_find(int fd, struct volume *volume)
 {
 	struct volume_list list;
 	int found = 0;
@@ -11,20 +11,20 @@ int beneath_find(int fd, struct volume *volume)
 	if (volume_list(&list))
 		return -1;
 	for (size_t i = 0; i < list.count; i++)
-		if (stack_holds_file(fd, list.volumes[i].info.number) && !found++)
+		if (topology_holds_file(fd, list.volumes[i].info.number) && !found++)
 			*volume = list.volumes[i];
 	free(list.volumes);
 	return found;
 }
 
-int beneath_refuse(const char *path)
+int path_lookup_refuse(const char *path)
 {
 	return cli_fail(
 		"%s is not on a cached volume; gcache_stat lists the caches, and lsblk what is mounted on them",
 		path);
 }
 
-int beneath_require_ssd(const struct volume *volume)
+int path_lookup_require_ssd(const struct volume *volume)
 {
 	if (!volume->detached && volume->status.state == GC_STATE_OK)
 		return 0;

@@ -6,10 +6,10 @@
 #include "cache/volume.h"
 
 /* Returns how many there are, with the first one in @volume, or -1. */
-int beneath_find(int fd, struct volume *volume);
+int path_lookup_find(int fd, struct volume *volume);
 /* Tells the user that @path has none. Returns -1. */
-int beneath_refuse(const char *path);
+int path_lookup_refuse(const char *path);
 /* Fails unless the cache has an SSD that works. */
-int beneath_require_ssd(const struct volume *volume);
+int path_lookup_require_ssd(const struct volume *volume);
 
 #endif

@@ -247,7 +247,7 @@ int volume_require_cache(const struct volume *volume)
 	return volume_require_running(volume);
 }
 
-static void explain_refusal(const char *name, const char *message, int error)
+static void explain_message_error(const char *name, const char *message, int error)
 {
 	struct volume now;
 
@@ -272,7 +272,7 @@ int volume_send(const struct volume *volume, const char *format, ...)
 	va_end(arguments);
 	error = mapper_message(volume->info.name, cli_allocated(message), NULL);
 	if (error)
-		explain_refusal(volume->info.name, message, error);
+		explain_message_error(volume->info.name, message, error);
 	free(message);
 	return error ? -1 : 0;
 }

@@ -14,7 +14,7 @@
 
 #define WATCHER "gcache_watch"
 
-static enum gc_error refusal_of(int error)
+static enum gc_error error_from_errno(int error)
 {
 	for (enum gc_error err = GC_OK + 1; err < GC_ERROR_COUNT; err++)
 		if (gc_error_errno(err) == error)
@@ -36,7 +36,7 @@ static enum gc_error diagnose(struct device *ssd, struct device *origin)
 int activate_explain(const struct gc_super *super, struct device *ssd, struct device *origin,
 		     int error)
 {
-	enum gc_error err = refusal_of(error) ?: diagnose(ssd, origin);
+	enum gc_error err = error_from_errno(error) ?: diagnose(ssd, origin);
 
 	if (err == GC_ORIGIN_UNREADABLE || err == GC_ORIGIN_TOO_SMALL)
 		cli_error("%s: %s", origin->path, gc_error_text(err));
@@ -56,7 +56,7 @@ void activate_finish(const char *name, const struct gc_super *super, dev_t origi
 	/* The caller's report must be out before it drops its mark of an unfinished command. */
 	setlinebuf(stdout);
 	mapper_make_node(name);
-	array_prepare(origin, super);
+	md_prepare(origin, super);
 	btrfs_forget(origin);
 	if (!mapper_status(name, &info, NULL, NULL))
 		btrfs_scan(info.number);

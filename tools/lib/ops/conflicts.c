@@ -21,13 +21,13 @@ static int check_part(const struct device *device, const struct volume *volume, 
 		return cli_fail(
 			"%s has the same identity as %s, the %s of the loaded cache %s.\n" TWIN_ADVICE,
 			device->path, other.path, role, volume->info.name);
-	if (!stack_overlap(device, &other))
+	if (!topology_overlap(device, &other))
 		return 0;
 	return cli_fail("%s overlaps %s, the %s of the loaded cache %s; choose another device",
 			device->path, other.path, role, volume->info.name);
 }
 
-int rivals_check_loaded(const struct device *device)
+int conflicts_check_loaded(const struct device *device)
 {
 	struct volume_list list;
 	int result = volume_list(&list);
@@ -51,7 +51,7 @@ enum finding {
 	CACHE_DIRTY
 };
 
-struct sighting {
+struct ssd_probe {
 	enum finding finding;
 	dev_t ssd;
 };
@@ -81,37 +81,37 @@ static enum finding look_at_ssd(const struct origin_record *record, dev_t number
 }
 
 /* What is on the new cache's own SSD has been dealt with, unless that is only an old copy. */
-static struct sighting sight(const struct origin_record *record, dev_t number,
-			     const struct device *new_ssd)
+static struct ssd_probe probe_ssd(const struct origin_record *record, dev_t number,
+				  const struct device *new_ssd)
 {
 	enum finding finding = look_at_ssd(record, number);
 	struct device ssd;
 
 	if (!number)
-		return (struct sighting){ SSD_ABSENT, 0 };
+		return (struct ssd_probe){ SSD_ABSENT, 0 };
 	device_from_number(&ssd, number);
-	if (finding != OLD_COPY && stack_overlap(&ssd, new_ssd))
+	if (finding != OLD_COPY && topology_overlap(&ssd, new_ssd))
 		finding = CACHE_GONE;
-	return (struct sighting){ finding, number };
+	return (struct ssd_probe){ finding, number };
 }
 
 /* The recorded SSD's name or serial number may be another disk's by now, so all are searched. */
-static struct sighting find_cache(const struct origin_record *record, const struct device *new_ssd)
+static struct ssd_probe find_cache(const struct origin_record *record, const struct device *new_ssd)
 {
-	struct device_list copies = survey_list_copies(record->uuid);
-	struct sighting best = {};
+	struct device_list copies = discovery_list_copies(record->uuid);
+	struct ssd_probe best = {};
 
 	if (!copies.count)
-		best = sight(record, records_ssd(record), new_ssd);
+		best = probe_ssd(record, records_ssd(record), new_ssd);
 	for (size_t i = 0; i < copies.count; i++) {
-		struct sighting one = sight(record, copies.devices[i], new_ssd);
+		struct ssd_probe one = probe_ssd(record, copies.devices[i], new_ssd);
 
 		if (one.finding > best.finding)
 			best = one;
 	}
 	/* An old copy elsewhere does not matter if the newest is being overwritten. */
 	for (size_t i = 0; i < copies.count && best.finding == OLD_COPY; i++)
-		if (sight(record, copies.devices[i], new_ssd).finding == CACHE_GONE)
+		if (probe_ssd(record, copies.devices[i], new_ssd).finding == CACHE_GONE)
 			best.finding = CACHE_GONE;
 	free(copies.devices);
 	return best;
@@ -120,7 +120,7 @@ static struct sighting find_cache(const struct origin_record *record, const stru
 static int check_origin_claim(const struct origin_record *record, const struct device *ssd,
 			      const struct device *origin)
 {
-	struct sighting found = find_cache(record, ssd);
+	struct ssd_probe found = find_cache(record, ssd);
 	struct device_path its_ssd = sysfs_path(found.ssd);
 	bool never_dirty = record->flags & (ORIGIN_OPTIONAL_SSD | ORIGIN_READ_ONLY);
 
@@ -183,8 +183,8 @@ static int check_record(const struct origin_record *record, const struct device 
 		record->name, origins_path());
 }
 
-int rivals_check_others(const uint8_t *uuid, const char *name, const struct device *ssd,
-			const struct device *origin)
+int conflicts_check_others(const uint8_t *uuid, const char *name, const struct device *ssd,
+			   const struct device *origin)
 {
 	struct origins origins;
 	int result = 0;
@@ -198,12 +198,13 @@ int rivals_check_others(const uint8_t *uuid, const char *name, const struct devi
 	return result;
 }
 
-int rivals_check_recorded(const char *name, const struct device *ssd, const struct device *origin)
+int conflicts_check_recorded(const char *name, const struct device *ssd,
+			     const struct device *origin)
 {
-	return rivals_check_others(NULL, name, ssd, origin);
+	return conflicts_check_others(NULL, name, ssd, origin);
 }
 
-bool rivals_exist(const char *name, const struct device *origin)
+bool conflicts_exist(const char *name, const struct device *origin)
 {
 	struct origins origins;
 	bool found = false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bringing a cache's dirty data home, with progress. */
+/* Writing a cache's dirty data back, with progress. */
 #ifndef GCACHE_DRAIN_H
 #define GCACHE_DRAIN_H
 

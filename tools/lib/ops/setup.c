@@ -69,7 +69,8 @@ static int refuse_stacked(const struct device *device, const char *role)
 		struct device volume;
 
 		device_from_number(&volume, info->number);
-		if (stack_contains(device->number, info->number) && stack_overlap(device, &volume))
+		if (topology_contains(device->number, info->number) &&
+		    topology_overlap(device, &volume))
 			result = cli_fail(
 				"the %s %s is, or lies on, the cache %s, and caches cannot be stacked.\n"
 				"Choose another device, or give %s a better SSD with gcache_ctl.",
@@ -102,7 +103,7 @@ static int refuse_partial_sector(const struct device *origin)
 
 int setup_check_devices(const struct setup *setup)
 {
-	if (pairing_check_apart(&setup->ssd, &setup->origin) ||
+	if (origin_lookup_check_apart(&setup->ssd, &setup->origin) ||
 	    refuse_partial_sector(&setup->origin))
 		return -1;
 	return check_device(&setup->ssd, "SSD", true) ?:
@@ -113,10 +114,10 @@ int setup_check_devices(const struct setup *setup)
 static int try_origin(const struct device *origin, bool written)
 {
 	size_t bytes = min_t(u64, GC_FINGERPRINT_SECTORS, origin->sectors) * GC_SECTOR_SIZE;
-	void *head = device_buffer(bytes);
-	int error = device_read(origin, head, bytes, 0) ?: written ? device_flush(origin) : 0;
+	void *area = device_buffer(bytes);
+	int error = device_read(origin, area, bytes, 0) ?: written ? device_flush(origin) : 0;
 
-	free(head);
+	free(area);
 	return error ? cli_fail("%s: %s", origin->path, gc_error_text(GC_ORIGIN_UNREADABLE)) : 0;
 }
 
@@ -179,17 +180,17 @@ static int plan_layout(struct setup *setup)
 
 void setup_warn_of_ram(dev_t ssd)
 {
-	dev_t ram = stack_ram_disk(ssd);
-	char beneath[300] = "";
+	dev_t ram = topology_ram_disk(ssd);
+	char below[300] = "";
 
 	if (!ram)
 		return;
 	if (ram != ssd)
-		snprintf(beneath, sizeof(beneath), " (on %s)", sysfs_path(ram).text);
+		snprintf(below, sizeof(below), " (on %s)", sysfs_path(ram).text);
 	cli_warn(
 		"the SSD %s keeps its data in RAM%s. In write-back, each reboot or power cut\n"
 		"loses what was not written back, even after fsync. The modes thru and around lose nothing.",
-		sysfs_path(ssd).text, beneath);
+		sysfs_path(ssd).text, below);
 }
 
 void setup_warn(const struct setup *setup)
@@ -202,7 +203,7 @@ void setup_warn(const struct setup *setup)
 			"It is known only by its path, size and first 128 KiB: under another name it needs\n"
 			"'gcache_load --origin', and nothing keeps it from being mounted without its cache.",
 			origin->path);
-	if (stack_encrypted(origin->number) && !stack_encrypted(ssd->number))
+	if (topology_encrypted(origin->number) && !topology_encrypted(ssd->number))
 		cli_warn("%s is encrypted, but the SSD %s will hold its data as plain text.\n"
 			 "Put the encryption on top of the cache, or encrypt the SSD too.",
 			 origin->path, ssd->path);
@@ -239,7 +240,7 @@ int setup_write(struct setup *setup)
 	if (!setup->ssd.number || !setup->origin.number)
 		return 0;
 	if (!records_enter(&setup->super, setup->super.name, &setup->ssd, &setup->origin,
-			   old && !survey_finds_copy(old) ? old : NULL))
+			   old && !discovery_finds_copy(old) ? old : NULL))
 		return 0;
 	ssd_erase(&setup->ssd);
 	return -1;

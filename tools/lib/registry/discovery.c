@@ -11,7 +11,7 @@
 
 #define BARE_FLAGS (ORIGIN_RETIRED | ORIGIN_DETACHED)
 
-bool survey_read_super(dev_t device, struct gc_super *super)
+bool discovery_read_super(dev_t device, struct gc_super *super)
 {
 	struct device ssd;
 	bool found;
@@ -24,7 +24,7 @@ bool survey_read_super(dev_t device, struct gc_super *super)
 	return found;
 }
 
-bool survey_is_old_copy(dev_t device, const struct gc_super *super)
+bool discovery_is_old_copy(dev_t device, const struct gc_super *super)
 {
 	struct device ssd;
 	bool old;
@@ -37,10 +37,10 @@ bool survey_is_old_copy(dev_t device, const struct gc_super *super)
 
 static bool holds_cache(dev_t device, const u8 *uuid, struct gc_super *super)
 {
-	return survey_read_super(device, super) && !memcmp(super->uuid, uuid, GC_UUID_SIZE);
+	return discovery_read_super(device, super) && !memcmp(super->uuid, uuid, GC_UUID_SIZE);
 }
 
-struct device_list survey_list_copies(const u8 *uuid)
+struct device_list discovery_list_copies(const u8 *uuid)
 {
 	struct device_list list = sysfs_list("class/block");
 	struct gc_super super;
@@ -53,7 +53,7 @@ struct device_list survey_list_copies(const u8 *uuid)
 	return list;
 }
 
-bool survey_finds_copy(const u8 *uuid)
+bool discovery_finds_copy(const u8 *uuid)
 {
 	struct device_list copies;
 	struct gc_super super;
@@ -66,10 +66,10 @@ bool survey_finds_copy(const u8 *uuid)
 			 sysfs_path(volume.ssd).text);
 		return true;
 	}
-	copies = survey_list_copies(uuid);
+	copies = discovery_list_copies(uuid);
 	for (size_t i = 0; i < copies.count && !found; i++) {
-		found = survey_read_super(copies.devices[i], &super) &&
-			!survey_is_old_copy(copies.devices[i], &super);
+		found = discovery_read_super(copies.devices[i], &super) &&
+			!discovery_is_old_copy(copies.devices[i], &super);
 		if (found)
 			cli_note("%s holds the cache '%s' too, so this host's record of it stays",
 				 sysfs_path(copies.devices[i]).text, super.name);
@@ -78,13 +78,13 @@ bool survey_finds_copy(const u8 *uuid)
 	return found;
 }
 
-bool survey_is_origin(const struct origin_record *record, dev_t device)
+bool discovery_is_origin(const struct origin_record *record, dev_t device)
 {
 	char sectors[ORIGIN_TEXT_SIZE];
 
 	if (!records_match(record, device))
 		return false;
-	if (identity_is_stable(record->identity) || stack_networked(device))
+	if (identity_is_stable(record->identity) || topology_networked(device))
 		return true;
 	return origins_get(record, "sectors", sectors) &&
 	       !strcmp(sectors, text_number(sysfs_number(device, "size")).text);
@@ -115,7 +115,7 @@ static bool is_ahead(const struct gc_super *a, const struct gc_super *b)
 	return a->epoch > b->epoch || (a->epoch == b->epoch && a->log_durable > b->log_durable);
 }
 
-int survey_check_newest(const struct device *ssd, const struct gc_super *super)
+int discovery_check_newest(const struct device *ssd, const struct gc_super *super)
 {
 	struct device_list ssds;
 	struct gc_super other;
@@ -137,7 +137,7 @@ int survey_check_newest(const struct device *ssd, const struct gc_super *super)
 }
 
 enum relation {
-	STRANGER,
+	UNRELATED,
 	OWN,
 	SUCCESSOR
 };
@@ -147,42 +147,42 @@ enum relation {
  * the initramfs has a copy of the file, and the power can fail between a format and its record.
  * So may that of a read-only origin, whose SSD is formatted for each version of the data set.
  */
-static enum relation relation_of(const struct survey *survey, const struct origins *origins,
+static enum relation relation_of(const struct discovery *discovery, const struct origins *origins,
 				 const char *name, dev_t device, const struct gc_super *super)
 {
-	const struct origin_record *record = &survey->record;
+	const struct origin_record *record = &discovery->record;
 	struct identity origin = ssd_origin_label(super).identity;
 	bool stable = identity_is_stable(origin.text);
 
-	if (survey->listed && !memcmp(record->uuid, super->uuid, GC_UUID_SIZE))
+	if (discovery->listed && !memcmp(record->uuid, super->uuid, GC_UUID_SIZE))
 		return OWN;
 	if (origins_by_uuid(origins, super->uuid))
-		return STRANGER;
-	if (survey->listed && record->flags & BARE_FLAGS) {
+		return UNRELATED;
+	if (discovery->listed && record->flags & BARE_FLAGS) {
 		/* One that never ran is empty, and the initramfs could not record it. */
 		if (!super->epoch && records_in_initramfs())
-			return STRANGER;
-		return stable && !strcmp(origin.text, record->identity) ? SUCCESSOR : STRANGER;
+			return UNRELATED;
+		return stable && !strcmp(origin.text, record->identity) ? SUCCESSOR : UNRELATED;
 	}
-	if (survey->listed && record->flags & ORIGIN_READ_ONLY && !super->epoch &&
+	if (discovery->listed && record->flags & ORIGIN_READ_ONLY && !super->epoch &&
 	    !strcmp(super->name, name) && records_ssd(record) == device)
 		return SUCCESSOR;
-	if (survey->listed || (stable && origins_has_identity(origins, origin.text)))
-		return STRANGER;
-	return strcmp(super->name, name) ? STRANGER : OWN;
+	if (discovery->listed || (stable && origins_has_identity(origins, origin.text)))
+		return UNRELATED;
+	return strcmp(super->name, name) ? UNRELATED : OWN;
 }
 
-static void make_up_record(struct survey *survey, const char *name)
+static void make_up_record(struct discovery *discovery, const char *name)
 {
-	struct origin_record *record = &survey->record;
+	struct origin_record *record = &discovery->record;
 
-	survey->listed = false;
+	discovery->listed = false;
 	*record = (struct origin_record){};
 	TEXT_COPY(record->name, name);
-	memcpy(record->uuid, survey->super.uuid, GC_UUID_SIZE);
-	TEXT_COPY(record->identity, ssd_origin_label(&survey->super).identity.text);
-	origins_set(record, "path", survey->super.origin_path);
-	origins_set(record, "sectors", text_number(survey->super.origin_sectors).text);
+	memcpy(record->uuid, discovery->super.uuid, GC_UUID_SIZE);
+	TEXT_COPY(record->identity, ssd_origin_label(&discovery->super).identity.text);
+	origins_set(record, "path", discovery->super.origin_path);
+	origins_set(record, "sectors", text_number(discovery->super.origin_sectors).text);
 }
 
 struct candidate {
@@ -201,27 +201,28 @@ static bool beats(const struct candidate *a, const struct candidate *b, dev_t re
 		return false;
 	if (a->old != b->old)
 		return b->old;
-	if (stack_contains(b->device, a->device))
+	if (topology_contains(b->device, a->device))
 		return b->device != recorded && a->device == recorded;
-	if (stack_contains(a->device, b->device))
+	if (topology_contains(a->device, b->device))
 		return b->device != recorded;
 	return a->device == recorded && !is_ahead(&b->super, &a->super);
 }
 
 /* A path may be another disk's in this boot, so only an identity counts. */
-static dev_t recorded_ssd(const struct survey *survey)
+static dev_t recorded_ssd(const struct discovery *discovery)
 {
 	char ssd[ORIGIN_TEXT_SIZE];
 
-	return origins_get(&survey->record, "ssd", ssd) && *ssd != '/' ?
-		       records_ssd(&survey->record) :
+	return origins_get(&discovery->record, "ssd", ssd) && *ssd != '/' ?
+		       records_ssd(&discovery->record) :
 		       0;
 }
 
-static enum relation choose_ssd(struct survey *survey, const struct candidate *all, size_t count)
+static enum relation choose_ssd(struct discovery *discovery, const struct candidate *all,
+				size_t count)
 {
-	dev_t recorded = count > 1 ? recorded_ssd(survey) : 0;
-	enum relation relation = STRANGER;
+	dev_t recorded = count > 1 ? recorded_ssd(discovery) : 0;
+	enum relation relation = UNRELATED;
 
 	for (size_t i = 0; i < count; i++) {
 		bool beaten = false;
@@ -230,19 +231,19 @@ static enum relation choose_ssd(struct survey *survey, const struct candidate *a
 			beaten |= other != i && beats(&all[other], &all[i], recorded);
 		if (beaten)
 			continue;
-		if (relation != STRANGER) {
-			survey->other_ssd = all[i].device;
+		if (relation != UNRELATED) {
+			discovery->other_ssd = all[i].device;
 			continue;
 		}
 		relation = all[i].relation;
-		survey->super = all[i].super;
-		survey->ssd_is_old = all[i].old;
-		device_from_number(&survey->ssd, all[i].device);
+		discovery->super = all[i].super;
+		discovery->ssd_is_old = all[i].old;
+		device_from_number(&discovery->ssd, all[i].device);
 	}
 	return relation;
 }
 
-static void find_ssd(struct survey *survey, const struct origins *origins, const char *name)
+static void find_ssd(struct discovery *discovery, const struct origins *origins, const char *name)
 {
 	struct device_list ssds = list_ssds();
 	struct candidate *all = NULL;
@@ -252,20 +253,21 @@ static void find_ssd(struct survey *survey, const struct origins *origins, const
 	for (size_t i = 0; i < ssds.count; i++) {
 		struct candidate one = { .device = ssds.devices[i] };
 
-		if (survey_read_super(one.device, &one.super))
-			one.relation = relation_of(survey, origins, name, one.device, &one.super);
-		if (one.relation == STRANGER)
+		if (discovery_read_super(one.device, &one.super))
+			one.relation =
+				relation_of(discovery, origins, name, one.device, &one.super);
+		if (one.relation == UNRELATED)
 			continue;
-		one.old = survey_is_old_copy(one.device, &one.super);
+		one.old = discovery_is_old_copy(one.device, &one.super);
 		all = cli_grow(all, count, sizeof(one));
 		all[count++] = one;
 	}
-	relation = choose_ssd(survey, all, count);
+	relation = choose_ssd(discovery, all, count);
 	free(all);
 	free(ssds.devices);
-	survey->has_ssd = relation != STRANGER;
-	if (relation == SUCCESSOR || (survey->has_ssd && !survey->listed))
-		make_up_record(survey, name);
+	discovery->has_ssd = relation != UNRELATED;
+	if (relation == SUCCESSOR || (discovery->has_ssd && !discovery->listed))
+		make_up_record(discovery, name);
 }
 
 static struct device_list list_origins(const struct origin_record *record)
@@ -276,13 +278,13 @@ static struct device_list list_origins(const struct origin_record *record)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < list.count; i++)
-		if (sysfs_readable(list.devices[i]) && survey_is_origin(record, list.devices[i]))
+		if (sysfs_readable(list.devices[i]) && discovery_is_origin(record, list.devices[i]))
 			list.devices[kept++] = list.devices[i];
 	list.count = kept;
 	return list;
 }
 
-dev_t survey_find_origin(const struct origin_record *record)
+dev_t discovery_find_origin(const struct origin_record *record)
 {
 	struct device_list list = list_origins(record);
 	dev_t origin = list.count == 1 ? list.devices[0] : 0;
@@ -295,55 +297,55 @@ dev_t survey_find_origin(const struct origin_record *record)
 	return origin;
 }
 
-static void find_origin(struct survey *survey)
+static void find_origin(struct discovery *discovery)
 {
-	struct device_list list = list_origins(&survey->record);
+	struct device_list list = list_origins(&discovery->record);
 
 	if (list.count == 1)
-		survey->origin = list.devices[0];
-	for (size_t i = 0; list.count > 1 && i < list.count && i < SURVEY_MAX_TWINS; i++)
-		survey->twins[survey->twin_count++] = list.devices[i];
+		discovery->origin = list.devices[0];
+	for (size_t i = 0; list.count > 1 && i < list.count && i < DISCOVERY_MAX_TWINS; i++)
+		discovery->twins[discovery->twin_count++] = list.devices[i];
 	free(list.devices);
 }
 
-bool survey_take(const char *name, struct survey *survey)
+bool discovery_run(const char *name, struct discovery *discovery)
 {
 	const struct origin_record *record;
 	struct origins origins;
 
 	origins_read(&origins);
 	record = origins_by_name(&origins, name);
-	*survey = (struct survey){ .listed = record };
+	*discovery = (struct discovery){ .listed = record };
 	if (record)
-		survey->record = *record;
-	find_ssd(survey, &origins, name);
+		discovery->record = *record;
+	find_ssd(discovery, &origins, name);
 	origins_close(&origins);
-	if (!survey->listed && !survey->has_ssd)
+	if (!discovery->listed && !discovery->has_ssd)
 		return false;
-	find_origin(survey);
+	find_origin(discovery);
 	return true;
 }
 
-bool survey_is_bare(const struct survey *survey)
+bool discovery_is_bare(const struct discovery *discovery)
 {
-	if (survey->has_ssd && survey->record.flags & ORIGIN_RETIRED)
-		return records_is_stale(&survey->super);
-	return survey->record.flags & BARE_FLAGS;
+	if (discovery->has_ssd && discovery->record.flags & ORIGIN_RETIRED)
+		return records_is_stale(&discovery->super);
+	return discovery->record.flags & BARE_FLAGS;
 }
 
-bool survey_may_be_dirty(const struct survey *survey)
+bool discovery_may_be_dirty(const struct discovery *discovery)
 {
-	if (survey_is_bare(survey))
+	if (discovery_is_bare(discovery))
 		return false;
-	if (survey->has_ssd && !survey->ssd_is_old && !survey->other_ssd)
-		return gc_super_may_be_dirty(&survey->super);
-	return !(survey->record.flags & (ORIGIN_OPTIONAL_SSD | ORIGIN_READ_ONLY));
+	if (discovery->has_ssd && !discovery->ssd_is_old && !discovery->other_ssd)
+		return gc_super_may_be_dirty(&discovery->super);
+	return !(discovery->record.flags & (ORIGIN_OPTIONAL_SSD | ORIGIN_READ_ONLY));
 }
 
-struct device_path survey_origin_text(const struct survey *survey)
+struct device_path discovery_origin_text(const struct discovery *discovery)
 {
 	char path[ORIGIN_TEXT_SIZE], sectors[ORIGIN_TEXT_SIZE];
-	const struct origin_record *record = &survey->record;
+	const struct origin_record *record = &discovery->record;
 	struct device_path text = {};
 
 	if (identity_is_stable(record->identity) || !origins_get(record, "path", path) ||
@@ -354,38 +356,39 @@ struct device_path survey_origin_text(const struct survey *survey)
 	return text;
 }
 
-int survey_refuse_twins(const struct survey *survey)
+int discovery_refuse_twins(const struct discovery *discovery)
 {
-	const char *name = survey->record.name;
+	const char *name = discovery->record.name;
 
-	if (survey->twin_count)
+	if (discovery->twin_count)
 		return cli_fail(
 			"both %s and %s are %s, and either may be the origin of %s.\n"
 			"Disconnect the other, or name the right one with 'gcache_load --origin'.",
-			sysfs_path(survey->twins[0]).text, sysfs_path(survey->twins[1]).text,
-			survey->record.identity, name);
-	if (survey->other_ssd)
+			sysfs_path(discovery->twins[0]).text, sysfs_path(discovery->twins[1]).text,
+			discovery->record.identity, name);
+	if (discovery->other_ssd)
 		return cli_fail(
 			"both %s and %s hold the cache '%s', and either may be the newer.\n"
 			"Disconnect or destroy one, or load the right one with gcache_load.",
-			survey->ssd.path, sysfs_path(survey->other_ssd).text, name);
+			discovery->ssd.path, sysfs_path(discovery->other_ssd).text, name);
 	return 0;
 }
 
-bool survey_origin_is_certain(const struct survey *survey)
+bool discovery_origin_is_certain(const struct discovery *discovery)
 {
-	return identity_is_stable(survey->record.identity) || stack_networked(survey->origin);
+	return identity_is_stable(discovery->record.identity) ||
+	       topology_networked(discovery->origin);
 }
 
-int survey_create_bare(const struct survey *survey)
+int discovery_create_bare(const struct discovery *discovery)
 {
-	const struct origin_record *record = &survey->record;
-	int error = volume_create_bare(record->name, record->uuid, survey->origin,
+	const struct origin_record *record = &discovery->record;
+	int error = volume_create_bare(record->name, record->uuid, discovery->origin,
 				       record->flags & ORIGIN_READ_ONLY);
 
 	if (error)
 		return cli_fail("cannot make /dev/mapper/%s: %s", record->name, strerror(-error));
 	cli_note("/dev/mapper/%s is %s alone, with no cache; 'gcache_ctl %s attach SSD' adds one",
-		 record->name, sysfs_path(survey->origin).text, record->name);
+		 record->name, sysfs_path(discovery->origin).text, record->name);
 	return 0;
 }

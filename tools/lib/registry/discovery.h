@@ -6,9 +6,9 @@
 #include "cache/ssd.h"
 #include "registry/records.h"
 
-#define SURVEY_MAX_TWINS 16
+#define DISCOVERY_MAX_TWINS 16
 
-struct survey {
+struct discovery {
 	bool listed;
 	/* Made up from the superblock if the cache is not listed. */
 	struct origin_record record;
@@ -18,39 +18,39 @@ struct survey {
 	bool ssd_is_old; /* an old copy, and no better one is here */
 	dev_t other_ssd; /* one that has as good a claim as @ssd, or 0 */
 	dev_t origin; /* 0 unless exactly one device here fits */
-	dev_t twins[SURVEY_MAX_TWINS]; /* those that fit, if there are several */
+	dev_t twins[DISCOVERY_MAX_TWINS]; /* those that fit, if there are several */
 	size_t twin_count;
 };
 
 /* False if there is neither a record nor an SSD of that name. */
-bool survey_take(const char *name, struct survey *survey);
+bool discovery_run(const char *name, struct discovery *discovery);
 /* Whether the origin alone may lack data. */
-bool survey_may_be_dirty(const struct survey *survey);
+bool discovery_may_be_dirty(const struct discovery *discovery);
 /* Whether the origin has gone on without the SSD. */
-bool survey_is_bare(const struct survey *survey);
+bool discovery_is_bare(const struct discovery *discovery);
 /* For a message: the origin's identity or, if it has none, the path and size that it must have. */
-struct device_path survey_origin_text(const struct survey *survey);
+struct device_path discovery_origin_text(const struct discovery *discovery);
 /* Fails if there is a choice of origins or of SSDs, which only the user can make. */
-int survey_refuse_twins(const struct survey *survey);
+int discovery_refuse_twins(const struct discovery *discovery);
 /* False if the origin is known only by a path, which may be another disk's in this boot. */
-bool survey_origin_is_certain(const struct survey *survey);
+bool discovery_origin_is_certain(const struct discovery *discovery);
 /* Makes the volume of the origin alone. The record must keep the SSD out already. */
-int survey_create_bare(const struct survey *survey);
+int discovery_create_bare(const struct discovery *discovery);
 
 /*
  * records_match(), but a local disk that is known only by its path must also have the right size.
  */
-bool survey_is_origin(const struct origin_record *record, dev_t device);
+bool discovery_is_origin(const struct origin_record *record, dev_t device);
 /* 0 if it is not here, or if several devices fit and no volume runs on one of them. */
-dev_t survey_find_origin(const struct origin_record *record);
+dev_t discovery_find_origin(const struct origin_record *record);
 /* Quiet. False unless @device holds a cache. */
-bool survey_read_super(dev_t device, struct gc_super *super);
-bool survey_is_old_copy(dev_t device, const struct gc_super *super);
+bool discovery_read_super(dev_t device, struct gc_super *super);
+bool discovery_is_old_copy(dev_t device, const struct gc_super *super);
 /* The devices that hold this cache. It reads them all. */
-struct device_list survey_list_copies(const u8 *uuid);
+struct device_list discovery_list_copies(const u8 *uuid);
 /* Where the host has no note of the cache to go by, fails if another device has a newer copy. */
-int survey_check_newest(const struct device *ssd, const struct gc_super *super);
+int discovery_check_newest(const struct device *ssd, const struct gc_super *super);
 /* After a cache was erased: whether it lives on elsewhere, as when an SSD was cloned. Says so. */
-bool survey_finds_copy(const u8 *uuid);
+bool discovery_finds_copy(const u8 *uuid);
 
 #endif

@@ -9,7 +9,7 @@
 
 static int check_overlap(const struct device *ssd, const struct device *origin)
 {
-	if (!stack_overlap(ssd, origin))
+	if (!topology_overlap(ssd, origin))
 		return 0;
 	return cli_fail("the SSD %s and the origin %s %s; name two separate devices", ssd->path,
 			origin->path,
@@ -23,7 +23,7 @@ static bool may_be_one_disk(dev_t a, dev_t b)
 						   sysfs_number(sysfs_whole_disk(b) ?: b, "size");
 }
 
-int pairing_check_apart(const struct device *ssd, const struct device *origin)
+int origin_lookup_check_apart(const struct device *ssd, const struct device *origin)
 {
 	dev_t twin;
 
@@ -52,27 +52,27 @@ static int check_is_not_ssd(const struct device *ssd, const struct gc_super *sup
 	struct gc_super found;
 
 	if (may_be_one_disk(ssd->number, origin->number) &&
-	    survey_read_super(origin->number, &found) &&
+	    discovery_read_super(origin->number, &found) &&
 	    !memcmp(found.uuid, super->uuid, GC_UUID_SIZE))
 		return cli_fail("%s is another path to the SSD %s, and not its origin",
 				origin->path, ssd->path);
 	return check_overlap(ssd, origin);
 }
 
-static int check_named(struct pairing *pairing, const char *wanted, struct device *origin)
+static int check_named(struct origin_lookup *lookup, const char *wanted, struct device *origin)
 {
 	struct identity found;
 
-	if (device_find(origin, pairing->path)) {
-		pairing->absent = true;
+	if (device_find(origin, lookup->path)) {
+		lookup->absent = true;
 		return -1;
 	}
 	found = identity_of(origin->number);
 	/* An image has no identity to compare; the fingerprint still guards dirty data. */
 	if (!origin->number || !identity_is_stable(wanted) || !strcmp(found.text, wanted))
 		return 0;
-	pairing->identity_differs = true;
-	if (pairing->accept_other_identity)
+	lookup->identity_differs = true;
+	if (lookup->accept_other_identity)
 		return 0;
 	return cli_fail("%s is not this cache's origin: that is %s, and this is %s.\n"
 			"If it holds the same volume, as a copy does, add --accept-new-identity.",
@@ -80,13 +80,13 @@ static int check_named(struct pairing *pairing, const char *wanted, struct devic
 			identity_is_stable(found.text) ? found.text : "a device with no identity");
 }
 
-static int find_by_identity(struct pairing *pairing, const struct gc_super *super,
+static int find_by_identity(struct origin_lookup *lookup, const struct gc_super *super,
 			    const char *wanted, struct device *origin)
 {
 	struct device_list found = identity_find(wanted);
 	int result = 0;
 
-	pairing->absent = !found.count;
+	lookup->absent = !found.count;
 	if (!found.count)
 		result = cli_fail("the origin is not here: no device is %s, which was once %s.\n"
 				  "Assemble or connect it, and try again.",
@@ -101,15 +101,15 @@ static int find_by_identity(struct pairing *pairing, const struct gc_super *supe
 	return result;
 }
 
-/* A head of zeroes, or of any other single byte, would match on any unused disk. */
-static bool head_is_distinct(const struct device *device)
+/* An area of zeroes, or of any other single byte, would match on any unused disk. */
+static bool fingerprint_is_distinct(const struct device *device)
 {
 	size_t bytes = min_t(u64, GC_FINGERPRINT_SECTORS, device->sectors) * GC_SECTOR_SIZE;
-	char *head = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
+	char *area = device_buffer(GC_FINGERPRINT_SECTORS * GC_SECTOR_SIZE);
 	bool distinct =
-		bytes && !device_read(device, head, bytes, 0) && memcmp(head, head + 1, bytes - 1);
+		bytes && !device_read(device, area, bytes, 0) && memcmp(area, area + 1, bytes - 1);
 
-	free(head);
+	free(area);
 	return distinct;
 }
 
@@ -124,7 +124,7 @@ static bool is_free_twin(const struct device *ssd, const struct device *origin, 
 	holders = sysfs_related(number, "holders");
 	free(holders.devices);
 	device_from_number(&other, number);
-	if (holders.count || stack_overlap(origin, &other) || device_open(&other, DEVICE_QUIET))
+	if (holders.count || topology_overlap(origin, &other) || device_open(&other, DEVICE_QUIET))
 		return false;
 	twin = !ssd_try_origin(ssd, &other);
 	device_close(&other);
@@ -158,26 +158,26 @@ static const char *doubt_about(const struct device *ssd, const struct gc_super *
 		return "cannot be compared with a damaged log";
 	if (*err)
 		return "does not begin as the origin did";
-	if (!super->epoch || !head_is_distinct(origin))
+	if (!super->epoch || !fingerprint_is_distinct(origin))
 		return "has nothing to know it by";
 	return has_twin(ssd, origin) ? "has a twin with the same content" : NULL;
 }
 
-static int find_by_content(struct pairing *pairing, const struct device *ssd,
+static int find_by_content(struct origin_lookup *lookup, const struct device *ssd,
 			   const struct gc_super *super, struct device *origin)
 {
 	enum gc_error err = GC_OK;
 	const char *doubt = "is not here";
 
-	pairing->absent = access(super->origin_path, F_OK);
-	if (!pairing->absent) {
+	lookup->absent = access(super->origin_path, F_OK);
+	if (!lookup->absent) {
 		if (device_find(origin, super->origin_path) || device_open(origin, 0))
 			return -1;
 		doubt = doubt_about(ssd, super, origin, &err);
 		device_close(origin);
 	}
 	if (err && err != GC_ORIGIN_CHANGED && err != GC_ORIGIN_TOO_SMALL &&
-	    !pairing->log_is_damaged)
+	    !lookup->log_is_damaged)
 		return ssd_explain(ssd, super, err);
 	if (!doubt)
 		return 0;
@@ -187,19 +187,19 @@ static int find_by_content(struct pairing *pairing, const struct device *ssd,
 			text_size(super->origin_sectors * GC_SECTOR_SIZE).text);
 }
 
-int pairing_find_origin(struct pairing *pairing, const struct device *ssd,
-			const struct gc_super *super, struct device *origin)
+int origin_lookup_find(struct origin_lookup *lookup, const struct device *ssd,
+		       const struct gc_super *super, struct device *origin)
 {
 	struct identity wanted = ssd_origin_label(super).identity;
 	int result;
 
 	*origin = (struct device){ .fd = -1 };
-	if (pairing->path)
-		result = check_named(pairing, wanted.text, origin);
+	if (lookup->path)
+		result = check_named(lookup, wanted.text, origin);
 	else if (identity_is_stable(wanted.text))
-		result = find_by_identity(pairing, super, wanted.text, origin);
+		result = find_by_identity(lookup, super, wanted.text, origin);
 	else
-		result = find_by_content(pairing, ssd, super, origin);
+		result = find_by_content(lookup, ssd, super, origin);
 	if (result)
 		return -1;
 	cli_detail("the origin is %s", origin->path);

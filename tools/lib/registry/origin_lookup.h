@@ -5,7 +5,7 @@
 
 #include "cache/ssd.h"
 
-struct pairing {
+struct origin_lookup {
 	const char *path; /* --origin, or NULL */
 	bool accept_other_identity;
 	bool log_is_damaged; /* and the user knows */
@@ -14,9 +14,9 @@ struct pairing {
 };
 
 /* @ssd is open. On success @origin is found, and not open. */
-int pairing_find_origin(struct pairing *pairing, const struct device *ssd,
-			const struct gc_super *super, struct device *origin);
+int origin_lookup_find(struct origin_lookup *lookup, const struct device *ssd,
+		       const struct gc_super *super, struct device *origin);
 /* For a new cache. Fails if writing to one could change the other, and warns of a twin origin. */
-int pairing_check_apart(const struct device *ssd, const struct device *origin);
+int origin_lookup_check_apart(const struct device *ssd, const struct device *origin);
 
 #endif

@@ -252,9 +252,9 @@ static int lock_directory(void)
 
 	TEXT_COPY(copy, origins_path());
 	directory = dirname(copy);
-	if (mkdir(directory, 0755) ? errno != EEXIST : replace_sync_directory(directory))
+	if (mkdir(directory, 0755) ? errno != EEXIST : atomic_file_sync_directory(directory))
 		return -1;
-	lock = replace_open_directory(origins_path());
+	lock = atomic_file_open_directory(origins_path());
 	if (lock >= 0 && flock(lock, LOCK_EX)) {
 		close(lock);
 		return -1;
@@ -283,12 +283,12 @@ int origins_edit(struct origins *origins)
 
 int origins_write(const struct origins *origins)
 {
-	struct replacement file;
+	struct atomic_file file;
 
-	if (replace_begin(&file, origins_path()))
+	if (atomic_file_begin(&file, origins_path()))
 		return cannot_write();
 	origins_print(origins, file.stream);
-	return replace_commit(&file) ? cannot_write() : 0;
+	return atomic_file_commit(&file) ? cannot_write() : 0;
 }
 
 void origins_close(struct origins *origins)

@@ -207,32 +207,32 @@ static void drop(struct origins *origins, struct origin_record *record)
 }
 
 /* Returns the flags that the released records had. No cache loses its record while it runs. */
-static unsigned int release_rivals(struct origins *origins, const struct origin_record *record,
-				   const struct device *origin, const u8 *erased)
+static unsigned int release_conflicting(struct origins *origins, const struct origin_record *record,
+					const struct device *origin, const u8 *erased)
 {
 	unsigned int flags = 0;
 
 	for (size_t i = origins->count; i--;) {
-		struct origin_record *rival = &origins->records[i];
-		bool gone = erased && !memcmp(rival->uuid, erased, GC_UUID_SIZE);
-		bool claims = records_claim(rival, record->name, origin->number);
+		struct origin_record *other = &origins->records[i];
+		bool gone = erased && !memcmp(other->uuid, erased, GC_UUID_SIZE);
+		bool claims = records_claim(other, record->name, origin->number);
 		struct volume volume;
 
-		if (!memcmp(rival->uuid, record->uuid, GC_UUID_SIZE) || !(claims || gone) ||
-		    records_cache_runs(rival->uuid, &volume))
+		if (!memcmp(other->uuid, record->uuid, GC_UUID_SIZE) || !(claims || gone) ||
+		    records_cache_runs(other->uuid, &volume))
 			continue;
 		if (claims) {
-			flags |= rival->flags;
+			flags |= other->flags;
 			/* Detaching takes the retired mark off once it has erased the SSD. */
-			gone |= (rival->flags & ORIGIN_WITHOUT_SSD) == ORIGIN_DETACHED;
-			rival->flags |= ORIGIN_RELEASED;
-			pinlist_forget(rival->uuid);
-		} else if (rival->flags & ORIGIN_WITHOUT_SSD && !(rival->flags & ORIGIN_RELEASED)) {
+			gone |= (other->flags & ORIGIN_WITHOUT_SSD) == ORIGIN_DETACHED;
+			other->flags |= ORIGIN_RELEASED;
+			pinlist_forget(other->uuid);
+		} else if (other->flags & ORIGIN_WITHOUT_SSD && !(other->flags & ORIGIN_RELEASED)) {
 			/* Another volume runs without this SSD, and must come up again. */
 			gone = false;
 		}
 		if (gone)
-			drop(origins, rival);
+			drop(origins, other);
 	}
 	return flags;
 }
@@ -290,7 +290,7 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	if (listed && is_up_to_date(&old, &record))
 		return 0;
 	result = origins_edit(&origins);
-	replaced = release_rivals(&origins, &record, origin, erased);
+	replaced = release_conflicting(&origins, &record, origin, erased);
 	origins_put(&origins, &record);
 	result = save(&origins, result);
 	if (replaced & MAY_BOOT_BARE && (result || !record_is_lasting_enough(super)))
@@ -346,7 +346,7 @@ static int open_home(void)
 
 	if (!realpath(origins_path(), path))
 		TEXT_COPY(path, origins_path());
-	while ((fd = replace_open_directory(path)) < 0 && (slash = strrchr(path, '/')))
+	while ((fd = atomic_file_open_directory(path)) < 0 && (slash = strrchr(path, '/')))
 		*slash = '\0';
 	return fd;
 }
@@ -354,7 +354,7 @@ static int open_home(void)
 bool records_lie_on(dev_t volume)
 {
 	int fd = open_home();
-	bool on = fd >= 0 && stack_holds_file(fd, volume);
+	bool on = fd >= 0 && topology_holds_file(fd, volume);
 
 	if (fd >= 0)
 		close(fd);

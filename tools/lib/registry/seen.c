@@ -77,7 +77,7 @@ static bool log_has_reached(struct gc_log_reader *reader, const struct note *not
 		return !note->page || hash_of(&page) == note->page;
 	if (page.unreadable || reader->super->log_durable >= note->sequence)
 		return true;
-	/* A page that is missing before others is damage, which has a refusal of its own. */
+	/* A page that is missing before others is damage, which has an error of its own. */
 	for (u32 i = 0; i < PAGES_PAST_DAMAGE && !page.data; i++)
 		gc_log_read(reader, note->sequence + i, &page);
 	return page.data;
@@ -156,9 +156,10 @@ static int lock_notes(const u8 *uuid)
 	struct note_path directory = path_of(NULL);
 	int lock;
 
-	if (mkdir(directory.text, 0755) ? errno != EEXIST : replace_sync_directory(directory.text))
+	if (mkdir(directory.text, 0755) ? errno != EEXIST :
+					  atomic_file_sync_directory(directory.text))
 		return -1;
-	lock = replace_open_directory(path_of(uuid).text);
+	lock = atomic_file_open_directory(path_of(uuid).text);
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
 	return lock;
@@ -167,7 +168,7 @@ static int lock_notes(const u8 *uuid)
 static int advance(const u8 *uuid, struct note note)
 {
 	struct note old = read_note(uuid);
-	struct replacement file;
+	struct atomic_file file;
 
 	if (note.erased) {
 		note = old;
@@ -175,11 +176,11 @@ static int advance(const u8 *uuid, struct note note)
 	} else if (note.epoch <= old.epoch && note.sequence <= old.sequence) {
 		return 0;
 	}
-	if (replace_begin(&file, path_of(uuid).text))
+	if (atomic_file_begin(&file, path_of(uuid).text))
 		return -1;
 	fprintf(file.stream, NOTE_FORMAT "\n", note.epoch ?: old.epoch, note.sequence, note.page,
 		(u64)time(NULL), note.erased);
-	return replace_commit(&file);
+	return atomic_file_commit(&file);
 }
 
 static int write_note(const u8 *uuid, struct note note)

@@ -143,7 +143,7 @@ static void add_thin(struct snapshots *snapshots, dev_t layer)
 
 struct snapshots snapshots_of(dev_t device)
 {
-	struct device_list layers = layers_beneath(device);
+	struct device_list layers = layers_below(device);
 	struct snapshots snapshots = {};
 
 	for (size_t i = 0; i < layers.count; i++) {
@@ -190,18 +190,18 @@ int snapshots_record_whole(const struct snapshots *before, const struct snapshot
 			   const char *name)
 {
 	struct pinlist_name path = list_name(name);
-	struct replacement file;
+	struct atomic_file file;
 	struct snapshots whole;
 
 	if (!after->count)
 		return 0;
 	mkdir(pinlist_root, 0755);
-	if (replace_begin(&file, path.text))
+	if (atomic_file_begin(&file, path.text))
 		return cli_fail("cannot write %s: %m", path.text);
 	whole = read_whole(name);
 	for (size_t i = 0; i < after->count; i++)
 		if (!includes(before, after->list[i].id) || includes(&whole, after->list[i].id))
 			fprintf(file.stream, "%s\n", after->list[i].id);
 	free(whole.list);
-	return replace_commit(&file) ? cli_fail("cannot write %s: %m", path.text) : 0;
+	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", path.text) : 0;
 }

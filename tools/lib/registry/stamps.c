@@ -192,7 +192,7 @@ enum pin_state stamps_check(const struct volume *volume, const char *path, doubl
 	if (!volume->info.open_count)
 		return PIN_UNMOUNTED;
 	found = look_up(path, &top);
-	if (!stack_contains(makedev(top.stx_dev_major, top.stx_dev_minor), volume->info.number))
+	if (!topology_contains(makedev(top.stx_dev_major, top.stx_dev_minor), volume->info.number))
 		return PIN_UNMOUNTED;
 	if (!found)
 		return PIN_MISSING;

@@ -11,7 +11,7 @@
 #include "util/cli.h"
 #include "util/text.h"
 
-int replace_open_directory(const char *path)
+int atomic_file_open_directory(const char *path)
 {
 	char copy[PATH_MAX];
 
@@ -19,9 +19,9 @@ int replace_open_directory(const char *path)
 	return open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-int replace_sync_directory(const char *path)
+int atomic_file_sync_directory(const char *path)
 {
-	int directory = replace_open_directory(path);
+	int directory = atomic_file_open_directory(path);
 	int result;
 
 	if (directory < 0)
@@ -31,7 +31,7 @@ int replace_sync_directory(const char *path)
 	return result;
 }
 
-int replace_begin(struct replacement *replacement, const char *path)
+int atomic_file_begin(struct atomic_file *file, const char *path)
 {
 	struct stat old;
 	int fd;
@@ -41,37 +41,36 @@ int replace_begin(struct replacement *replacement, const char *path)
 		errno = S_ISDIR(old.st_mode) ? EISDIR : EINVAL;
 		return -1;
 	}
-	if (!realpath(path, replacement->path) && !TEXT_COPY(replacement->path, path)) {
+	if (!realpath(path, file->path) && !TEXT_COPY(file->path, path)) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
-	snprintf(replacement->temporary, sizeof(replacement->temporary), "%s.XXXXXX",
-		 replacement->path);
-	fd = mkostemp(replacement->temporary, O_CLOEXEC);
+	snprintf(file->temporary, sizeof(file->temporary), "%s.XXXXXX", file->path);
+	fd = mkostemp(file->temporary, O_CLOEXEC);
 	if (fd < 0)
 		return -1;
-	replacement->stream = cli_allocated(fdopen(fd, "w"));
+	file->stream = cli_allocated(fdopen(fd, "w"));
 	return 0;
 }
 
-void replace_abandon(struct replacement *replacement)
+void atomic_file_abort(struct atomic_file *file)
 {
 	int error = errno;
 
-	fclose(replacement->stream);
-	unlink(replacement->temporary);
+	fclose(file->stream);
+	unlink(file->temporary);
 	errno = error;
 }
 
-int replace_commit(struct replacement *replacement)
+int atomic_file_commit(struct atomic_file *file)
 {
-	FILE *stream = replacement->stream;
+	FILE *stream = file->stream;
 
 	if (fflush(stream) || ferror(stream) || fchmod(fileno(stream), 0644) ||
-	    fsync(fileno(stream)) || rename(replacement->temporary, replacement->path)) {
-		replace_abandon(replacement);
+	    fsync(fileno(stream)) || rename(file->temporary, file->path)) {
+		atomic_file_abort(file);
 		return -1;
 	}
 	fclose(stream);
-	return replace_sync_directory(replacement->path);
+	return atomic_file_sync_directory(file->path);
 }

@@ -6,20 +6,20 @@
 #include <limits.h>
 #include <stdio.h>
 
-struct replacement {
+struct atomic_file {
 	FILE *stream;
 	char path[PATH_MAX];
 	char temporary[PATH_MAX + 16];
 };
 
 /* These print nothing, and return 0, or -1 with errno. The new file is readable by all. */
-int replace_begin(struct replacement *replacement, const char *path);
+int atomic_file_begin(struct atomic_file *file, const char *path);
 /* Durable when it succeeds. Either way the stream is closed and no temporary file is left. */
-int replace_commit(struct replacement *replacement);
-void replace_abandon(struct replacement *replacement);
+int atomic_file_commit(struct atomic_file *file);
+void atomic_file_abort(struct atomic_file *file);
 
 /* Opens the directory that holds @path, or returns -1 with errno. */
-int replace_open_directory(const char *path);
-int replace_sync_directory(const char *path);
+int atomic_file_open_directory(const char *path);
+int atomic_file_sync_directory(const char *path);
 
 #endif

@@ -6,7 +6,7 @@
 #include "util/cli.h"
 #include "util/text.h"
 
-struct json_object *report_new_text(const char *text)
+struct json_object *json_new_text(const char *text)
 {
 	struct json_object *string;
 	char *copy;
@@ -20,17 +20,17 @@ struct json_object *report_new_text(const char *text)
 	return string;
 }
 
-void report_text(struct json_object *object, const char *key, const char *text)
+void json_add_text(struct json_object *object, const char *key, const char *text)
 {
-	json_object_object_add(object, key, report_new_text(text));
+	json_object_object_add(object, key, json_new_text(text));
 }
 
-void report_number(struct json_object *object, const char *key, uint64_t number)
+void json_add_number(struct json_object *object, const char *key, uint64_t number)
 {
 	json_object_object_add(object, key, json_object_new_uint64(number));
 }
 
-void report_real(struct json_object *object, const char *key, double number, int decimals)
+void json_add_real(struct json_object *object, const char *key, double number, int decimals)
 {
 	char text[64];
 
@@ -39,18 +39,18 @@ void report_real(struct json_object *object, const char *key, double number, int
 			       isfinite(number) ? json_object_new_double_s(number, text) : NULL);
 }
 
-void report_flag(struct json_object *object, const char *key, bool flag)
+void json_add_flag(struct json_object *object, const char *key, bool flag)
 {
 	json_object_object_add(object, key, json_object_new_boolean(flag));
 }
 
-void report_settings(struct json_object *object, const struct gc_settings *settings)
+void json_add_settings(struct json_object *object, const struct gc_settings *settings)
 {
 	for (int i = GC_SET_MODE + 1; i < GC_SETTING_COUNT; i++)
-		report_number(object, gc_setting_info[i].name, settings->value[i]);
+		json_add_number(object, gc_setting_info[i].name, settings->value[i]);
 }
 
-void report_print(FILE *out, struct json_object *root, bool one_line)
+void json_write(FILE *out, struct json_object *root, bool one_line)
 {
 	int flags = one_line ? 0 : JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
 

@@ -8,15 +8,15 @@
 #include "format/settings.h"
 
 /* Bytes that are not UTF-8 become '?', and NULL becomes null. */
-struct json_object *report_new_text(const char *text);
-void report_text(struct json_object *object, const char *key, const char *text);
-void report_number(struct json_object *object, const char *key, uint64_t number);
+struct json_object *json_new_text(const char *text);
+void json_add_text(struct json_object *object, const char *key, const char *text);
+void json_add_number(struct json_object *object, const char *key, uint64_t number);
 /* NAN becomes null. */
-void report_real(struct json_object *object, const char *key, double number, int decimals);
-void report_flag(struct json_object *object, const char *key, bool flag);
+void json_add_real(struct json_object *object, const char *key, double number, int decimals);
+void json_add_flag(struct json_object *object, const char *key, bool flag);
 /* All but the mode. */
-void report_settings(struct json_object *object, const struct gc_settings *settings);
+void json_add_settings(struct json_object *object, const struct gc_settings *settings);
 /* Prints @root and frees it. */
-void report_print(FILE *out, struct json_object *root, bool one_line);
+void json_write(FILE *out, struct json_object *root, bool one_line);
 
 #endif

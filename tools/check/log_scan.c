@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules are those of docs/reference/format.md, but a page that breaks one is only left out. */
-#include "remains.h"
+#include "log_scan.h"
 
 static bool extent_is_valid(const struct gc_super *super, const struct gc_record *record)
 {
@@ -44,8 +44,8 @@ static bool header_is_valid(const struct gc_super *super, const struct gc_page_h
 	       header->checkpoint_cursor <= GC_FINGERPRINT_SECTORS + super->layout.extents;
 }
 
-int remains_decode(const struct gc_super *super, const struct gc_log_page *page,
-		   struct gc_record *records)
+int log_scan_decode(const struct gc_super *super, const struct gc_log_page *page,
+		    struct gc_record *records)
 {
 	const u8 *at;
 	int count = 0;
@@ -72,10 +72,10 @@ static bool same_commit(const struct gc_page_header *a, const struct gc_page_hea
 	       a->epoch == b->epoch;
 }
 
-static void leave_out(struct remains *remains, u64 from, u64 to)
+static void leave_out(struct log_scan *scan, u64 from, u64 to)
 {
-	for (u64 at = max_t(u64, from, remains->first); at < to; at++)
-		remains->usable[at - remains->first] = false;
+	for (u64 at = max_t(u64, from, scan->first); at < to; at++)
+		scan->usable[at - scan->first] = false;
 }
 
 /* The last two commits that have a usable page, each by the header of one. */
@@ -85,7 +85,7 @@ struct ending {
 };
 
 /* Where a write of the log was lost, a page of a torn commit that it replaced can show through. */
-static void take_page(struct remains *remains, struct ending *ending,
+static void take_page(struct log_scan *scan, struct ending *ending,
 		      const struct gc_page_header *header)
 {
 	struct gc_page_header *last = &ending->last;
@@ -94,85 +94,85 @@ static void take_page(struct remains *remains, struct ending *ending,
 		return;
 	if (!same_commit(header, last)) {
 		if (header->commit_start < end_of(last))
-			leave_out(remains, last->commit_start, header->sequence);
+			leave_out(scan, last->commit_start, header->sequence);
 		ending->before = *last;
 	}
 	*last = *header;
-	remains->usable[header->sequence - remains->first] = true;
+	scan->usable[header->sequence - scan->first] = true;
 }
 
-static struct ending scan(struct remains *remains, u64 limit)
+static struct ending find_ending(struct log_scan *scan, u64 limit)
 {
-	const struct gc_super *super = remains->reader->super;
-	struct gc_record records[REMAINS_PAGE_RECORDS];
+	const struct gc_super *super = scan->reader->super;
+	struct gc_record records[LOG_SCAN_PAGE_RECORDS];
 	struct ending ending = {};
 	struct gc_log_page page;
 
-	for (u64 at = remains->first; at < limit; at++) {
-		gc_log_read(remains->reader, at, &page);
-		if (remains_decode(super, &page, records) >= 0)
-			take_page(remains, &ending, &page.header);
+	for (u64 at = scan->first; at < limit; at++) {
+		gc_log_read(scan->reader, at, &page);
+		if (log_scan_decode(super, &page, records) >= 0)
+			take_page(scan, &ending, &page.header);
 		/* Even a page that makes no sense shows that the log went on so far. */
 		if (page.data)
 			ending.vouched = max_t(
 				u64, ending.vouched,
-				remains_have(remains, at) ? page.header.commit_start : at + 1);
+				log_scan_has_page(scan, at) ? page.header.commit_start : at + 1);
 	}
 	return ending;
 }
 
 /* False if the data is not what was hashed. */
-static bool verify(struct remains *remains, const struct gc_record *record, void **blocks)
+static bool verify(struct log_scan *scan, const struct gc_record *record, void **blocks)
 {
-	const struct gc_super *super = remains->reader->super;
+	const struct gc_super *super = scan->reader->super;
 	u64 start = super->layout.area[GC_AREA_DATA].start + record->data.ssd;
 
-	if (!gc_io_sync(remains->reader->disks,
+	if (!gc_io_sync(scan->reader->disks,
 			gc_block_io(GC_SSD, GC_READ, start, record->data.blocks, blocks)))
 		return gc_hash_data(super->uuid, blocks, record->data.blocks) == record->data.hash;
-	if (remains->unverified_count == GC_HASHED_RUNS)
+	if (scan->unverified_count == GC_HASHED_RUNS)
 		return false;
-	remains->unverified[remains->unverified_count].ssd = record->data.ssd;
-	remains->unverified[remains->unverified_count++].blocks = record->data.blocks;
+	scan->unverified[scan->unverified_count].ssd = record->data.ssd;
+	scan->unverified[scan->unverified_count++].blocks = record->data.blocks;
 	return true;
 }
 
-static bool data_has_arrived(struct remains *remains, const struct gc_page_header *commit,
+static bool data_has_arrived(struct log_scan *scan, const struct gc_page_header *commit,
 			     void **blocks)
 {
-	struct gc_record records[REMAINS_PAGE_RECORDS];
+	struct gc_record records[LOG_SCAN_PAGE_RECORDS];
 	struct gc_log_page page;
 	bool arrived = true;
 
 	for (u64 at = commit->commit_start; at < end_of(commit) && arrived; at++) {
 		int count;
 
-		gc_log_read(remains->reader, at, &page);
-		count = remains_decode(remains->reader->super, &page, records);
+		gc_log_read(scan->reader, at, &page);
+		count = log_scan_decode(scan->reader->super, &page, records);
 		for (int i = 0; i < count && arrived; i++)
 			arrived = records[i].type != GC_RECORD_DATA_HASH ||
-				  verify(remains, &records[i], blocks);
+				  verify(scan, &records[i], blocks);
 	}
 	if (!arrived)
-		remains->unverified_count = 0;
+		scan->unverified_count = 0;
 	return arrived;
 }
 
-static bool is_whole(const struct remains *remains, const struct gc_page_header *commit, u64 limit)
+static bool is_whole(const struct log_scan *scan, const struct gc_page_header *commit, u64 limit)
 {
 	for (u64 at = commit->commit_start; at < end_of(commit); at++)
-		if (at < remains->first || at >= limit || !remains_have(remains, at))
+		if (at < scan->first || at >= limit || !log_scan_has_page(scan, at))
 			return false;
 	return true;
 }
 
 /* Pages that cannot be read may be of commits that were acknowledged. */
-static u64 pass_unreadable(struct remains *remains, u64 end, u64 limit)
+static u64 pass_unreadable(struct log_scan *scan, u64 end, u64 limit)
 {
 	struct gc_log_page page;
 
 	for (u64 at = end; at < limit; at++) {
-		gc_log_read(remains->reader, at, &page);
+		gc_log_read(scan->reader, at, &page);
 		if (page.unreadable)
 			end = at + 1;
 		else if (!page.data)
@@ -181,27 +181,27 @@ static u64 pass_unreadable(struct remains *remains, u64 end, u64 limit)
 	return end;
 }
 
-static void find_end(struct remains *remains, const struct ending *ending, u64 limit, void **blocks)
+static void find_end(struct log_scan *scan, const struct ending *ending, u64 limit, void **blocks)
 {
-	const struct gc_super *super = remains->reader->super;
+	const struct gc_super *super = scan->reader->super;
 	const struct gc_page_header *last = &ending->last, *before = &ending->before;
 	u64 end = min_t(u64, limit, max_t(u64, ending->vouched, super->log_durable));
 
 	if (last->commit_pages && last->commit_start == end) {
-		if (is_whole(remains, last, limit) && data_has_arrived(remains, last, blocks)) {
+		if (is_whole(scan, last, limit) && data_has_arrived(scan, last, blocks)) {
 			end = end_of(last);
 		} else if (end > super->log_durable && before->epoch != super->epoch &&
-			   end_of(before) == end && is_whole(remains, before, limit) &&
-			   !data_has_arrived(remains, before, blocks)) {
+			   end_of(before) == end && is_whole(scan, before, limit) &&
+			   !data_has_arrived(scan, before, blocks)) {
 			/* A later epoch's torn commit does not vouch for data. */
 			end = before->commit_start;
 		}
 	}
-	leave_out(remains, end, limit);
-	remains->end = pass_unreadable(remains, end, limit);
+	leave_out(scan, end, limit);
+	scan->end = pass_unreadable(scan, end, limit);
 }
 
-bool remains_find(struct remains *remains, struct gc_disks *disks, const struct gc_super *super)
+bool log_scan_run(struct log_scan *scan, struct gc_disks *disks, const struct gc_super *super)
 {
 	u64 ring = gc_log_pages(super), limit = super->log_tail + ring;
 	void *blocks[GC_HASHED_BLOCKS] = {};
@@ -209,25 +209,24 @@ bool remains_find(struct remains *remains, struct gc_disks *disks, const struct 
 
 	if (super->flags & GC_SUPER_STOPPED)
 		limit = min_t(u64, limit, super->log_durable);
-	*remains = (struct remains){
+	*scan = (struct log_scan){
 		.reader = gc_log_reader_new(disks, super),
 		.first = super->log_tail > ring ? super->log_tail - ring : 1,
 		.usable = calloc(2 * ring, sizeof(bool)),
 	};
-	has_memory =
-		remains->reader && remains->usable && gc_blocks_alloc(blocks, GC_HASHED_BLOCKS);
+	has_memory = scan->reader && scan->usable && gc_blocks_alloc(blocks, GC_HASHED_BLOCKS);
 	if (has_memory) {
-		struct ending ending = scan(remains, limit);
+		struct ending ending = find_ending(scan, limit);
 
-		find_end(remains, &ending, limit, blocks);
+		find_end(scan, &ending, limit, blocks);
 	}
 	gc_blocks_free(blocks, GC_HASHED_BLOCKS);
 	return has_memory;
 }
 
-void remains_free(struct remains *remains)
+void log_scan_free(struct log_scan *scan)
 {
-	if (remains->reader)
-		gc_log_reader_free(remains->reader);
-	free(remains->usable);
+	if (scan->reader)
+		gc_log_reader_free(scan->reader);
+	free(scan->usable);
 }

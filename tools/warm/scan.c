@@ -20,7 +20,7 @@ struct collector {
 	pthread_mutex_t lock;
 };
 
-struct survey {
+struct scan {
 	struct tree *tree;
 	struct collector collector;
 	struct blockset ancestors; /* by inode number */
@@ -64,38 +64,38 @@ static void fetch_directory(const struct mounted *mounted, int fd, const struct 
 
 static int visit(void *context, int fd, const struct stat *status)
 {
-	struct survey *survey = context;
+	struct scan *scan = context;
 
-	if (!tree_is_mapped(survey->tree)) {
+	if (!tree_is_mapped(scan->tree)) {
 		if (S_ISREG(status->st_mode))
-			survey->file_bytes += MIN(status->st_size, status->st_blocks * S_BLKSIZE);
+			scan->file_bytes += MIN(status->st_size, status->st_blocks * S_BLKSIZE);
 		return 0;
 	}
-	if (survey->stamps && fd >= 0 &&
-	    (S_ISDIR(status->st_mode) || survey->stamped_files++ < STAMPS_MAX_FILES))
-		stamps_print(survey->stamps, survey->tree->path, fd);
-	if (survey->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)
-		fetch_directory(survey->tree->mounted, fd, status);
-	return map(&survey->collector, fd, status);
+	if (scan->stamps && fd >= 0 &&
+	    (S_ISDIR(status->st_mode) || scan->stamped_files++ < STAMPS_MAX_FILES))
+		stamps_print(scan->stamps, scan->tree->path, fd);
+	if (scan->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)
+		fetch_directory(scan->tree->mounted, fd, status);
+	return map(&scan->collector, fd, status);
 }
 
 static void show_count(void *context)
 {
-	struct survey *survey = context;
+	struct scan *scan = context;
 
 	/* The cursor stays at the start, so that a warning takes the line's place. */
-	fprintf(stderr, "\033[KFound %" PRIu64 " files\r", (uint64_t)survey->tree->counts.files);
-	survey->shown = true;
+	fprintf(stderr, "\033[KFound %" PRIu64 " files\r", (uint64_t)scan->tree->counts.files);
+	scan->shown = true;
 }
 
-static bool is_new_ancestor(struct survey *survey, ino_t inode)
+static bool is_new_ancestor(struct scan *scan, ino_t inode)
 {
 	bool new;
 
-	pthread_mutex_lock(&survey->collector.lock);
-	new = !blockset_has(&survey->ancestors, inode);
-	blockset_add(&survey->ancestors, inode, inode + 1);
-	pthread_mutex_unlock(&survey->collector.lock);
+	pthread_mutex_lock(&scan->collector.lock);
+	new = !blockset_has(&scan->ancestors, inode);
+	blockset_add(&scan->ancestors, inode, inode + 1);
+	pthread_mutex_unlock(&scan->collector.lock);
 	return new;
 }
 
@@ -103,7 +103,7 @@ static bool is_new_ancestor(struct survey *survey, ino_t inode)
 static void map_ancestors(void *context, const char *start)
 {
 	char *copy = cli_allocated(strdup(start)), *path = copy;
-	struct survey *survey = context;
+	struct scan *scan = context;
 	bool more = true;
 
 	while (more && strcmp(path, "/")) {
@@ -113,19 +113,19 @@ static void map_ancestors(void *context, const char *start)
 		path = dirname(path);
 		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		more = fd >= 0 && !fstat(fd, &status) &&
-		       status.st_dev == survey->tree->mounted->device &&
-		       is_new_ancestor(survey, status.st_ino);
+		       status.st_dev == scan->tree->mounted->device &&
+		       is_new_ancestor(scan, status.st_ino);
 		if (more)
-			map(&survey->collector, fd, &status);
+			map(&scan->collector, fd, &status);
 		if (fd >= 0)
 			close(fd);
 	}
 	free(copy);
 }
 
-int tree_survey(struct tree *tree, bool warming)
+int tree_scan(struct tree *tree, bool warming)
 {
-	struct survey survey = {
+	struct scan scan = {
 		.tree = tree,
 		.collector = { tree->mounted, &tree->blocks, 0, PTHREAD_MUTEX_INITIALIZER },
 		.warming = warming,
@@ -134,23 +134,23 @@ int tree_survey(struct tree *tree, bool warming)
 		.visit = visit,
 		.followed = tree_is_mapped(tree) ? map_ancestors : NULL,
 		.tick = isatty(STDERR_FILENO) ? show_count : NULL,
-		.context = &survey,
+		.context = &scan,
 	};
 	size_t stamps_bytes;
 
 	if (tree->stamped)
-		survey.stamps = cli_allocated(open_memstream(&tree->stamps, &stamps_bytes));
+		scan.stamps = cli_allocated(open_memstream(&tree->stamps, &stamps_bytes));
 	walk_tree(tree->path, &visitor, &tree->counts);
-	if (survey.stamps && (ferror(survey.stamps) | fclose(survey.stamps)))
+	if (scan.stamps && (ferror(scan.stamps) | fclose(scan.stamps)))
 		return cli_fail("out of memory");
-	if (survey.shown)
+	if (scan.shown)
 		fputs("\033[K", stderr);
 	if (tree_is_mapped(tree))
-		map_ancestors(&survey, tree->path);
-	blockset_clear(&survey.ancestors);
-	if (survey.collector.elsewhere)
+		map_ancestors(&scan, tree->path);
+	blockset_clear(&scan.ancestors);
+	if (scan.collector.elsewhere)
 		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
 			 tree->path, tree->mounted->volume.info.name);
-	tree->residency.total = survey.file_bytes + blockset_blocks(&tree->blocks) * GC_BLOCK_SIZE;
+	tree->residency.total = scan.file_bytes + blockset_blocks(&tree->blocks) * GC_BLOCK_SIZE;
 	return cli_interrupted() ? -1 : 0;
 }

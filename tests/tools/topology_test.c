@@ -27,11 +27,11 @@ static dev_t put(unsigned int minor, const char *attribute, const char *value)
 
 static void fabrics_are_networked(void **state)
 {
-	assert_false(stack_networked(put(1, "device/transport", "pcie")));
-	assert_true(stack_networked(put(2, "device/transport", "tcp")));
-	assert_false(stack_networked(put(3, "device/nvme0/transport", "pcie")));
-	assert_true(stack_networked(put(4, "device/nvme12/transport", "rdma")));
-	assert_true(stack_networked(put(5, "slaves/nvme12n1/dev", "60:4")));
+	assert_false(topology_networked(put(1, "device/transport", "pcie")));
+	assert_true(topology_networked(put(2, "device/transport", "tcp")));
+	assert_false(topology_networked(put(3, "device/nvme0/transport", "pcie")));
+	assert_true(topology_networked(put(4, "device/nvme12/transport", "rdma")));
+	assert_true(topology_networked(put(5, "slaves/nvme12n1/dev", "60:4")));
 }
 
 static void a_partition_is_located_and_a_member_is_not(void **state)
@@ -44,12 +44,12 @@ static void a_partition_is_located_and_a_member_is_not(void **state)
 	put(11, "start", "2048");
 	put(11, "size", "4096");
 	put(12, "size", "9000");
-	assert_true(stack_locate(part, disk, &sector));
+	assert_true(topology_locate(part, disk, &sector));
 	assert_int_equal(sector, 2048);
-	assert_true(stack_locate(disk, disk, &sector));
+	assert_true(topology_locate(disk, disk, &sector));
 	assert_int_equal(sector, 0);
-	assert_false(stack_locate(disk, part, &sector));
-	assert_false(stack_locate(array, disk, &sector));
+	assert_false(topology_locate(disk, part, &sector));
+	assert_false(topology_locate(array, disk, &sector));
 }
 
 int main(void)
