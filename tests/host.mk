@@ -25,12 +25,8 @@ RACE_SOURCES := tests/locking/race_test.c $(HARNESS_SOURCES)
 HOLD_SOURCES := tests/locking/hold_test.c $(HARNESS_SOURCES)
 UNIT_LIBS := -lcmocka -lz -pthread
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
-<<<<<<< HEAD
 	$(addprefix tools/lib/,registry/origins.c util/atomic_file.c util/cli.c util/text.c)
-=======
-	$(addprefix tools/lib/,cli.c origins.c replace.c text.c)
 LOCKING_TESTS := $(HOST)/racing/race $(HOST)/counted/hold
->>>>>>> d37c853 (Assert the lock wherever it is needed, and test the lockless hit under TSan)
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 host_objects = $(patsubst %.c,$(HOST)/$1/%.o,$2)
