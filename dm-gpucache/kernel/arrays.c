@@ -4,14 +4,16 @@
 #include "arrays.h"
 
 #define RESCAN_SECONDS 5
-/* A start takes as long as the array's slowest I/O. After this long, mdadm has died on the way. */
-#define START_LIMIT_MS 30000
+/* A start takes as long as the array's slowest I/O. After this long, there was none. */
+#define START_LIMIT_MS 5000
 
 static void replace_topology(struct gc_arrays *arrays, enum gc_dev dev, struct gc_topology *found)
 {
 	struct gc_topology *topology = &arrays->under[dev];
 	LIST_HEAD(old);
 
+	/* Only the old files know of a change from before the new ones were opened. */
+	gc_arrays_are_steady(arrays);
 	mutex_lock(&arrays->lock);
 	list_splice_init(&topology->arrays, &old);
 	list_splice_init(&found->arrays, &topology->arrays);
@@ -113,20 +115,24 @@ void gc_arrays_update_stripe(struct gc_arrays *arrays)
 
 bool gc_arrays_are_steady(struct gc_arrays *arrays)
 {
-	u64 now = gc_env_now_ms(), shape = 0;
-	bool starting = false;
-	const struct gc_md *md;
+	u64 shape = 0;
+	struct gc_md *md;
+	bool steady;
 
 	mutex_lock(&arrays->lock);
-	for (int dev = 0; dev < GC_DEV_COUNT; dev++)
-		list_for_each_entry(md, &arrays->under[dev].arrays, link)
-			starting |= gc_md_hash_shape(md, &shape);
+	for (int dev = 0; dev < GC_DEV_COUNT; dev++) {
+		list_for_each_entry(md, &arrays->under[dev].arrays, link) {
+			if (gc_md_may_be_starting(md))
+				arrays->unsure_until_ms = gc_env_now_ms() + START_LIMIT_MS;
+			shape = gc_md_hash_shape(md, shape);
+		}
+	}
 	if (shape != arrays->shape) {
 		arrays->shape = shape;
-		arrays->changed_ms = now;
+		arrays->unsure_until_ms = 0;
 		WRITE_ONCE(arrays->shape_changes, arrays->shape_changes + 1);
 	}
-	starting &= now < arrays->changed_ms + START_LIMIT_MS;
+	steady = gc_env_now_ms() >= arrays->unsure_until_ms;
 	mutex_unlock(&arrays->lock);
-	return !starting;
+	return steady;
 }

@@ -22,7 +22,7 @@ struct gc_arrays {
 	struct mutex lock; /* never held across an allocation, since I/O waits for it */
 	struct gc_topology under[GC_DEV_COUNT];
 	u64 shape; /* a hash */
-	u64 changed_ms;
+	u64 unsure_until_ms;
 };
 
 void gc_arrays_init(struct gc_arrays *arrays, struct gc_disks *disks,
@@ -34,8 +34,8 @@ int gc_arrays_scan(struct gc_arrays *arrays);
 /* Brings the disks' stripe up to date. */
 void gc_arrays_update_stripe(struct gc_arrays *arrays);
 /*
- * Counts in shape_changes whether any array has prepared, begun or ended a reshape since the last
- * call. Returns false while one is starting, when nothing says yet that a read has gone wrong.
+ * Counts in shape_changes whether any array has begun or ended a reshape since the last
+ * call. Returns false while one may be starting, when nothing says yet that a read has gone wrong.
  */
 bool gc_arrays_are_steady(struct gc_arrays *arrays);
 

@@ -11,8 +11,7 @@ static const char *const file_names[GC_MD_FILE_COUNT] = {
 	[GC_MD_CHUNK_SIZE] = "md/chunk_size",
 	[GC_MD_LAYOUT] = "md/layout",
 	[GC_MD_RESHAPE_POSITION] = "md/reshape_position",
-	[GC_MD_SYNC_MIN] = "md/sync_min",
-	[GC_MD_SYNC_MAX] = "md/sync_max",
+	[GC_MD_SYNC_ACTION] = "md/sync_action",
 	[GC_MD_DEGRADED] = "md/degraded",
 	[GC_MD_CONSISTENCY_POLICY] = "md/consistency_policy",
 };
@@ -29,11 +28,15 @@ static int open_file(struct gc_md *md, const char *folder, enum gc_md_file which
 {
 	struct file *file = gc_sysfs_open(folder, file_names[which]);
 	char value[GC_SYSFS_VALUE_SIZE];
+	int error;
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	md->files[which] = file;
-	return gc_sysfs_read(file, value);
+	error = gc_sysfs_read(file, value);
+	if (which == GC_MD_SYNC_ACTION)
+		md->was_frozen = !strcmp(value, "frozen");
+	return error;
 }
 
 struct gc_md *gc_md_open(const char *folder)
@@ -106,25 +109,30 @@ bool gc_md_tolerates_padding(const struct gc_md *md)
 	return says(md, GC_MD_DEGRADED, "0") && !says(md, GC_MD_CONSISTENCY_POLICY, "ppl");
 }
 
-/* mdadm gives both limits one value before it starts a reshape, to hold that at its beginning. */
-static bool sync_is_held(const struct gc_md *md)
+/*
+ * mdadm freezes an array before it starts a reshape. md thaws it, switches its geometry, and shows
+ * the reshape only once its I/O has drained. Until then it looks like any array that has gone idle.
+ */
+bool gc_md_may_be_starting(struct gc_md *md)
 {
-	char limit[GC_SYSFS_VALUE_SIZE];
+	struct file *file = md->files[GC_MD_SYNC_ACTION];
+	char action[GC_SYSFS_VALUE_SIZE];
 
-	gc_sysfs_read(md->files[GC_MD_SYNC_MAX], limit);
-	return *limit && strcmp(limit, "max") && says(md, GC_MD_SYNC_MIN, limit);
+	if (!md->was_frozen && !gc_sysfs_has_changed(file))
+		return false;
+	gc_sysfs_read(file, action);
+	md->was_frozen = !strcmp(action, "frozen");
+	return !strcmp(action, "idle") && parity_disks(md);
 }
 
-bool gc_md_hash_shape(const struct gc_md *md, u64 *hash)
+u64 gc_md_hash_shape(const struct gc_md *md, u64 hash)
 {
-	/* In this order, since the hold ends only after the reshape shows. */
-	bool held = sync_is_held(md), reshaping = is_reshaping(md);
 	char value[GC_SYSFS_VALUE_SIZE];
 
-	*hash += reshaping ? 2 : held;
+	hash += is_reshaping(md);
 	for (int i = GC_MD_RAID_DISKS; i <= GC_MD_LAYOUT; i++) {
 		gc_sysfs_read(md->files[i], value);
-		*hash = xxh64(value, strlen(value), *hash);
+		hash = xxh64(value, strlen(value), hash);
 	}
-	return held && !reshaping;
+	return hash;
 }

@@ -11,8 +11,7 @@ enum gc_md_file {
 	GC_MD_CHUNK_SIZE,
 	GC_MD_LAYOUT,
 	GC_MD_RESHAPE_POSITION,
-	GC_MD_SYNC_MIN,
-	GC_MD_SYNC_MAX,
+	GC_MD_SYNC_ACTION,
 	GC_MD_DEGRADED,
 	GC_MD_CONSISTENCY_POLICY,
 	GC_MD_FILE_COUNT,
@@ -21,6 +20,7 @@ enum gc_md_file {
 struct gc_md {
 	struct list_head link;
 	struct file *files[GC_MD_FILE_COUNT]; /* NULL for those that its level lacks */
+	bool was_frozen;
 };
 
 /* Returns NULL if the disk in @folder is no array, or ERR_PTR(). */
@@ -33,10 +33,9 @@ u64 gc_md_stripe_bytes(const struct gc_md *md);
 /* Whether writing whole stripes takes no protection from data that would have been left alone. */
 bool gc_md_tolerates_padding(const struct gc_md *md);
 
-/*
- * Mixes into *@hash what changes when a reshape is prepared, begins or ends. Returns whether mdadm
- * is just starting one.
- */
-bool gc_md_hash_shape(const struct gc_md *md, u64 *hash);
+/* Whether, since the last call, it has come to look as it does while a reshape starts. */
+bool gc_md_may_be_starting(struct gc_md *md);
+/* Mixes into @hash what changes when a reshape has begun or ended. */
+u64 gc_md_hash_shape(const struct gc_md *md, u64 hash);
 
 #endif

@@ -157,24 +157,46 @@ test_optimal_size_of_the_members_is_no_stripe() {
 array_reads() { awk '{ print $1 }' "$(md_folder)/stat"; }
 array_has_read() { [ "$(array_reads)" -ge "$1" ]; }
 
-# The state in which mdadm starts a reshape, and md's reads cannot be trusted.
+sync_action() { echo "$1" >"$(md_folder)/md/sync_action"; }
+
+# Between mdadm's freeze and the reshape, md shows "idle", and its reads cannot be trusted.
 test_read_that_meets_the_start_of_a_reshape_is_repeated() {
-	local reads
+	local reads reader thawer
 	test_array 16M 8M
+	test_disk hdd3 8M
 	blockio write "$origin" flush=1
+	mdadm --quiet "$origin" --add /dev/mapper/hdd3
 	create_cache back --no-watch
 	tell vol set read_around=0
 	reads=$(array_reads)
-	echo 0 >"$(md_folder)/md/sync_max"
+	sync_action frozen
+	echo 4 >"$(md_folder)/md/raid_disks"
+	sync_action idle
+	until [ -e enough ]; do sync_action idle && sleep 0.5; done &
+	thawer=$!
 	blockio check "$vol" at=1M length=64K &
+	reader=$!
 	eventually 20 array_has_read $((reads + 1))
 	sleep 1
 	expect_status fills = 0
-	echo max >"$(md_folder)/md/sync_max"
-	wait $!
+	touch enough
+	wait $thawer
+	sync_action reshape
+	wait $reader
 	expect "$(array_reads)" = $((reads + 2))
 	expect_status disk_read_errors = 0
 	expect_whole
+}
+
+test_reads_go_on_after_a_thaw_without_a_reshape() {
+	test_array 16M 8M
+	blockio write "$origin" flush=1
+	create_cache back --no-watch
+	sync_action frozen
+	blockio check "$vol" at=1M length=64K
+	sync_action idle
+	blockio check "$vol" at=12M length=64K
+	expect_status disk_read_errors = 0
 }
 
 reshape_has_ended() { [ "$(<"$(md_folder)/md/reshape_position")" = none ]; }
