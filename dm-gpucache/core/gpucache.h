@@ -52,8 +52,8 @@ bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error
 
 /* Runs a message of docs/reference/target.md: 0 or -errno, with the answer or reason in @reply. */
 int gc_message(struct gc_cache *cache, unsigned int argc, char **argv, char *reply, size_t size);
-/* Holds back writeback, as before a reboot. */
-void gc_pause_writeback(struct gc_cache *cache, bool paused);
+/* Holds back writeback, as before a reboot. Returns whether it was held back already. */
+bool gc_pause_writeback(struct gc_cache *cache, bool paused);
 
 /* Waits for the batch that a pause has found running. False if it still runs at @deadline_ms. */
 bool gc_await_writeback(struct gc_cache *cache, u64 deadline_ms);

@@ -92,9 +92,8 @@ void gc_event_wait(struct gc_event *event)
 void gc_event_wait_ms(struct gc_event *event, u32 timeout_ms)
 {
 	unplug();
-	/* Interruptible, so that an idle thread adds nothing to the load average. */
-	if (wait_event_interruptible_timeout(event->waiter, READ_ONCE(event->signalled),
-					     msecs_to_jiffies(timeout_ms)) > 0)
+	if (wait_event_idle_timeout(event->waiter, READ_ONCE(event->signalled),
+				    msecs_to_jiffies(timeout_ms)))
 		consume_signal(event);
 }
 

@@ -16,7 +16,7 @@
  */
 static int on_reboot(struct notifier_block *block, unsigned long event, void *unused)
 {
-	gc_volumes_pause_writeback(true);
+	gc_volumes_pause_writeback();
 	if (gc_volumes_exist())
 		msleep(MD_SETTLE_MS);
 	return NOTIFY_DONE;
@@ -26,10 +26,10 @@ static int on_power_event(struct notifier_block *block, unsigned long event, voi
 {
 	switch (event) {
 	case PM_SUSPEND_PREPARE:
-		gc_volumes_pause_writeback(true);
+		gc_volumes_pause_writeback();
 		break;
 	case PM_POST_SUSPEND:
-		gc_volumes_pause_writeback(false);
+		gc_volumes_resume_writeback();
 		break;
 	case PM_HIBERNATION_PREPARE:
 		/*

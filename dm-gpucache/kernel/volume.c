@@ -264,7 +264,7 @@ bool gc_volumes_exist(void)
 	return any;
 }
 
-void gc_volumes_pause_writeback(bool paused)
+void gc_volumes_pause_writeback(void)
 {
 	u64 deadline = gc_env_now_ms() + GC_PAUSE_LIMIT_MS;
 	struct gc_volume *volume;
@@ -272,10 +272,23 @@ void gc_volumes_pause_writeback(bool paused)
 	mutex_lock(&volumes_lock);
 	list_for_each_entry(volume, &volumes, link)
 		if (volume->cache)
-			gc_pause_writeback(volume->cache, paused);
+			volume->paused_for_power = !gc_pause_writeback(volume->cache, true);
 	list_for_each_entry(volume, &volumes, link)
-		if (paused && volume->cache && !gc_await_writeback(volume->cache, deadline))
+		if (volume->cache && !gc_await_writeback(volume->cache, deadline))
 			gc_env_warn(&volume->disks,
 				    "a device does not answer; not waiting for writeback");
+	mutex_unlock(&volumes_lock);
+}
+
+void gc_volumes_resume_writeback(void)
+{
+	struct gc_volume *volume;
+
+	mutex_lock(&volumes_lock);
+	list_for_each_entry(volume, &volumes, link) {
+		if (volume->paused_for_power)
+			gc_pause_writeback(volume->cache, false);
+		volume->paused_for_power = false;
+	}
 	mutex_unlock(&volumes_lock);
 }

@@ -52,6 +52,7 @@ struct gc_volume {
 	struct list_head link;
 	struct mapped_device *md;
 	unsigned int tables;
+	bool paused_for_power;
 	struct gc_report report;
 };
 
@@ -68,7 +69,9 @@ int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_
 void gc_volume_stop(struct gc_volume *volume);
 bool gc_volumes_exist(void);
 /* A pause waits for the batches that are running. */
-void gc_volumes_pause_writeback(bool paused);
+void gc_volumes_pause_writeback(void);
+/* Lifts that pause, but none that a message had asked for. */
+void gc_volumes_resume_writeback(void);
 
 /* io.c */
 int gc_io_init(struct gc_volume *volume);

@@ -16,9 +16,9 @@ bool gc_remap_done(struct gc_cache *cache, struct gc_request *request, int error
 	return gc_engine_remap_done(&cache->engine, request, error);
 }
 
-void gc_pause_writeback(struct gc_cache *cache, bool paused)
+bool gc_pause_writeback(struct gc_cache *cache, bool paused)
 {
-	gc_cleaner_pause(&cache->cleaner, paused);
+	return gc_cleaner_pause(&cache->cleaner, paused);
 }
 
 bool gc_await_writeback(struct gc_cache *cache, u64 deadline_ms)

@@ -275,12 +275,16 @@ void gc_cleaner_run(void *arg)
 	}
 }
 
-void gc_cleaner_pause(struct gc_cleaner *cleaner, bool paused)
+bool gc_cleaner_pause(struct gc_cleaner *cleaner, bool paused)
 {
+	bool before;
+
 	spin_lock_irq(cleaner->lock);
+	before = cleaner->paused;
 	cleaner->paused = paused;
 	gc_wake_cleaner(cleaner);
 	spin_unlock_irq(cleaner->lock);
+	return before;
 }
 
 bool gc_cleaner_await(struct gc_cleaner *cleaner, u64 deadline_ms)

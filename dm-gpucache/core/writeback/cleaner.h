@@ -9,7 +9,7 @@ struct gc_cleaner;
 
 void gc_cleaner_run(void *cleaner);
 
-void gc_cleaner_pause(struct gc_cleaner *cleaner, bool paused);
+bool gc_cleaner_pause(struct gc_cleaner *cleaner, bool paused);
 bool gc_cleaner_await(struct gc_cleaner *cleaner, u64 deadline_ms);
 
 /* These need the cache's lock. */

@@ -192,3 +192,17 @@ test_two_caches_side_by_side() {
 	blockio check /dev/mapper/origin2 model=second
 	expect_whole
 }
+
+# The kernel's test mode goes as far as freezing the tasks, and wakes by itself.
+test_sleep_lifts_only_its_own_pause_of_writeback() {
+	test_disks 16M 16M
+	create_cache back --no-watch
+	echo 0 >/sys/module/suspend/parameters/pm_test_delay
+	echo freezer >/sys/power/pm_test
+	echo freeze >/sys/power/state
+	expect_status writeback_paused = 0
+	tell vol pause_writeback
+	echo freeze >/sys/power/state
+	expect_status writeback_paused = 1
+	echo none >/sys/power/pm_test
+}
