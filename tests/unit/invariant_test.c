@@ -73,3 +73,66 @@ TEST(overflow_of_the_blocks_to_be_freed_is_contained)
 {
 	assert_contained(free_without_room);
 }
+
+/* With more slots reserved than are free, the count of those available wraps round. */
+static void split_without_slots(struct gc_cache *cache, u32 round __maybe_unused)
+{
+	u64 block = 2 * SPOT_BLOCK;
+
+	gc_map_insert(&cache->meta, block, gc_space_alloc(&cache->space, 8), 0, 0);
+	for (u64 at = 3 * SPOT_BLOCK; gc_index_available(&cache->index) > 1; at += 2)
+		gc_map_insert(&cache->meta, at, gc_space_alloc(&cache->space, 1), 0, 0);
+	gc_map_drop(&cache->meta, block + 1, block + 2, GC_ONLY_CLEAN);
+	cache->index.reserved++;
+	gc_map_drop(&cache->meta, block + 4, block + 5, GC_ONLY_CLEAN);
+	cache->index.reserved--;
+}
+
+TEST(split_without_a_slot_is_contained)
+{
+	assert_contained(split_without_slots);
+}
+
+TEST(double_free_is_contained)
+{
+	struct gc_space *space;
+	struct gc_run run;
+	u32 taken = 0;
+
+	create_default_cache(GC_MODE_BACK);
+	space = &fixture.cache->space;
+	warnings = 0;
+	gc_runtime_hooks.warn = count_warning;
+	assert_ok(fixture_write(SPOT, 8, 1));
+	spin_lock_irq(&fixture.cache->lock);
+	run = gc_space_alloc(space, 8);
+	gc_space_free(space, run);
+	gc_space_free(space, run);
+	while ((run = gc_space_alloc(space, 1)).blocks)
+		taken++;
+	spin_unlock_irq(&fixture.cache->lock);
+	assert_int_equal(taken, DATA_BLOCKS - 1);
+	assert_int_equal(fixture_flush(), -EIO);
+	assert_int_equal(warnings, 1);
+}
+
+static bool stop_once_the_batch_is_closed(void)
+{
+	struct gc_cache *cache = fixture.cache;
+
+	if (!cache->meta.journal.closed)
+		return false;
+	gc_runtime_hooks.preempt = NULL;
+	spin_lock_irq(&cache->lock);
+	gc_stop_on_bug(&cache->meta);
+	spin_unlock_irq(&cache->lock);
+	return false;
+}
+
+TEST(flush_fails_if_a_bug_stops_its_commit)
+{
+	create_default_cache(GC_MODE_BACK);
+	assert_ok(fixture_write(SPOT, 8, 1));
+	gc_runtime_hooks.preempt = stop_once_the_batch_is_closed;
+	assert_int_equal(fixture_flush(), -EIO);
+}

@@ -17,7 +17,7 @@ typedef void change_fn(struct gc_cache *cache, u32 start, u32 blocks);
 static void insert(struct gc_cache *cache, u32 start, u32 blocks)
 {
 	u8 flags = one_in(2) ? GC_DIRTY : 0, slots;
-	struct gc_run run = gc_reserve_take(&cache->meta, start, blocks, &slots);
+	struct gc_run run = gc_reserve_for_fill(&cache->meta, start, blocks, &slots);
 	u32 used = cache->index.used;
 
 	assert_int_not_equal(run.blocks, 0);

@@ -120,11 +120,16 @@ void gc_space_classify(struct gc_space *space)
 void gc_space_free(struct gc_space *space, struct gc_run run)
 {
 	lockdep_assert_held(space->lock);
-	space->free += run.blocks;
-	while (run.blocks) {
-		u32 at = run.start / WORD_BLOCKS;
+	space->bad_free |= (u64)run.start + run.blocks > space->total;
+	while (run.blocks && !space->bad_free) {
+		u32 at = run.start / WORD_BLOCKS, before = run.blocks;
+		u64 mask = split_first_word(&run);
 
-		set_word(space, at, space->words[at] | split_first_word(&run));
+		space->bad_free = space->words[at] & mask;
+		if (space->bad_free)
+			return;
+		set_word(space, at, space->words[at] | mask);
+		space->free += before - run.blocks;
 	}
 }
 
@@ -205,6 +210,8 @@ static struct gc_run take_several(struct gc_space *space, u32 blocks)
 	space->singles.blocks = 0;
 	space->free -= run.blocks;
 	gc_space_free(space, run);
+	if (unlikely(space->bad_free))
+		return (struct gc_run){ 0, 0 };
 	space->long_run_wanted |= blocks >= WORD_BLOCKS;
 	run = take_run(space, blocks);
 	space->free -= run.blocks;

@@ -24,6 +24,7 @@ struct gc_space {
 	u32 word_count;
 	u32 total, free;
 	struct gc_run singles; /* free, but out of the bitmap, to serve one block at a time */
+	bool bad_free; /* of blocks that were free, or that do not exist */
 	bool long_run_wanted; /* set by each allocation of a word or more */
 	struct gc_space_class classes[GC_SPACE_CLASSES];
 };

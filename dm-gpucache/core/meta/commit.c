@@ -48,7 +48,8 @@ static void close_batch(struct gc_meta *meta, bool even_empty)
 	bool logged;
 
 	spin_lock_irq(meta->lock);
-	logged = gc_ssd_works(meta->ssd) && (batch->records || even_empty);
+	logged = gc_ssd_works(meta->ssd) && (batch->records || even_empty) &&
+		 gc_invariant(meta, !meta->space->bad_free);
 	if (logged)
 		gc_checkpoint(meta);
 	*commit = (struct gc_commit){
@@ -218,12 +219,17 @@ void gc_commit(struct gc_meta *meta, bool even_empty)
 	int origin_error = 0, error = 0;
 	struct gc_batch *batch;
 	bool recorded, stalled;
+	enum gc_state state;
 	LIST_HEAD(flushes);
 
 	if (!meta->journal.closed)
 		close_batch(meta, even_empty);
 	batch = meta->journal.closed;
-	recorded = gc_ssd_works(meta->ssd);
+	/* Once, since a bug can stop commits at any time. The batch then waits like any other. */
+	state = READ_ONCE(meta->ssd->state);
+	if (state == GC_STATE_SSD_FAILED)
+		return;
+	recorded = state == GC_STATE_OK;
 	if (commit->flushes_origin)
 		origin_error = flush_origin(meta, commit);
 	/* The batch stays closed for a retry: it must not count without the origin's data. */

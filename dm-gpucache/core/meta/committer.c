@@ -82,8 +82,7 @@ static bool batch_is_filling(const struct gc_meta *meta)
 	u32 records = meta->journal.open->records;
 
 	return records >= meta->journal.change_records / 2 ||
-	       (records && !list_empty(&meta->reserve.waiters) &&
-		!gc_journal_has_space(meta, GC_BOUNDARY_BLOCKS));
+	       (records && !gc_journal_has_space(meta, GC_BOUNDARY_BLOCKS));
 }
 
 enum due {

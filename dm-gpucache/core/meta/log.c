@@ -5,6 +5,8 @@
 #include "meta/state.h"
 
 #define CHECKPOINTED_PER_LOCK 256u
+/* Passing this many empty slots takes about as long as logging one. */
+#define VISITS_PER_RECORD 16u
 
 static u64 pages_left(const struct gc_meta *meta)
 {
@@ -22,14 +24,15 @@ bool gc_checkpoint_is_complete(const struct gc_meta *meta)
 }
 
 /* The share bounds the log's growth during a checkpoint: see gc_layout_checkpoint_pages(). */
-static bool owes_checkpoint(const struct gc_meta *meta)
+static bool owes_checkpoint(const struct gc_meta *meta, u32 visited)
 {
 	const struct gc_batch *batch = meta->journal.open;
 	u32 change_pages = DIV_ROUND_UP(batch->records - batch->checkpointed + GC_HASHED_RUNS,
 					GC_PAGE_RECORDS);
+	u32 share = GC_CHECKPOINT_RATIO * change_pages * GC_PAGE_RECORDS;
 
 	return meta->log.checkpoint_start && !gc_checkpoint_is_complete(meta) &&
-	       batch->checkpointed < GC_CHECKPOINT_RATIO * change_pages * GC_PAGE_RECORDS;
+	       batch->checkpointed < share && visited < VISITS_PER_RECORD * share;
 }
 
 static void checkpoint_one(struct gc_meta *meta)
@@ -58,9 +61,9 @@ void gc_checkpoint(struct gc_meta *meta)
 		log->checkpoint_start = log->head;
 		log->checkpoint_cursor = 0;
 	}
-	for (u32 count = 1; owes_checkpoint(meta); count++) {
+	for (u32 visited = 0; owes_checkpoint(meta, visited);) {
 		checkpoint_one(meta);
-		if (count % CHECKPOINTED_PER_LOCK == 0) {
+		if (++visited % CHECKPOINTED_PER_LOCK == 0) {
 			spin_unlock_irq(meta->lock);
 			gc_env_yield();
 			spin_lock_irq(meta->lock);

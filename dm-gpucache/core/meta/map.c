@@ -54,6 +54,12 @@ static void trim(struct gc_meta *meta, struct gc_extent *extent, u64 start, u64 
 	end_change(meta, extent);
 }
 
+static bool may_split(struct gc_meta *meta)
+{
+	return gc_index_available(meta->index) &&
+	       gc_invariant(meta, meta->index->used < meta->index->count);
+}
+
 /* Leaves @extent with what lies before @start, and a new one with what lies from @end on. */
 static struct gc_extent *split(struct gc_meta *meta, struct gc_extent *extent, u64 start, u64 end)
 {
@@ -75,7 +81,7 @@ static void cut(struct gc_meta *meta, struct gc_extent *extent, u64 start, u64 e
 	if (extent->origin >= start) {
 		give_up_blocks(meta, extent, extent->origin, end);
 		trim(meta, extent, end, last);
-	} else if (last > end && gc_index_available(meta->index)) {
+	} else if (last > end && may_split(meta)) {
 		give_up_blocks(meta, extent, start, end);
 		split(meta, extent, start, end);
 	} else if (last <= end || !(extent->flags & GC_DIRTY)) {
@@ -214,9 +220,9 @@ static struct gc_extent *isolate(struct gc_meta *meta, struct gc_extent *extent,
 	seqcount_t *seqcount = gc_seqcount_of(meta->index, extent->origin);
 
 	raw_write_seqcount_begin(seqcount);
-	if (extent->origin < start && gc_index_available(meta->index))
+	if (extent->origin < start && may_split(meta))
 		extent = split(meta, extent, start, start);
-	if (gc_extent_end(extent) > end && gc_index_available(meta->index))
+	if (gc_extent_end(extent) > end && may_split(meta))
 		split(meta, extent, end, end);
 	raw_write_seqcount_end(seqcount);
 	return extent;

@@ -27,9 +27,8 @@ static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
 {
 	for (u32 evicted = 0; miss->looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < miss->blocks;
 	     evicted++) {
-		struct gc_extent *victim = gc_journal_has_space(meta, 1) ?
-						   gc_victim_for_miss(meta->policy, miss) :
-						   NULL;
+		struct gc_extent *victim =
+			gc_may_log_eviction(meta) ? gc_victim_for_miss(meta->policy, miss) : NULL;
 
 		if (!victim)
 			return evicted;

@@ -132,7 +132,7 @@ bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots)
 	       (meta->pending->blocks && gc_index_available(meta->index) >= slots);
 }
 
-struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
+static struct gc_run take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
 {
 	u32 available = gc_index_available(meta->index);
 	struct gc_run run = { 0, 0 };
@@ -147,6 +147,23 @@ struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *s
 	return run;
 }
 
+static u32 blocks_for_small_writes(const struct gc_meta *meta)
+{
+	return meta->reserve.limits.headroom / 8;
+}
+
+struct gc_run gc_reserve_for_fill(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots)
+{
+	u32 left = blocks_for_small_writes(meta);
+
+	lockdep_assert_held(meta->lock);
+	if (meta->space->free <= left ||
+	    gc_index_available(meta->index) <
+		    gc_slots_needed(start, blocks) + GC_SLOTS_LEFT_BY_FILLS)
+		return (struct gc_run){ 0, 0 };
+	return take(meta, start, min_t(u32, blocks, meta->space->free - left), slots);
+}
+
 /*
  * Hot data gives way to writes only until writeback is due. From then on a large copy goes to the
  * array, and the last of the headroom serves small writes.
@@ -154,9 +171,14 @@ struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *s
 bool gc_spares_hot_data(const struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
-	return gc_much_is_dirty(meta) &&
-	       free_or_soon(meta) >= meta->reserve.limits.headroom / 8 + 1 &&
+	return gc_much_is_dirty(meta) && free_or_soon(meta) > blocks_for_small_writes(meta) &&
 	       gc_index_available(meta->index) >= GC_MIN_HEADROOM_SLOTS;
+}
+
+bool gc_may_log_eviction(const struct gc_meta *meta)
+{
+	lockdep_assert_held(meta->lock);
+	return gc_journal_has_space(meta, GC_BOUNDARY_BLOCKS);
 }
 
 bool gc_must_evict(const struct gc_meta *meta)
@@ -165,7 +187,7 @@ bool gc_must_evict(const struct gc_meta *meta)
 	return (free_or_soon(meta) < headroom_now(meta) ||
 		gc_index_available(meta->index) < meta->reserve.limits.headroom_slots) &&
 	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) &&
-	       gc_journal_has_space(meta, 1) &&
+	       gc_may_log_eviction(meta) &&
 	       !(meta->reserve.only_hot_left && gc_spares_hot_data(meta));
 }
 
@@ -211,7 +233,7 @@ struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks
 
 	lockdep_assert_held(meta->lock);
 	if (!large || meta->space->free > meta->reserve.limits.headroom / 4)
-		run = gc_reserve_take(meta, start, blocks, slots);
+		run = take(meta, start, blocks, slots);
 	meta->reserve.writing_blocks += run.blocks;
 	return run;
 }

@@ -12,6 +12,7 @@
 struct gc_meta;
 
 #define GC_MIN_HEADROOM_SLOTS 8u
+#define GC_SLOTS_LEFT_BY_FILLS 2u
 
 /* In blocks, or in slots where the name says so. */
 struct gc_limits {
@@ -54,8 +55,11 @@ bool gc_space_is_low(const struct gc_meta *meta);
 /* Whether waiting for the reclaimer will bring blocks and slots. */
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots);
 
-/* Takes up to @blocks blocks and reserves *@slots for mapping them; none if either is short. */
-struct gc_run gc_reserve_take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots);
+/*
+ * Takes up to @blocks blocks and reserves *@slots for mapping them; none if either is short. It
+ * leaves the last of both to writes, so that no fsync waits behind fills.
+ */
+struct gc_run gc_reserve_for_fill(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots);
 
 /* Of the slots that were reserved, as many are now used or not needed. */
 void gc_reserve_release_slots(struct gc_meta *meta, u32 slots);
@@ -64,7 +68,7 @@ void gc_reserve_changed(struct gc_meta *meta);
 /* Writeback has made data evictable. */
 void gc_reserve_note_cleaned(struct gc_meta *meta);
 
-/* As gc_reserve_take(). A @large write leaves the last of the headroom to small ones. */
+/* The same for a write. A @large one leaves the last of the headroom to small ones. */
 struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
 				     u8 *slots);
 void gc_reserve_end_write(struct gc_meta *meta, u32 blocks);
@@ -81,6 +85,8 @@ u32 gc_filling_blocks(const struct gc_meta *meta);
 /* Misses keep half of the buffer room to themselves. */
 bool gc_may_fill_ahead(const struct gc_meta *meta);
 
+/* Whether the open batch can take one, and then still the records of a write. */
+bool gc_may_log_eviction(const struct gc_meta *meta);
 /* Whether the headroom is neither there nor on its way, and an eviction is possible. */
 bool gc_must_evict(const struct gc_meta *meta);
 bool gc_spares_hot_data(const struct gc_meta *meta);

@@ -110,9 +110,10 @@ static void store(struct gc_work *work)
 	wanted = still_wanted(engine, fill);
 	fill->run.blocks = 0;
 	if (wanted)
-		fill->run = gc_reserve_take(engine->meta, start, left, &fill->reserved_slots);
+		fill->run = gc_reserve_for_fill(engine->meta, start, left, &fill->reserved_slots);
 	waits = wanted && !fill->run.blocks && !gc_is_stopping(engine->meta) &&
-		gc_reclaim_can_help(engine->meta, gc_slots_needed(start, left));
+		gc_reclaim_can_help(engine->meta,
+				    gc_slots_needed(start, left) + GC_SLOTS_LEFT_BY_FILLS);
 	if (waits)
 		gc_defer(work, store, gc_space_waiters(engine->meta));
 	spin_unlock_irq(engine->lock);
