@@ -77,12 +77,17 @@ soak-host: test-deps
 	@$(HOST_BUILD) $(HOST)/fast/sim
 	@$(HOST)/fast/sim --seed $(SEED) --cuts $(SOAK_CUTS)
 
+# $(call hunter,program,flavour,flags,sources) tells tests/mutants/run how that test is built.
+hunter = $1_folder=$(HOST)/$2 $1_objects='$(call host_objects,$2,$4)' \
+	$1_compile='$(CC) $3 $(subst ',,$(USER_CPPFLAGS))'
+
 mutants: test-deps
-	@$(HOST_BUILD) $(HOST)/fast/sim $(HOST)/fast/unit
-	@COMPILE='$(CC) -O2 $(subst ',,$(USER_CPPFLAGS))' LIBS='$(CORE_LIBS) $(UNIT_LIBS)' \
-		SIM_OBJECTS='$(call host_objects,fast,$(SIM_SOURCES))' \
-		UNIT_OBJECTS='$(call host_objects,fast,$(UNIT_SOURCES))' \
-		MUTANT_CUTS=$(MUTANT_CUTS) tests/mutants/run $(HOST)/fast '$(MUTANTS)'
+	@$(HOST_BUILD) $(HOST)/fast/sim $(HOST)/fast/unit $(LOCKING_TESTS)
+	@$(call hunter,sim,fast,-O2,$(SIM_SOURCES)) $(call hunter,unit,fast,-O2,$(UNIT_SOURCES)) \
+		$(call hunter,race,racing,$(HOST_RACE),$(RACE_SOURCES)) \
+		$(call hunter,hold,counted,$(HOST_HOLD) $(HOST_COUNT),$(HOLD_SOURCES)) \
+		LIBS='$(CORE_LIBS) $(UNIT_LIBS)' MUTANT_CUTS=$(MUTANT_CUTS) \
+		tests/mutants/run $(HOST)/mutants '$(MUTANTS)'
 
 fuzz: test-deps
 	@$(HOST_BUILD) $(FUZZERS)
