@@ -70,7 +70,7 @@ test-host: test-deps
 	@$(HOST_BUILD) $(HOST)/checked/unit $(HOST)/checked/sim $(LOCKING_TESTS) $(FUZZERS)
 	@tests/rig/total 'SEED=$(SEED) $(HOST)/checked/unit' \
 		$(LOCKING_TESTS:%='SEED=$(SEED) %') \
-		'$(HOST)/checked/sim --seed $(SEED) --cuts 20000' \
+		'$(HOST)/checked/sim --seed $(SEED) --cuts 20000' tests/layers/selftest \
 		$(FUZZERS:%='tests/fuzz/run % -seed=$(SEED) -runs=1000')
 
 soak-host: test-deps
