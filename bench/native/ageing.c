@@ -27,7 +27,7 @@ static void checkpoint(struct model *model, const char *name, u64 first, u32 meg
 			on_ssd += outcome.ssd_sectors;
 		}
 		snprintf(group, sizeof(group), "%s.%s", name, stat[op]);
-		print_figure(group, "pieces", (double)fragments / megabytes, "per MiB");
+		print_figure(group, "fragments", (double)fragments / megabytes, "per MiB");
 		print_figure(group, "cpu", (thread_seconds() - began) * 1e6 / megabytes, "us/MiB");
 		print_figure(group, "remapped", 100.0 * on_ssd / megabytes / GC_BOUNDARY_SECTORS,
 			     "%");
