@@ -5,7 +5,7 @@
 
 #include "md.h"
 
-static const char *const file_names[GC_MD_FILE_COUNT] = {
+static const char *const file_names[] = {
 	[GC_MD_LEVEL] = "md/level",
 	[GC_MD_RAID_DISKS] = "md/raid_disks",
 	[GC_MD_CHUNK_SIZE] = "md/chunk_size",
@@ -24,37 +24,6 @@ void gc_md_close(struct gc_md *md)
 	kfree(md);
 }
 
-static int open_file(struct gc_md *md, const char *folder, enum gc_md_file which)
-{
-	struct file *file = gc_sysfs_open(folder, file_names[which]);
-	char value[GC_SYSFS_VALUE_SIZE];
-	int error;
-
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	md->files[which] = file;
-	error = gc_sysfs_read(file, value);
-	if (which == GC_MD_SYNC_ACTION)
-		md->was_frozen = !strcmp(value, "frozen");
-	return error;
-}
-
-struct gc_md *gc_md_open(const char *folder)
-{
-	struct gc_md *md = kzalloc(sizeof(*md), GFP_KERNEL);
-	int error;
-
-	if (!md)
-		return ERR_PTR(-ENOMEM);
-	error = open_file(md, folder, GC_MD_LEVEL);
-	for (int i = GC_MD_LEVEL + 1; i < GC_MD_FILE_COUNT && !error && md->files[GC_MD_LEVEL]; i++)
-		error = open_file(md, folder, i);
-	if (!error && md->files[GC_MD_LEVEL])
-		return md;
-	gc_md_close(md);
-	return error ? ERR_PTR(error) : NULL;
-}
-
 static bool says(const struct gc_md *md, enum gc_md_file which, const char *text)
 {
 	char value[GC_SYSFS_VALUE_SIZE];
@@ -71,6 +40,51 @@ static u32 number_in(const struct gc_md *md, enum gc_md_file which)
 
 	gc_sysfs_read(md->files[which], value);
 	return kstrtou32(value, 10, &number) ? 0 : number;
+}
+
+static int open_file(struct gc_md *md, const char *folder, enum gc_md_file which, const char *name)
+{
+	struct file *file = gc_sysfs_open(folder, name);
+	char value[GC_SYSFS_VALUE_SIZE];
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	md->files[which] = file;
+	return gc_sysfs_read(file, value);
+}
+
+static int open_files(struct gc_md *md, const char *folder)
+{
+	/* Two members may be missing. */
+	static const char *const offsets[] = { "md/rd0/new_offset", "md/rd1/new_offset",
+					       "md/rd2/new_offset" };
+	int error = 0;
+
+	for (int i = 0; i < ARRAY_SIZE(file_names) && !error; i++) {
+		error = open_file(md, folder, i, file_names[i]);
+		if (!md->files[GC_MD_LEVEL])
+			return error;
+	}
+	for (int i = 0; i < ARRAY_SIZE(offsets) && !error && !md->files[GC_MD_NEW_OFFSET]; i++)
+		error = open_file(md, folder, GC_MD_NEW_OFFSET, offsets[i]);
+	return error;
+}
+
+struct gc_md *gc_md_open(const char *folder)
+{
+	struct gc_md *md = kzalloc(sizeof(*md), GFP_KERNEL);
+	int error;
+
+	if (!md)
+		return ERR_PTR(-ENOMEM);
+	error = open_files(md, folder);
+	if (error || !md->files[GC_MD_LEVEL]) {
+		gc_md_close(md);
+		return error ? ERR_PTR(error) : NULL;
+	}
+	md->frozen = says(md, GC_MD_SYNC_ACTION, "frozen");
+	md->new_offset = number_in(md, GC_MD_NEW_OFFSET);
+	return md;
 }
 
 static bool is_reshaping(const struct gc_md *md)
@@ -110,19 +124,18 @@ bool gc_md_tolerates_padding(const struct gc_md *md)
 }
 
 /*
- * mdadm freezes an array before it starts a reshape. md thaws it, switches its geometry, and shows
- * the reshape only once its I/O has drained. Until then it looks like any array that has gone idle.
+ * mdadm freezes an array before it starts a reshape, and gives the members a new data offset if
+ * they have the room. md thaws it, switches its geometry, and shows the reshape only once its I/O
+ * has drained. The offset stays for us to see, even if we have missed the freeze.
  */
 bool gc_md_may_be_starting(struct gc_md *md)
 {
-	struct file *file = md->files[GC_MD_SYNC_ACTION];
-	char action[GC_SYSFS_VALUE_SIZE];
+	u32 new_offset = number_in(md, GC_MD_NEW_OFFSET);
+	bool prepared = md->frozen || new_offset != md->new_offset;
 
-	if (!md->was_frozen && !gc_sysfs_has_changed(file))
-		return false;
-	gc_sysfs_read(file, action);
-	md->was_frozen = !strcmp(action, "frozen");
-	return !strcmp(action, "idle") && parity_disks(md);
+	md->new_offset = new_offset;
+	md->frozen = says(md, GC_MD_SYNC_ACTION, "frozen");
+	return prepared && !md->frozen && parity_disks(md) && !is_reshaping(md);
 }
 
 u64 gc_md_hash_shape(const struct gc_md *md, u64 hash)

@@ -14,13 +14,16 @@ enum gc_md_file {
 	GC_MD_SYNC_ACTION,
 	GC_MD_DEGRADED,
 	GC_MD_CONSISTENCY_POLICY,
+	GC_MD_NEW_OFFSET, /* of one member */
 	GC_MD_FILE_COUNT,
 };
 
 struct gc_md {
 	struct list_head link;
 	struct file *files[GC_MD_FILE_COUNT]; /* NULL for those that its level lacks */
-	bool was_frozen;
+	/* At the last look. */
+	bool frozen;
+	u32 new_offset;
 };
 
 /* Returns NULL if the disk in @folder is no array, or ERR_PTR(). */

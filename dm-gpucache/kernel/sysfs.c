@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/file.h>
 #include <linux/mount.h>
-#include <linux/poll.h>
 #include <linux/slab.h>
 
 #include "compat.h"
@@ -40,11 +39,6 @@ int gc_sysfs_read(struct file *file, char value[GC_SYSFS_VALUE_SIZE])
 	value[max_t(ssize_t, length, 0)] = '\0';
 	*strchrnul(value, '\n') = '\0';
 	return length == -ENOMEM ? length : 0;
-}
-
-bool gc_sysfs_has_changed(struct file *file)
-{
-	return file && (vfs_poll(file, NULL) & EPOLLPRI);
 }
 
 struct listing {

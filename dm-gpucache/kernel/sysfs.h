@@ -21,8 +21,6 @@ struct file *gc_sysfs_open(const char *folder, const char *name);
  * allocates memory, and returns -ENOMEM if there is none.
  */
 int gc_sysfs_read(struct file *file, char value[GC_SYSFS_VALUE_SIZE]);
-/* Whether its owner has announced a change since it was last read. */
-bool gc_sysfs_has_changed(struct file *file);
 /* Visits the entries of a folder, which may be missing. Returns 0 or -errno, as @visit does. */
 int gc_sysfs_list(const char *folder, const char *name,
 		  int (*visit)(const char *entry, int length, void *arg), void *arg);

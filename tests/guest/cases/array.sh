@@ -161,7 +161,7 @@ sync_action() { echo "$1" >"$(md_folder)/md/sync_action"; }
 
 # Between mdadm's freeze and the reshape, md shows "idle", and its reads cannot be trusted.
 test_read_that_meets_the_start_of_a_reshape_is_repeated() {
-	local reads reader thawer
+	local reads reader thawer member
 	test_array 16M 8M
 	test_disk hdd3 8M
 	blockio write "$origin" flush=1
@@ -171,12 +171,16 @@ test_read_that_meets_the_start_of_a_reshape_is_repeated() {
 	reads=$(array_reads)
 	sync_action frozen
 	echo 4 >"$(md_folder)/md/raid_disks"
+	for member in "$(md_folder)"/md/dev-*; do
+		echo $(($(<"$member/offset") - 512)) >"$member/new_offset"
+	done
 	sync_action idle
-	until [ -e enough ]; do sync_action idle && sleep 0.5; done &
-	thawer=$!
 	blockio check "$vol" at=1M length=64K &
 	reader=$!
 	eventually 20 array_has_read $((reads + 1))
+	# Each thaw renews the wait, however slow this guest is.
+	until [ -e enough ]; do sync_action frozen && sleep 0.2 && sync_action idle && sleep 0.2; done &
+	thawer=$!
 	sleep 1
 	expect_status fills = 0
 	touch enough
