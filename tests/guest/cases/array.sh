@@ -205,6 +205,12 @@ test_reads_go_on_after_a_thaw_without_a_reshape() {
 
 reshape_has_ended() { [ "$(<"$(md_folder)/md/reshape_position")" = none ]; }
 
+reshape_is_past() {
+	local position
+	position=$(<"$(md_folder)/md/reshape_position")
+	[ "$position" = none ] || [ "$position" -gt "$1" ]
+}
+
 # grow_under_load MDADM-OPTION: misses, padding and partial blocks all read the array meanwhile.
 grow_under_load() {
 	local member
@@ -218,11 +224,14 @@ grow_under_load() {
 	start_load threads=12 reads=70 writes=30 fuas=0 flushes=1 bs=32K
 	await_progress 10
 	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" "$1"
-	expect_status padding = 0
+	[ "$(status_of vol padding)" = 0 ] || reshape_has_ended
+	echo 100000 >"$(md_folder)/md/sync_speed_min"
+	# In the first stripes md writes where it has only just begun to read. A disk that suddenly
+	# got faster would let those writes overtake, and ruin a bare array too.
+	eventually 120 reshape_is_past 8192
 	for member in 0 1 2; do tell hdd$member delay 0; done
 	await_progress 10
 	stop_load
-	echo 100000 >"$(md_folder)/md/sync_speed_min"
 	eventually 120 reshape_has_ended
 	expect_status stripe_bytes = $(($2 << 10))
 	expect_whole

@@ -195,6 +195,7 @@ test_two_caches_side_by_side() {
 
 # The kernel's test mode goes as far as freezing the tasks, and wakes by itself.
 test_sleep_lifts_only_its_own_pause_of_writeback() {
+	needs PM_DEBUG
 	test_disks 16M 16M
 	create_cache back --no-watch
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay

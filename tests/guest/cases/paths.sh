@@ -139,6 +139,7 @@ test_limit_that_was_set_on_the_origin_cuts_no_hit() {
 
 test_io_uring_needs_no_worker_threads() {
 	local trace=/sys/kernel/debug/tracing
+	needs IO_URING
 	real_devices
 	create_cache back -s 16m --no-watch
 	echo 1 >$trace/events/io_uring/io_uring_queue_async_work/enable
@@ -160,6 +161,7 @@ in_job() { (echo "$BASHPID" >cgroup/job/cgroup.procs && "$@"); }
 job_bytes() { grep "^$(stat -Lc %Hr:%Lr "$1") " cgroup/job/io.stat | grep -oP "$2=\\K\\d+"; }
 
 test_misses_and_write_through_are_charged_to_their_cgroup() {
+	needs BLK_CGROUP
 	test_disk ssd 16M
 	ssd=/dev/mapper/ssd origin=$(loop_disk 16M)
 	create_cache thru --no-watch

@@ -145,6 +145,7 @@ test_refusals_come_before_the_first_write() {
 }
 
 test_zoned_devices() {
+	needs BLK_DEV_ZONED
 	test_disks 8M 32M
 	mkfs.ext2 -q "$ssd"
 	modprobe null_blk zoned=1 zone_size=8 zone_nr_conv=1 gb=1
@@ -157,6 +158,7 @@ test_zoned_devices() {
 
 test_write_back_to_ram() {
 	local disk
+	needs ZRAM
 	test_disks 8M 2G
 	modprobe brd rd_nr=1 rd_size=8192
 	modprobe null_blk gb=1

@@ -87,6 +87,7 @@ test_a_logical_volume_as_the_origin() {
 
 test_a_btrfs_mirror_on_two_caches() {
 	local disk line
+	needs BTRFS_FS
 	modprobe btrfs
 	for disk in ssd{1,2}; do test_disk "$disk" 8M; done
 	for disk in origin{1,2}; do test_disk "$disk" 130M; done

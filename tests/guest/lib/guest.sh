@@ -12,6 +12,14 @@ load_test_module() { insmod "$BUILD/guest/$KERNEL/testdisk/dm-testdisk.ko"; }
 # time_limit SECONDS: gives the case this long from now on.
 time_limit() { tell_host "limit $1"; }
 
+# needs OPTION: ends the case as skipped if the kernel was built without CONFIG_OPTION.
+needs() {
+	grep -q "^CONFIG_$1=" "$KERNEL_CONFIG" && return
+	grep -q ^CONFIG_BLOCK= "$KERNEL_CONFIG"
+	tell_host "skipped the kernel has no $1"
+	exit 0
+}
+
 # note TEXT: a figure to show beside the verdict.
 note() { echo "note: $*"; }
 
