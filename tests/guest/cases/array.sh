@@ -119,7 +119,7 @@ test_arrays_without_parity_are_not_padded() {
 test_padding_follows_a_partition_and_a_dm_device() {
 	test_array 256M 8M
 	sfdisk --quiet "$origin" <<<'2176,8M'
-	origin=$(realpath $origin)p1
+	origin=$(realpath "$origin")p1
 	create_cache back --no-watch
 	expect_exact_padding 64
 	expect_whole
