@@ -13,7 +13,7 @@ SUBMAKE = $(MAKE) --no-print-directory
 RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(KERNELS:%=-k %)
 
 .PHONY: deps test-deps guest-build test test-guest test-harness test-debug-kernel soak soak-guest \
-	test-allocation-faults demo lint
+	test-allocation-faults test-without-guests demo lint
 
 deps:
 	@tests/rig/install-packages --headers tests/packages/build.list
@@ -35,11 +35,14 @@ guest-build: test-deps
 	@$(SUBMAKE) -s -j$(JOBS) tools $(GUEST_PROGRAMS) $(KERNELS:%=guest-modules-%)
 
 test: test-deps
-	@tests/rig/total $(foreach target,$(sort test-host test-tools $(HOST_TESTS)) test-guest, \
-		'$(SUBMAKE) $(target)')
+	@tests/rig/total '$(SUBMAKE) test-without-guests' '$(SUBMAKE) test-guest SHARE=1'
+
+test-without-guests: test-deps
+	@tests/rig/total -j $(JOBS) \
+		$(foreach target,$(sort test-host test-tools $(HOST_TESTS)),'$(SUBMAKE) $(target)')
 
 test-guest: guest-build
-	@$(RUN_GUESTS) $(CASES)
+	@$(RUN_GUESTS) $(if $(SHARE),-s) $(CASES)
 
 test-debug-kernel soak-guest: export GUEST_THREADS ?= multi
 
@@ -55,7 +58,7 @@ test-harness: guest-build
 	@BUILD=$(BUILD) tests/guest/selftest/run $(firstword $(KERNELS))
 
 soak: test-deps
-	@tests/rig/total $(foreach target,soak-host test-harness soak-guest,'$(SUBMAKE) $(target)')
+	@tests/rig/total $(foreach target,soak-host test-harness test-guest soak-guest,'$(SUBMAKE) $(target)')
 
 soak-guest: guest-build
 	@$(RUN_GUESTS) -t soak $(CASES)

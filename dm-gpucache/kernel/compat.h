@@ -16,7 +16,7 @@
 #endif
 
 /* From 7.0 on, <linux/kernel.h> no longer brings hex_to_bin(). */
-#if __has_include(<linux/hex.h>)
+#ifdef GC_HAVE_LINUX_HEX_H
 #include <linux/hex.h>
 #endif
 

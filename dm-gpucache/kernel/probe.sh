@@ -19,6 +19,7 @@ compiles() {
 compiles '' "$@" || exit 1
 
 compiles '' "$@" -include linux/unaligned.h 2>/dev/null && echo '#define GC_HAVE_LINUX_UNALIGNED_H'
+compiles '' "$@" -include linux/hex.h 2>/dev/null && echo '#define GC_HAVE_LINUX_HEX_H'
 
 while read -r name statement; do
 	(compiles "$statement" "$@" 2>/dev/null && echo "#define GC_HAVE_$name") &

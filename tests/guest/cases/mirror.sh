@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# shellcheck shell=bash disable=SC2034,SC2154 # The libraries set and use $vol, $ssd and $origin.
 # An md RAID1 as the SSD. A cut takes from each leg what it likes.
 
 mirrored_disks() {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
+# shellcheck shell=bash disable=SC2034,SC2154 # The libraries set and use $vol, $ssd and $origin.
 # Which device gets which I/O, and in how many requests. These count; they measure no time.
 
 # during DISK KEY COMMAND...: prints by how much the command raised a counter.
