@@ -15,6 +15,7 @@ static struct {
 	bool abandoned; /* the create throws dirty data away */
 	bool change_accepted;
 	bool mirrors_whole;
+	bool half_repaired; /* a mirror of the log may be whole on one leg only */
 	bool origin_whole; /* at the last power cut */
 } host;
 
@@ -55,6 +56,12 @@ static __attribute__((noreturn)) void pull_the_plug(void)
 		sleep_ms(1000);
 }
 
+/* The next try may read the leg that the repair has reached, and see nothing left to do. */
+static void interrupt_repair(void)
+{
+	host.half_repaired |= world.mirror_damaged && world.disk[GC_SSD].legs > 1;
+}
+
 /* A refusal needs a cause. The operator then tries again, perhaps with the cause gone. */
 static void put_up_with(enum gc_error err, u32 troubles_before)
 {
@@ -62,6 +69,7 @@ static void put_up_with(enum gc_error err, u32 troubles_before)
 	check(troubles() != troubles_before && err != GC_ORIGIN_CHANGED &&
 		      err != GC_LOG_INCONSISTENT,
 	      "refused: %s", gc_error_text(err));
+	interrupt_repair();
 	if (world.down[GC_SSD])
 		pull_the_plug();
 	if (one_in(2))
@@ -90,7 +98,7 @@ static void create(void)
 			put_up_with(err, before);
 	} while (err);
 	host.oldest = host.latest;
-	host.creating = false;
+	host.creating = host.half_repaired = false;
 }
 
 static enum gc_error try_open(struct gc_report *report)
@@ -203,7 +211,7 @@ static void load_cache(void)
 	audit_started(!world.recovered, cache_number() != host.loaded && host.abandoned);
 	host.loaded = host.oldest = cache_number();
 	host.creating = host.abandoned = host.origin_whole = false;
-	host.mirrors_whole = !faults_on(GC_SSD);
+	host.mirrors_whole = !faults_on(GC_SSD) && !host.half_repaired;
 	world.mirror_damaged = world.origin_changed = host.change_accepted = false;
 	world.recovered = true;
 }
@@ -398,6 +406,7 @@ void operator_boot(void)
 {
 	if (host.origin_whole)
 		audit_bare_origin("the bare origin after a cut");
+	interrupt_repair();
 	if (world.faulty && host.mirrors_whole && !host.creating && one_in(8)) {
 		world_damage_mirror();
 		host.mirrors_whole = false;

@@ -220,16 +220,16 @@ grow_under_load() {
 	create_cache back --no-watch
 	tell vol set read_around=0 dirty_limit_percent=4
 	mdadm --quiet "$origin" --add /dev/mapper/hdd3
-	for member in 0 1 2; do tell hdd$member delay $((40 + 100 * member)); done
+	# Slow, but in order. In the first stripes md writes where it has only just begun to read, so
+	# disks that reorder there, or suddenly get faster, ruin a bare array too.
+	for member in 0 1 2; do tell hdd$member rate $((3000 - 1000 * member)); done
 	start_load threads=12 reads=70 writes=30 fuas=0 flushes=1 bs=32K
 	await_progress 10
 	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" "$1"
 	[ "$(status_of vol padding)" = 0 ] || reshape_has_ended
 	echo 100000 >"$(md_folder)/md/sync_speed_min"
-	# In the first stripes md writes where it has only just begun to read. A disk that suddenly
-	# got faster would let those writes overtake, and ruin a bare array too.
 	eventually 120 reshape_is_past 8192
-	for member in 0 1 2; do tell hdd$member delay 0; done
+	for member in 0 1 2; do tell hdd$member rate 0; done
 	await_progress 10
 	stop_load
 	eventually 120 reshape_has_ended
