@@ -154,31 +154,35 @@ test_optimal_size_of_the_members_is_no_stripe() {
 	expect "$(padded_by_a_drain)" = $((8 * 64 << 10))
 }
 
-array_reads() { awk '{ print $1 }' "$(md_folder)/stat"; }
-array_has_read() { [ "$(array_reads)" -ge "$1" ]; }
+# These take the array's folder in $md, and start no program. On the debug kernel a few programs take
+# longer than the 5 s for which the cache distrusts a thawed array.
+count_reads() { read -r array_reads _ <"$md/stat"; }
+array_has_read() { count_reads && ((array_reads >= $1)); }
 
-sync_action() { echo "$1" >"$(md_folder)/md/sync_action"; }
+sync_action() { echo "$1" >"$md/md/sync_action"; }
 
 # Between mdadm's freeze and the reshape, md shows "idle", and its reads cannot be trusted.
 test_read_that_meets_the_start_of_a_reshape_is_repeated() {
-	local reads reader thawer member
+	local md array_reads before reader thawer member
 	test_array 16M 8M
 	test_disk hdd3 8M
 	blockio write "$origin" flush=1
 	mdadm --quiet "$origin" --add /dev/mapper/hdd3
 	create_cache back --no-watch
 	tell vol set read_around=0
-	reads=$(array_reads)
+	md=$(md_folder)
+	count_reads
+	before=$array_reads
 	sync_action frozen
-	echo 4 >"$(md_folder)/md/raid_disks"
-	for member in "$(md_folder)"/md/dev-*; do
+	echo 4 >"$md/md/raid_disks"
+	for member in "$md"/md/dev-*; do
 		echo $(($(<"$member/offset") - 512)) >"$member/new_offset"
 	done
 	sync_action idle
 	blockio check "$vol" at=1M length=64K &
 	reader=$!
-	eventually 20 array_has_read $((reads + 1))
-	# Each thaw renews the wait, however slow this guest is.
+	eventually 20 array_has_read $((before + 1))
+	# Each thaw renews the wait.
 	until [ -e enough ]; do sync_action frozen && sleep 0.2 && sync_action idle && sleep 0.2; done &
 	thawer=$!
 	sleep 1
@@ -187,13 +191,16 @@ test_read_that_meets_the_start_of_a_reshape_is_repeated() {
 	wait $thawer
 	sync_action reshape
 	wait $reader
-	expect "$(array_reads)" = $((reads + 2))
+	count_reads
+	expect "$array_reads" = $((before + 2))
 	expect_status disk_read_errors = 0
 	expect_whole
 }
 
 test_reads_go_on_after_a_thaw_without_a_reshape() {
+	local md
 	test_array 16M 8M
+	md=$(md_folder)
 	blockio write "$origin" flush=1
 	create_cache back --no-watch
 	sync_action frozen
