@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that differs between kernels from 5.15 on. probe.sh makes probed.h. */
+/* All that differs between kernels from 5.10 on. probe.sh makes probed.h. */
 #ifndef GC_COMPAT_H
 #define GC_COMPAT_H
 
@@ -22,6 +22,14 @@
 
 #ifndef REQ_POLLED
 #define REQ_POLLED REQ_HIPRI
+#endif
+
+#ifndef GC_HAVE_BDEV_NR_SECTORS
+#define bdev_nr_sectors(bdev) ((sector_t)i_size_read((bdev)->bd_inode) >> SECTOR_SHIFT)
+#endif
+
+#ifndef GC_HAVE_FILE_OPEN_ROOT_MNT
+#define file_open_root_mnt(mount, ...) file_open_root((mount)->mnt_root, mount, __VA_ARGS__)
 #endif
 
 #ifdef BLK_OPEN_WRITE

@@ -26,6 +26,8 @@ while read -r name statement; do
 done <<'PROBES'
 BIO_ALLOC_WITH_BDEV bio_put(bio_alloc_bioset(bdev, 1, REQ_OP_READ, GFP_NOIO, NULL))
 BIO_ALLOC_CLONE bio_put(bio_alloc_clone(bdev, NULL, GFP_NOIO, NULL))
+BDEV_NR_SECTORS (void)bdev_nr_sectors(bdev)
+FILE_OPEN_ROOT_MNT (void)file_open_root_mnt(NULL, "", 0, 0)
 BDEV_MAX_DISCARD_SECTORS (void)bdev_max_discard_sectors(bdev)
 BDEV_WRITE_CACHE (void)bdev_write_cache(bdev)
 BDEV_STABLE_WRITES (void)bdev_stable_writes(bdev)

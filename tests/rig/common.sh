@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Shared by the rig's scripts. Each kernel is a folder in $cache with boot/, lib/modules/, a
-# "build" link for KDIR, and a "release" file that is written last.
+# "build" link for KDIR, compiler/ for the PATH, and a "release" file that is written last.
 cache=${GPUCACHE_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/dm-gpucache}
 # shellcheck disable=SC2034 # For the scripts that include this.
 rig=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -23,10 +23,13 @@ lock() {
 unpack_packages() {
 	local into=$1 debs deb
 	shift
+	mkdir -p "$into"
 	debs=$(mktemp -d)
 	chmod a+rwx "$debs"
 	(cd "$debs" && apt-get download -qq "$@") || die "cannot download $*; try 'apt-get update'"
-	for deb in "$debs"/*.deb; do dpkg -x "$deb" "$into"; done
+	for deb in "$debs"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink --no-same-owner -C "$into"
+	done
 	rm -rf "$debs"
 }
 

@@ -123,11 +123,12 @@ static void transfer(struct disk *disk, struct bio *bio)
 
 	bio_for_each_segment(vec, bio, iter) {
 		u64 offset = (u64)iter.bi_sector << SECTOR_SHIFT;
+		u8 *data = (u8 *)page_address(vec.bv_page) + vec.bv_offset;
 
 		if (bio_op(bio) == REQ_OP_READ)
-			medium_read(&disk->medium, offset, bvec_virt(&vec), vec.bv_len);
+			medium_read(&disk->medium, offset, data, vec.bv_len);
 		else
-			medium_write(&disk->medium, offset, bvec_virt(&vec), vec.bv_len, fua);
+			medium_write(&disk->medium, offset, data, vec.bv_len, fua);
 	}
 }
 
@@ -349,7 +350,7 @@ static int __init testdisk_init(void)
 {
 	int error;
 
-	workqueue = alloc_workqueue("testdisk", WQ_MEM_RECLAIM, 1);
+	workqueue = alloc_workqueue("testdisk", WQ_MEM_RECLAIM | WQ_UNBOUND, 1);
 	if (!workqueue)
 		return -ENOMEM;
 	error = dm_register_target(&disk_target);

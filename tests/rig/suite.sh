@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Packages from any suite, through an apt of our own. The host's stays as it is.
+
+# The host's mirror for the archive with this label.
+debian_mirror() {
+	# shellcheck disable=SC2016 # apt expands it.
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep . ||
+		die "apt knows no mirror of $1; on other distributions than Debian, use KERNELS=host"
+}
+
+# A suite such as trixie-backports only adds to its base.
+suite_sources() {
+	local main more
+	main=$(debian_mirror Debian) || exit
+	echo "deb $main ${1%-*} main"
+	case $1 in
+	*-security) more=$(debian_mirror Debian-Security) || exit ;;
+	*-*) more=$main ;;
+	*) return ;;
+	esac
+	echo "deb $more $1 main"
+}
+
+# use_suite FOLDER SUITE|host: from now on, apt sees that suite, and nothing as installed.
+use_suite() {
+	local apt=$1
+	mkdir -p "$apt"/{lists/partial,cache/archives/partial,empty}
+	: >"$apt/status"
+	echo "Dir::State::status \"$apt/status\"; Dir::Cache \"$apt/cache\";" >"$apt/conf"
+	if [ "$2" != host ]; then
+		suite_sources "$2" >"$apt/sources.list"
+		cat >>"$apt/conf" <<-END
+			Dir::Etc::sourcelist "$apt/sources.list"; Dir::Etc::sourceparts "$apt/empty";
+			Dir::State::lists "$apt/lists"; APT::Default-Release "$2"; Acquire::Languages "none";
+		END
+	fi
+	export APT_CONFIG=$apt/conf
+	[ "$2" = host ] || apt-get -qq update || die "cannot read Debian's suite $2"
+}
+
+# closure PACKAGE...: their names, and those of all that they depend on.
+closure() { apt-get --simulate --no-install-recommends install "$@" | awk '$1 == "Inst" { print $2 }'; }
