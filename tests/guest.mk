@@ -16,7 +16,7 @@ RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(
 	test-allocation-faults test-without-guests demo lint
 
 deps:
-	@tests/rig/install-packages --headers tests/packages/build.list
+	@tests/rig/install-packages --headers tests/packages/build.list tests/packages/install.list
 
 test-deps:
 	@tests/rig/install-packages tests/packages/*.list
@@ -30,9 +30,11 @@ $(GUEST)/bin/%: $(wildcard tests/guest/programs/*.[ch] tests/guest/programs/*/*.
 guest-modules-%:
 	@tests/guest/build-modules $* $(GUEST)/$*
 
-# A make of its own, which finds the libraries that test-deps has just installed.
+# A make of its own, which finds the libraries that have just been installed.
+GUEST_BUILD = $(SUBMAKE) -s -j$(JOBS) tools $(KERNELS:%=guest-modules-%)
+
 guest-build: test-deps
-	@$(SUBMAKE) -s -j$(JOBS) tools $(GUEST_PROGRAMS) $(KERNELS:%=guest-modules-%)
+	@$(GUEST_BUILD) $(GUEST_PROGRAMS)
 
 test: test-deps
 	@tests/rig/total '$(SUBMAKE) test-without-guests' '$(SUBMAKE) test-guest SHARE=1'
@@ -63,8 +65,10 @@ soak: test-deps
 soak-guest: guest-build
 	@$(RUN_GUESTS) -t soak $(CASES)
 
-demo: KERNELS = 6.12
-demo: guest-build
+demo: KERNELS = host
+demo:
+	@tests/rig/install-packages tests/packages/build.list tests/packages/guest.list
+	@$(GUEST_BUILD)
 	@BUILD=$(BUILD) tests/demo/run $(firstword $(KERNELS))
 
 lint: test-deps

@@ -5,7 +5,7 @@ SOAK_CUTS ?= 1000000
 MUTANT_CUTS ?= 200000
 MUTANTS ?= *
 FUZZ_SECONDS ?= 300
-FUZZ_CC ?= clang-14
+FUZZ_CC ?= clang
 
 HOST := $(BUILD)/host
 HOST_FLAGS := $(USER_CPPFLAGS) -Itools/lib -Itests/sim -Itests/unit $(WARNINGS) -Werror -g -MMD -MP
