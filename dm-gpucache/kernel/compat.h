@@ -119,6 +119,18 @@ static inline void gc_forget_user_limit(struct queue_limits *limits)
 #endif
 }
 
+/*
+ * From io_hints. The origin need not take REQ_NOWAIT, since our own thread submits to it for those
+ * who must not sleep. Older kernels ask the origin, whatever we say.
+ */
+static inline void gc_take_nowait_from(struct block_device *ssd, struct queue_limits *limits)
+{
+#ifdef GC_HAVE_LIMITS_FEATURES
+	if (bdev_nowait(ssd))
+		limits->features |= BLK_FEAT_NOWAIT;
+#endif
+}
+
 /* From io_hints. Kernels with neither way take it from the origin alone. */
 static inline void gc_ask_for_stable_writes(struct dm_target *ti, struct queue_limits *limits)
 {

@@ -238,6 +238,7 @@ static void gpucache_io_hints(struct dm_target *ti, struct queue_limits *limits)
 		limits->discard_granularity = GC_BLOCK_SIZE;
 		limits->discard_alignment = 0;
 	}
+	gc_take_nowait_from(target->ssd->bdev, limits);
 	if (gc_bdev_needs_stable_writes(target->ssd->bdev))
 		gc_ask_for_stable_writes(ti, limits);
 }
