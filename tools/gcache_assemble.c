@@ -1,25 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The part of the tools that udev, systemd and the initramfs run. */
 #include "assemble/assemble.h"
+#include "blockdev/kernels.h"
 
 enum {
 	OPTION_UDEV = 256,
 	OPTION_LIST,
-	OPTION_LIST_DIRTY
+	OPTION_LIST_DIRTY,
+	OPTION_CHECK_KERNELS
 };
 
 static struct cli cli = {
 	.help = "Usage: gcache_assemble NAME\n"
-		"       gcache_assemble --list | --list-dirty | --udev DEVICE\n"
+		"       gcache_assemble --list | --list-dirty | --check-kernels | --udev DEVICE\n"
 		"Waits for the SSD and the origin of a cache, and loads it. Until then it keeps\n"
 		"the origin from being mounted. It runs by itself at boot.\n\n"
-		"      --list         print each listed cache, its origin, and where that is now\n"
-		"      --list-dirty   print the name of each one that may hold dirty data\n"
-		"      --udev DEVICE  print a device's properties for the udev rules\n",
+		"      --list           print each listed cache, its origin, and where it is now\n"
+		"      --list-dirty     print the name of each one that may hold dirty data\n"
+		"      --check-kernels  fail if the next boot may find no module for them\n"
+		"      --udev DEVICE    print a device's properties for the udev rules\n",
 	.options =
 		(const struct option[]){
 			{ "list", no_argument, NULL, OPTION_LIST },
 			{ "list-dirty", no_argument, NULL, OPTION_LIST_DIRTY },
+			{ "check-kernels", no_argument, NULL, OPTION_CHECK_KERNELS },
 			{ "udev", required_argument, NULL, OPTION_UDEV },
 			{},
 		},
@@ -62,6 +66,21 @@ static int list(void (*print)(const struct origin_record *record))
 	return result;
 }
 
+static int check_kernels(void)
+{
+	struct bare_kernels kernels = kernels_without_module_here();
+	struct origins origins;
+	int result = origins_read(&origins);
+	bool needed = false;
+
+	for (size_t i = 0; i < origins.count; i++)
+		needed |= !(origins.records[i].flags & ORIGIN_RELEASED);
+	origins_close(&origins);
+	if (needed && kernels.count)
+		return cli_fail("WARNING: %s", kernels_advice(&kernels).text);
+	return result;
+}
+
 int main(int argc, char **argv)
 {
 	const char *device = NULL;
@@ -69,7 +88,8 @@ int main(int argc, char **argv)
 
 	while ((option = cli_next_option(&cli, argc, argv)) != -1) {
 		if (action)
-			cli_usage_error("--list, --list-dirty and --udev each stand alone");
+			cli_usage_error(
+				"--list, --list-dirty, --check-kernels and --udev each stand alone");
 		action = option;
 		device = optarg;
 	}
@@ -80,6 +100,8 @@ int main(int argc, char **argv)
 		return cli_finish(list(print_origin));
 	if (action == OPTION_LIST_DIRTY)
 		return cli_finish(cli_require_root() ?: list(print_if_dirty));
+	if (action == OPTION_CHECK_KERNELS)
+		return cli_finish(check_kernels());
 	if (text_name_problem(argv[optind]))
 		cli_usage_error("%s", text_name_problem(argv[optind]));
 	return cli_finish(cli_require_root() ?: assemble(argv[optind]));

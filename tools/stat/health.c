@@ -200,6 +200,12 @@ static void find_pins(const struct inspection *inspection, struct findings *find
 		    missing->first, others(missing).text);
 }
 
+static void find_kernels(const struct bare_kernels *kernels, struct findings *findings)
+{
+	if (kernels->count)
+		add(findings, HEALTH_WARNING, "%s", kernels_advice(kernels).text);
+}
+
 static void find_size(const struct cache *cache, struct findings *findings)
 {
 	u64 origin = cache->inspection.origin_bytes, own = cache->volume.sectors * GC_SECTOR_SIZE;
@@ -219,6 +225,7 @@ static void find_unknown(const struct inspection *inspection, struct findings *f
 	static const char *const topics[TOPICS] = {
 		[TOPIC_ARRAYS] = "The arrays",
 		[TOPIC_HOLDERS] = "Holders and snapshots",
+		[TOPIC_KERNELS] = "The installed kernels",
 		[TOPIC_PINS] = "Pinned paths",
 	};
 
@@ -264,6 +271,7 @@ struct findings health_examine(const struct cache *cache)
 		find_arrays(cache, side, &findings);
 		find_snapshots(cache, side, &findings);
 	}
+	find_kernels(&cache->inspection.kernels, &findings);
 	find_extents(volume, &findings);
 	find_pins(&cache->inspection, &findings);
 	find_size(cache, &findings);

@@ -67,6 +67,14 @@ static bool inspect_holders(const struct volume *volume, struct inspection *insp
 	return true;
 }
 
+/* A volume without an SSD is a linear table, which needs no module of ours. */
+static bool inspect_kernels(const struct volume *volume, struct inspection *inspection)
+{
+	if (!volume->detached)
+		inspection->kernels = kernels_without_module_here();
+	return true;
+}
+
 static bool inspect_pins(const struct volume *volume, struct inspection *inspection)
 {
 	struct pinlist pins;
@@ -90,6 +98,7 @@ static bool inspect_pins(const struct volume *volume, struct inspection *inspect
 static bool (*const inspectors[TOPICS])(const struct volume *, struct inspection *) = {
 	[TOPIC_ARRAYS] = inspect_arrays,
 	[TOPIC_HOLDERS] = inspect_holders,
+	[TOPIC_KERNELS] = inspect_kernels,
 	[TOPIC_PINS] = inspect_pins,
 };
 

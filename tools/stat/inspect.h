@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a cache's status does not tell: the devices around it, and its pinned paths. */
+/* What a cache's status does not tell: the devices around it, the next boot, its pinned paths. */
 #ifndef GCACHE_STAT_INSPECT_H
 #define GCACHE_STAT_INSPECT_H
 
+#include "blockdev/kernels.h"
 #include "blockdev/redundancy.h"
 #include "cache/stall.h"
 #include "registry/stamps.h"
@@ -16,6 +17,7 @@ struct tally {
 enum topic {
 	TOPIC_ARRAYS,
 	TOPIC_HOLDERS,
+	TOPIC_KERNELS,
 	TOPIC_PINS,
 	TOPICS
 };
@@ -26,6 +28,7 @@ struct inspection {
 	u64 origin_bytes;
 	struct redundancy redundancy[SIDES];
 	struct tally holders[SIDES], snapshots[SIDES];
+	struct bare_kernels kernels;
 	struct tally pins[PIN_STATES];
 };
 

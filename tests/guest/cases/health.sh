@@ -222,3 +222,18 @@ soak_a_change_deep_in_a_large_pinned_tree() {
 	eventually 200 eval '! gcache_stat --check'
 	exits 1 'has changed' gcache_stat --check
 }
+
+test_a_kernel_without_the_module() {
+	mount -t tmpfs tmpfs /boot
+	mount -t tmpfs tmpfs /lib/modules
+	mkdir /lib/modules/99.0.0-1-nvidia
+	touch /boot/vmlinuz-99.0.0-1-nvidia
+	exits 0 '^$' gcache_assemble --check-kernels
+	test_disks 8M 8M
+	create_cache back --no-watch
+	shows 1 'Linux 99.0.0-1-nvidia has no dm-gpucache module' '.health == "WARNING"' 'health\S* 1'
+	exits 1 'WARNING: Linux 99.0.0-1-nvidia .* install its headers' gcache_assemble --check-kernels
+	rm /boot/vmlinuz-*
+	all_well
+	exits 0 '^$' gcache_assemble --check-kernels
+}
