@@ -137,21 +137,21 @@ void findings_print(const struct examination *examination, enum check_result res
 }
 
 /* There can be millions of ranges, too many to make an object of each. */
-static int write_ranges(struct json_object *array, struct printbuf *out, int level __maybe_unused,
-			int flags __maybe_unused)
+static char *ranges_as_json(const struct examination *examination)
 {
 	const char *separator = "";
+	size_t next = 0, length;
 	struct range range;
-	size_t next = 0;
+	char *text = NULL;
+	FILE *out = cli_allocated(open_memstream(&text, &length));
 
-	sprintbuf(out, "[");
-	for (; next_range(json_object_get_userdata(array), &next, &range); separator = ",")
-		if (sprintbuf(
-			    out,
-			    "%s\n    { \"start_sector\": %llu, \"sectors\": %llu, \"state\": \"%s\" }",
-			    separator, range.start, range.sectors, range.state) < 0)
-			return -1;
-	return sprintbuf(out, *separator ? "\n  ]" : "]");
+	fputs("[", out);
+	for (; next_range(examination, &next, &range); separator = ",")
+		fprintf(out,
+			"%s\n    { \"start_sector\": %llu, \"sectors\": %llu, \"state\": \"%s\" }",
+			separator, range.start, range.sectors, range.state);
+	fputs(*separator ? "\n  ]" : "]", out);
+	return cli_allocated(ferror(out) || fclose(out) ? NULL : text);
 }
 
 static void add_description(struct json_object *root, const struct examination *examination)
@@ -207,7 +207,8 @@ static void add_ranges(struct json_object *root, const struct examination *exami
 {
 	struct json_object *ranges = json_object_new_array();
 
-	json_object_set_serializer(ranges, write_ranges, (void *)examination, NULL);
+	json_object_set_serializer(ranges, json_object_userdata_to_json_string,
+				   ranges_as_json(examination), json_object_free_userdata);
 	json_object_object_add(root, "ranges", ranges);
 }
 

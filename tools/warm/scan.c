@@ -133,7 +133,7 @@ int tree_scan(struct tree *tree, bool warming)
 	struct walk_visitor visitor = {
 		.visit = visit,
 		.followed = tree_is_mapped(tree) ? map_ancestors : NULL,
-		.tick = isatty(STDERR_FILENO) ? show_count : NULL,
+		.tick = progress_can_redraw() ? show_count : NULL,
 		.context = &scan,
 	};
 	size_t stamps_bytes;

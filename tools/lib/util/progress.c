@@ -2,6 +2,8 @@
 #include "util/progress.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/cli.h"
@@ -12,6 +14,11 @@
 #define LOG_INTERVAL 5.0
 #define SAMPLE_INTERVAL 0.5
 #define NEW_SAMPLE_WEIGHT 0.2
+
+bool progress_can_redraw(void)
+{
+	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb");
+}
 
 static void show(struct progress *progress, const char *ending)
 {
@@ -37,7 +44,7 @@ static void show_time_left(struct progress *progress)
 void progress_start(struct progress *progress, const char *label, uint64_t total)
 {
 	*progress = (struct progress){ .label = label, .total = total };
-	progress->terminal = isatty(STDERR_FILENO);
+	progress->terminal = progress_can_redraw();
 	progress->started = progress->sampled_at = cli_seconds();
 	if (total)
 		show_time_left(progress);

@@ -15,6 +15,8 @@ struct progress {
 	uint64_t sampled;
 };
 
+/* Whether stderr is a terminal that takes escapes. */
+bool progress_can_redraw(void);
 void progress_start(struct progress *progress, const char *label, uint64_t total);
 /* Cheap enough to call often. */
 void progress_update(struct progress *progress, uint64_t done);
