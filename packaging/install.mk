@@ -11,13 +11,17 @@ into = $(foreach file,$1,$(file):$2/$(notdir $(file)))
 below = $(foreach file,$(call files_in,$1),$(file):$2/$(file:$1/%=%))
 destinations = $(foreach entry,$1,$(lastword $(subst :, ,$(entry))))
 
-MODULE_FILES := Kbuild VERSION packaging/dkms-post-install packaging/spare-modules \
+MODULE_FILES := Kbuild VERSION packaging/dkms-post-install packaging/dkms-register \
 	$(filter-out dm-gpucache/user/% %.o %.cmd %.d,$(call files_in,dm-gpucache))
+
+MISSING_HEADERS := packaging/ansible/roles/gpucache/files/missing-headers
 
 INSTALL_PROGRAMS := $(call into,$(TOOLS),$(PREFIX)/sbin)
 INSTALL_DATA := \
 	$(foreach file,$(MODULE_FILES),$(file):$(DKMS_DIR)/$(file)) \
-	packaging/ansible/roles/gpucache/files/missing-headers:$(DKMS_DIR)/packaging/missing-headers \
+	$(call into,$(MISSING_HEADERS),$(DKMS_DIR)/packaging) \
+	$(call into,$(MISSING_HEADERS),/usr/lib/gpucache) \
+	$(call below,packaging/apt,/etc/apt/apt.conf.d) \
 	$(call into,$(wildcard README.md),$(DOC_DIR)) \
 	$(call below,docs,$(DOC_DIR)/docs) \
 	$(call below,examples,$(DOC_DIR)/examples) \
@@ -41,7 +45,10 @@ INSTALL_EDITS := -e 's|/usr/sbin/gcache_|$(PREFIX)/sbin/gcache_|g' -e 's|@VERSIO
 INSTALL_TREES := $(DKMS_DIR) $(DOC_DIR) /usr/lib/gpucache /usr/lib/dracut/modules.d/90gpucache \
 	$(PREFIX)/share/ansible/roles/gpucache
 
-.PHONY: install install-files uninstall deb
+.PHONY: deps install install-files uninstall deb rpm
+
+deps:
+	@packaging/install-deps
 
 install-files: tools
 	@packaging/copy-files "$(DESTDIR)" $(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_EDITED)
@@ -58,7 +65,7 @@ endif
 
 uninstall:
 ifeq ($(DESTDIR),)
-	packaging/register remove $(VERSION)
+	packaging/register remove
 endif
 	@cd "$(DESTDIR)/" && rm -f $(patsubst /%,%,$(call destinations,$(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_EDITED)))
 	@cd "$(DESTDIR)/" && rm -rf $(INSTALL_TREES:/%=%)
@@ -66,5 +73,5 @@ ifeq ($(DESTDIR),)
 	packaging/register refresh
 endif
 
-deb:
-	+packaging/build-deb $(BUILD)/deb
+deb rpm:
+	+packaging/build-$@ $(BUILD)/$@

@@ -37,39 +37,92 @@ test_dkms_conf_has_nothing_deprecated() {
 	exits 0 '^$' bash -c '. "$0"; printf %s "${CLEAN-}"' "$TOP/dkms.conf"
 }
 
-test_a_failed_build_leaves_the_module_installed() {
+test_dnf_gets_the_headers_of_each_flavour() {
+	local tool
+	mock rpm 'printf "kernel-%s.el9.aarch64\n" {core,modules-core,devel}-5.14.0-1 \
+		{64k-core,64k-modules-core}-5.14.0-2 core-5.14.0-0'
+	mock dnf 'case $* in
+		*repoquery*) shift 4; printf "%s\n" "$@" | grep -v 5.14.0-0 ;;
+		*) printf "%s\n" "$@" >installed; [ ! -e no-epel ] ;;
+		esac'
+	sed -i 1s/sh/bash/ bin/rpm
+	# A system without apt.
+	for tool in dirname grep sed sort uname xargs echo; do ln -s "$(type -P $tool)" bin; done
+	mock sudo 'exec "$@"'
+	mkdir -p tree/packaging
+	cp -r "$TOP"/packaging/{ansible,install-deps,dm-gpucache.spec} tree/packaging
+	exits 0 '' env PATH="$PWD/bin" tree/packaging/install-deps
+	expect "$(grep -c -e '^pkgconfig(devmapper)$' -e '^dkms$' tree/installed)" = 2
+	expect "$(grep ^kernel tree/installed)" = kernel-64k-devel-5.14.0-2.el9.aarch64
+	touch tree/no-epel
+	exits 1 'dkms is in EPEL' env PATH="$PWD/bin" tree/packaging/install-deps
+	exits 0 'dnf install kernel-64k-devel-5.14.0-2.el9.aarch64 kernel-devel-5.14.0-0' \
+		env PATH="$PWD/bin" tree/packaging/ansible/roles/gpucache/files/missing-headers --warn
+}
+
+test_sources_that_do_not_build_are_not_installed() {
 	local register=$TOP/packaging/register
 	mkdir -p headers/include/generated
 	echo '#define UTS_RELEASE "6.0-new"' >headers/include/generated/utsrelease.h
-	mock dkms 'case $* in
-		"status dm-gpucache" | status*6.0-new) echo "dm-gpucache/1, 6.0-new, x86_64: installed" ;;
-		*6.0-new* | *--all*) echo "$*" >>calls ;;
-		esac'
+	mock dkms 'echo "dm-gpucache/1, 6.0-new, x86_64: installed"'
 	mock make false
-	mock systemctl true
-	mock udevadm true
 	exits 1 'does not build for Linux 6.0-new, so nothing was installed' "$register" try headers
-	expect ! -e calls
 	mock make 'for last; do [ "$last" = modules ] || folder=${last#M=}; done; test -e "$folder/Kbuild"'
 	"$register" try headers
-	"$register" add 1 headers
-	expect "$(<calls)" = 'unbuild dm-gpucache/1 -k 6.0-new
-install --force dm-gpucache/1 -k 6.0-new --kernelsourcedir headers'
+}
+
+# Version 1 is installed for three kernels. This DKMS fails for a kernel whose folder has "broken".
+install_version_1() {
+	local kernel
+	export DPKG_ROOT=$PWD
+	register=$PWD/dkms-register module=updates/dkms/dm-gpucache.ko.xz
+	cp "$TOP/packaging/dkms-register" "$TOP/packaging/ansible/roles/gpucache/files/missing-headers" .
+	mock apt-cache true
+	mock depmod true
+	mock dkms 'case $1 in
+		add) mkdir -p var/lib/dkms/$2/source ;;
+		install) [ ! -e lib/modules/$5/broken ] && echo ${3#*/} >lib/modules/$5/'$module' ;;
+		remove) grep -lx ${2#*/} lib/modules/*/'$module' | xargs rm ;;
+		*) false ;;
+		esac'
+	for kernel in 6.1 6.8 6.12; do mkdir -p lib/modules/$kernel/{build/include,updates/dkms}; done
+	"$register" add 1
+	expect "$(cat lib/modules/{6.1,6.8,6.12}/$module | xargs)" = '1 1 1'
 }
 
 test_an_upgrade_leaves_no_kernel_without_a_module() {
-	local script=$TOP/packaging/spare-modules kernel module=updates/dkms/dm-gpucache.ko.xz
+	install_version_1
+	"$register" forget
+	expect "$(ls var/lib/dkms/dm-gpucache)" = ''
+	expect "$(cat lib/modules/*/$module | xargs)" = '1 1 1'
+	rm -r lib/modules/6.1/build
+	touch lib/modules/6.8/broken
+	exits 0 'Linux 6.8, which keeps its old one' "$register" add 2
+	expect "$(cat lib/modules/{6.1,6.8,6.12}/$module | xargs)" = '1 1 2'
+	"$register" remove
+	expect "$(find lib var -name 'dm-gpucache*')" = ''
+}
+
+test_a_failed_build_for_the_newest_kernel_fails_the_installation() {
+	install_version_1
+	touch lib/modules/6.12/broken
+	exits 1 'Linux 6.12, which keeps its old one' "$register" add 2
+	expect "$(cat lib/modules/{6.1,6.8,6.12}/$module | xargs)" = '2 2 1'
+	expect "$(ls var/lib/dkms/dm-gpucache)" = 2
+}
+
+test_each_initramfs_is_remade_by_its_own_generator() {
+	local script=$TOP/packaging/helpers/update-initramfs
 	export DPKG_ROOT=$PWD
-	mock depmod 'echo "$3" >>calls'
-	for kernel in built failed removed; do
-		mkdir -p lib/modules/$kernel/{kernel,updates/dkms}
-		echo old >lib/modules/$kernel/$module
-	done
-	"$script" keep
-	rm -r lib/modules/{failed/updates,removed}
-	echo new >lib/modules/built/$module
-	exits 0 'Linux failed, which keeps its old one' "$script" restore
-	expect "$(cat lib/modules/*/$module calls | xargs)" = 'new old failed'
-	"$script" drop
-	expect "$(cat lib/modules/*/$module)" = new
+	mkdir -p boot lib/modules/{6.8.0-1-generic,7.0.0-1-generic}
+	echo scripts/functions >boot/initrd.img-6.8.0-1-generic
+	echo usr/lib/dracut/modules.txt | tee boot/initrd.img-7.0.0-1-generic{,.old-dkms} >boot/initramfs-0-rescue.img
+	mock lsinitrd 'cat "$1"'
+	mock dracut 'echo dracut "${3##*/}" "$4"'
+	mock update-initramfs 'echo update-initramfs "$@"'
+	expect "$("$script")" = 'update-initramfs -u -k 6.8.0-1-generic
+dracut initrd.img-7.0.0-1-generic 7.0.0-1-generic'
+	expect "$("$script" 7.0.0-1-generic)" = 'dracut initrd.img-7.0.0-1-generic 7.0.0-1-generic'
+	mock update-initramfs false
+	exits 1 '^dracut ' "$script"
 }

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 ---
-# Files from `make deb` on the controller, the DKMS package first. Leave this empty if the nodes
-# have a repository that holds dm-gpucache-dkms and gcache-tools.
+# Files from `make deb` or `make rpm` on the controller, the DKMS package first. Leave this empty
+# if the nodes have a repository that holds dm-gpucache-dkms and gcache-tools.
 gpucache_package_files: []
 
 # What DKMS needs to build the module. The role adds the headers of each kernel that is installed,
 # and of each package that brings new kernels, such as linux-image-generic-hwe-24.04.
-gpucache_header_packages:
-  - "linux-headers-{{ ansible_facts.kernel }}"
+gpucache_header_packages: "{{ [] if gpucache_uses_dnf else ['linux-headers-' + ansible_facts.kernel] }}"
 
 # One entry for each cache. A cache that the node has already is loaded if need be, never changed.
 #   name, ssd, origin   required

@@ -7,4 +7,8 @@ galaxy_info:
   min_ansible_version: "2.14"
   platforms:
     - name: Debian
-      versions: [bookworm]
+      versions: [bookworm, trixie]
+    - name: Ubuntu
+      versions: [jammy, noble]
+    - name: EL
+      versions: ["9"]

@@ -7,7 +7,8 @@
   check_mode: false
 
 - name: Install the kernel's headers, and the packages if they come from a repository
-  ansible.builtin.apt:
+  ansible.builtin.package:
+    use: "{{ 'dnf' if gpucache_uses_dnf else 'apt' }}"
     name: >-
       {{ gpucache_header_packages + gpucache_missing_headers.stdout.split()
          + ([] if gpucache_package_files else ['dm-gpucache-dkms', 'gcache-tools']) }}
@@ -19,7 +20,15 @@
     mode: "0644"
   loop: "{{ gpucache_package_files }}"
 
-- name: Install the package files
+- name: Install the package files with apt
   ansible.builtin.apt:
     deb: "/var/cache/gpucache/{{ item | basename }}"
   loop: "{{ gpucache_package_files }}"
+  when: not gpucache_uses_dnf
+
+- name: Install the package files with dnf
+  ansible.builtin.dnf:
+    name: "{{ gpucache_package_files | map('basename') | map('regex_replace', '^', '/var/cache/gpucache/') | list }}"
+    # `make rpm` signs nothing.
+    disable_gpg_check: true
+  when: gpucache_uses_dnf and gpucache_package_files | length > 0
