@@ -1,10 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # The suite as a whole, and the part of it that runs in QEMU guests. See docs/internals/testing.md.
+# Other distributions' apt knows no mirror with Debian's kernels. `make test` gives a kernel a share
+# of the cases each time that it is named.
+ifeq ($(shell grep -sx ID=debian /etc/os-release),)
+KERNELS ?= host
+endif
+SHARING_KERNELS := $(or $(KERNELS),newest 6.1 newest 6.12)
 KERNELS ?= 6.1 6.12
 GUESTS ?= 2
 CASES ?=
 SEED ?= 1
 JOBS ?= $(shell nproc)
+MODULE_FLAGS ?= KCFLAGS=-Werror
 
 GUEST := $(BUILD)/guest
 GUEST_PROGRAMS := $(patsubst tests/guest/programs/%/main.c,$(GUEST)/bin/%, \
@@ -12,11 +19,8 @@ GUEST_PROGRAMS := $(patsubst tests/guest/programs/%/main.c,$(GUEST)/bin/%, \
 SUBMAKE = $(MAKE) --no-print-directory
 RUN_GUESTS = set -f; BUILD=$(BUILD) SEED=$(SEED) tests/guest/run -j $(GUESTS) $(KERNELS:%=-k %)
 
-.PHONY: deps test-deps guest-build test test-guest test-harness test-debug-kernel soak soak-guest \
+.PHONY: test-deps guest-build guest-programs test test-guest test-harness test-debug-kernel soak soak-guest \
 	test-allocation-faults test-without-guests demo lint
-
-deps:
-	@tests/rig/install-packages --headers tests/packages/build.list tests/packages/install.list
 
 test-deps:
 	@tests/rig/install-packages tests/packages/*.list
@@ -27,17 +31,21 @@ $(GUEST)/bin/%: $(wildcard tests/guest/programs/*.[ch] tests/guest/programs/*/*.
 	$(CC) -D_GNU_SOURCE $(CFLAGS) $(WARNINGS) -Werror -static -pthread -o $@ \
 		tests/guest/programs/$*/*.c tests/guest/programs/common.c
 
+guest-programs: $(GUEST_PROGRAMS)
+
 guest-modules-%:
-	@tests/guest/build-modules $* $(GUEST)/$*
+	@tests/guest/build-modules $* $(GUEST)/$* $(MODULE_FLAGS)
+	@tests/guest/cross-build $* $(GUEST)/$*/cross
 
 # A make of its own, which finds the libraries that have just been installed.
-GUEST_BUILD = $(SUBMAKE) -s -j$(JOBS) tools $(KERNELS:%=guest-modules-%)
+GUEST_BUILD = $(SUBMAKE) -s -j$(JOBS) tools $(sort $(KERNELS:%=guest-modules-%))
 
 guest-build: test-deps
-	@$(GUEST_BUILD) $(GUEST_PROGRAMS)
+	@$(GUEST_BUILD) guest-programs
 
 test: test-deps
-	@tests/rig/total '$(SUBMAKE) test-without-guests' '$(SUBMAKE) test-guest SHARE=1'
+	@tests/rig/total '$(SUBMAKE) test-without-guests' \
+		'$(SUBMAKE) test-guest SHARE=1 KERNELS="$(SHARING_KERNELS)"'
 
 test-without-guests: test-deps
 	@tests/rig/total -j $(JOBS) \
@@ -67,8 +75,8 @@ soak-guest: guest-build
 
 demo: KERNELS = host
 demo:
-	@tests/rig/install-packages tests/packages/build.list tests/packages/guest.list
-	@$(GUEST_BUILD)
+	@tests/rig/install-packages $(patsubst %,tests/packages/%.list,build rig guest)
+	@$(GUEST_BUILD) MODULE_FLAGS=
 	@BUILD=$(BUILD) tests/demo/run $(firstword $(KERNELS))
 
 lint: test-deps

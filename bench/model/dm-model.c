@@ -10,6 +10,7 @@
 #include <linux/device-mapper.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/version.h>
 
 /* 7200 rpm, 170 MB/s, no write cache. The device, however small, spans the whole stroke. */
 #define HDD_NS_PER_SECTOR 3012
@@ -138,8 +139,12 @@ static int model_end_io(struct dm_target *ti, struct bio *bio, blk_status_t *err
 		return DM_ENDIO_DONE;
 	io->timed = true;
 	io->arrived = ktime_get_ns();
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+	hrtimer_setup(&io->timer, io_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#else
 	hrtimer_init(&io->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	io->timer.function = io_due;
+#endif
 
 	spin_lock_irqsave(&m->lock, flags);
 	m->ios[io->write] += !!io->sectors;

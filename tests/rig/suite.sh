@@ -6,7 +6,7 @@
 debian_mirror() {
 	# shellcheck disable=SC2016 # apt expands it.
 	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep . ||
-		die "apt knows no mirror of $1; on other distributions than Debian, use KERNELS=host"
+		die "apt knows no mirror of $1; add it to apt's sources, or use KERNELS=host"
 }
 
 # A suite such as trixie-backports only adds to its base.
@@ -22,9 +22,10 @@ suite_sources() {
 	echo "deb $more $1 main"
 }
 
-# use_suite FOLDER SUITE|host: from now on, apt sees that suite, and nothing as installed.
+# use_suite FOLDER SUITE|host ARCHITECTURE: from now on, apt sees that suite, and nothing as installed.
 use_suite() {
 	local apt=$1
+	unset APT_CONFIG
 	mkdir -p "$apt"/{lists/partial,cache/archives/partial,empty}
 	: >"$apt/status"
 	echo "Dir::State::status \"$apt/status\"; Dir::Cache \"$apt/cache\";" >"$apt/conf"
@@ -33,10 +34,12 @@ use_suite() {
 		cat >>"$apt/conf" <<-END
 			Dir::Etc::sourcelist "$apt/sources.list"; Dir::Etc::sourceparts "$apt/empty";
 			Dir::State::lists "$apt/lists"; APT::Default-Release "$2"; Acquire::Languages "none";
+			APT::Architecture "$3"; APT::Architectures "$3";
 		END
 	fi
 	export APT_CONFIG=$apt/conf
-	[ "$2" = host ] || apt-get -qq update || die "cannot read Debian's suite $2"
+	[ "$2" = host ] || apt-get -qq update --error-on=any ||
+		die "cannot read Debian's suite $2; tests/rig/kernels.list has the kernels' names"
 }
 
 # closure PACKAGE...: their names, and those of all that they depend on.

@@ -3,7 +3,10 @@
 # The guest itself, and what a case can ask of the host.
 export TOP=${TOP:-$PWD}
 export MODULE=$BUILD/guest/$KERNEL/product/dm-gpucache.ko
-export PATH=$BUILD/bin:$BUILD/guest/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# A guest of another architecture has its own build of the programs.
+export PROGRAMS=$BUILD/guest/$KERNEL/cross
+[ -d "$PROGRAMS" ] || PROGRAMS=$BUILD
+export PATH=$PROGRAMS/bin:$PROGRAMS/guest/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 tell_host() { echo "rig: $*" >/dev/kmsg; }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Cases that the harness must fail, and last one that it must still run and pass.
+# Cases that the harness must fail, and last two that it must still run and pass.
 
 test_command_fails() {
 	false
@@ -33,4 +33,12 @@ test_wrong_data() {
 	blockio check /dev/mapper/disk
 }
 
-test_good() { expect "$(dmsetup ls)" = 'No devices found'; }
+test_loses_the_ssd() {
+	eventually 30 test -b /dev/nvme0n1
+	echo 1 >/sys/class/nvme/nvme0/device/remove
+}
+
+test_good() {
+	expect "$(dmsetup ls)" = 'No devices found'
+	eventually 30 test -b /dev/nvme0n1
+}

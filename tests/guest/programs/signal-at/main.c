@@ -43,9 +43,12 @@ static bool enters_step(pid_t child)
 		return info.entry.args[0] == STDOUT_FILENO;
 	case SYS_pwrite64:
 	case SYS_pwritev:
+#ifdef SYS_rename /* Newer architectures have only the forms with "at". */
 	case SYS_rename:
-	case SYS_renameat:
 	case SYS_symlink:
+#endif
+	case SYS_renameat:
+	case SYS_symlinkat:
 		return all;
 	case SYS_mknodat:
 		return true;
