@@ -3,11 +3,18 @@
 SCENARIOS ?=
 HOST_TESTS += test-install
 
-.PHONY: test-install test-boot
+SUITE ?= trixie
+TARGETS ?= demo test
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: test-install test-boot test-fresh
 
 test-install: test-deps tools
 	@tests/boot/check-install
 
 test-boot: test-deps
 	@$(MAKE) --no-print-directory deb
-	@$(if $(filter 0,$(shell id -u)),,sudo) tests/boot/run $(BUILD)/deb $(BUILD)/boot $(SCENARIOS)
+	@$(AS_ROOT) tests/boot/run $(BUILD)/deb $(BUILD)/boot $(SCENARIOS)
+
+test-fresh: test-deps
+	@$(AS_ROOT) tests/boot/fresh-root $(SUITE) $(abspath $(BUILD))/fresh $(TARGETS)

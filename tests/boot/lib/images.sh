@@ -3,11 +3,33 @@
 # The systems that guests boot, as layers over the base. Packages are installed, modules compiled and
 # initramfs files made in a chroot, at the host's speed. Each image is made when it is first needed.
 
-layers_of() {
+readonly RELEASED=23a9906
+
+# parent_of IMAGE: another image, or the suite of a base.
+parent_of() {
 	case $1 in
-	installed | from_source) echo "$images/$1/layer:$cache/base" ;;
-	*) echo "$images/$1/layer:$(layers_of installed)" ;;
+	installed | from_source | released) echo bookworm ;;
+	trixie_* | testing_*) echo "${1%%_*}" ;;
+	after_release) echo released ;;
+	*) echo installed ;;
 	esac
+}
+
+is_suite() { [[ $1 =~ ^(bookworm|trixie|testing)$ ]]; }
+
+folder_of_suite() { if [ "$1" = bookworm ]; then echo "$cache"; else echo "$cache/$1"; fi; }
+
+layers_of() {
+	if is_suite "$1"; then
+		echo "$(folder_of_suite "$1")/base"
+	else
+		echo "$images/$1/layer:$(layers_of "$(parent_of "$1")")"
+	fi
+}
+
+# release_of IMAGE [SERIES]: its oldest kernel, of that series if one is given.
+release_of() {
+	find "$images/$1" -maxdepth 1 -name "vmlinuz-${2:+$2.}*" -printf '%f\n' | sort -V | sed -n '1s/^vmlinuz-//p'
 }
 
 # inside LAYERS COMMANDS
@@ -23,17 +45,29 @@ inside_with_updates() {
 
 fill_installed() {
 	cp -a "$here/system/." "$packages"/*.deb "$1"
-	inside_with_updates "$2" 'trim-system; apt-get install -y --no-install-recommends /*.deb'
+	inside_with_updates "$2" 'trim-system; apt-get install -y --no-install-recommends /*.deb; rm /*.deb'
 }
 
 # The README's first step, on a system that would get no headers with its next kernel. The chroot's
 # uname is the host's, so KDIR names the kernel.
 fill_from_source() {
 	cp -a "$here/system/." "$1"
-	git clone -q "$here/../.." "$1/clone"
+	git clone -q "file://$(realpath "$here/../..")" "$1/clone"
 	inside_with_updates "$2" "trim-system; dpkg --remove linux-headers-amd64
 		cd /clone; export KDIR=\$(echo /lib/modules/*/build)
 		$(quick_start | head -n 1) || exit; rm -r /clone"
+}
+
+fill_released() {
+	mkdir "$1/../sources"
+	git -C "$here/../.." archive $RELEASED | tar -x -C "$1/../sources"
+	env -u MAKEFLAGS -u BUILD make -C "$1/../sources" -j"$(nproc)" deb
+	packages=$1/../sources/build/deb fill_installed "$@"
+}
+
+fill_after_release() {
+	cp -r "$packages" "$1/new"
+	inside_with_updates "$2" 'apt-get install -y --no-install-recommends /new/*.deb; rm -r /new'
 }
 
 fill_upgraded() {
@@ -53,12 +87,14 @@ fill_unbuilt() {
 
 # need_image NAME
 need_image() {
+	local parent
 	[ -e "$images/$1/root.img" ] && return
-	[[ $1 = installed || $1 = from_source ]] || need_image installed
+	parent=$(parent_of "$1")
+	if is_suite "$parent"; then "$here/make-base" "$(folder_of_suite "$parent")" "$parent"; else need_image "$parent"; fi
 	say "making the image '$1'"
 	rm -rf "${images:?}/$1"
 	mkdir -p "$images/$1/layer"
-	"fill_$1" "$images/$1/layer" "$(layers_of "$1")"
+	"fill_${1#"$parent"_}" "$images/$1/layer" "$(layers_of "$1")" 2>&1 | tee "$images/$1/log"
 	"$here/in-tree" "$(layers_of "$1")" "$here/pack-tree" "$images/$1"
 }
 
@@ -77,12 +113,12 @@ configure_layer() {
 remake_initramfs() {
 	local release generate='mkinitramfs -o'
 	need_image "$1"
-	release=$(basename "$images/$1/vmlinuz-$2".*)
+	release=$(release_of "$1" "$2")
 	[ "${3-}" = dracut ] && generate='dracut --quiet'
 	configure_layer
-	inside "$PWD/layer:$(layers_of "$1")" "$generate /initrd ${release#vmlinuz-}"
+	inside "$PWD/layer:$(layers_of "$1")" "$generate /initrd $release"
 	mv layer/initrd initrd
-	cp "$images/$1/$release" vmlinuz
+	cp "$images/$1/vmlinuz-$release" vmlinuz
 }
 
 # move_system IMAGE KERNEL: as if the guest had become that image by an upgrade.

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # run sets images
+# shellcheck shell=bash disable=SC2154 # run sets here and images
 # A virtual machine that keeps its disks from boot to boot. Its files are in the current directory.
-# $GUEST_LAUNCHER, if set, is a command that QEMU is run under, for example to queue for a CPU.
 
 # new_disk SIZE NAME...
 new_disk() {
@@ -15,8 +14,8 @@ new_disk() {
 new_system() {
 	need_image "$1"
 	qemu-img create -q -f qcow2 -F raw -b "$images/$1/root.img" system.qcow2
-	cp "$images/$1/vmlinuz-${2:-6.1}".* vmlinuz
-	cp "$images/$1/initrd.img-${2:-6.1}".* initrd
+	cp "$images/$1/vmlinuz-$(release_of "$@")" vmlinuz
+	cp "$images/$1/initrd.img-$(release_of "$@")" initrd
 	# It has exported no configuration yet.
 	mkdir -p share
 	tar -cf share/configuration.tar -T /dev/null
@@ -60,7 +59,7 @@ unpack_kernel() {
 	tail -c +$((start + 1)) vmlinuz >payload
 	# zstd complains of what follows the kernel.
 	xz -dc --single-stream payload >vmlinux 2>/dev/null || zstd -dcq payload >vmlinux 2>/dev/null || true
-	zstd -dcq initrd >initrd.cpio
+	zstd -dcqf initrd >initrd.cpio
 }
 
 # power_on 'KERNEL ARGUMENTS' DISK...
@@ -80,7 +79,7 @@ power_on() {
 	ln -sf /dev/null monitor.out
 	# The guest's clock counts its instructions, so a busy host makes no timeout expire.
 	# shellcheck disable=SC2046,SC2086 # these are lists of words
-	${GUEST_LAUNCHER-} timeout 2400 qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
+	timeout --kill-after=10 2400 "$here/../rig/one-core" qemu-system-x86_64 -M pc -cpu Westmere -m 1G \
 		-accel tcg -icount shift=2 -nodefaults -display none -no-reboot -pidfile qemu.pid ${network:--nic none} \
 		-chardev "pipe,id=console,path=keyboard,logfile=$console" -serial chardev:console \
 		-serial pipe:agent -monitor pipe:monitor \
@@ -90,25 +89,41 @@ power_on() {
 		-virtfs local,path=share,mount_tag=share,security_model=none \
 		$(disk_arguments "${@:2}") </dev/null &
 	qemu=$!
-	until [ -s qemu.pid ]; do
-		is_on || die "QEMU did not start"
-		sleep 0.2
-	done
+	await_host 'QEMU to start' test -s qemu.pid
 }
 
 is_on() {
 	kill -0 "$qemu" 2>/dev/null
 }
 
+is_off() { ! is_on; }
+
+# await_host WHAT COMMAND...: every wait of the host goes through here, so that each has a limit.
+await_host() {
+	local deadline=$((SECONDS + ${BOOT_PATIENCE:-900}))
+	until "${@:2}"; do
+		if is_off; then
+			"${@:2}" || die "the machine stopped during the wait for $1; see $PWD/$console"
+			return
+		fi
+		((SECONDS < deadline)) || die "the wait for $1 ran out of time; see $PWD/$console"
+		# With -icount, QEMU has been seen to sleep with the guest's clock stopped, until it got input.
+		tell_qemu 'info status'
+		sleep 0.2
+	done
+}
+
+read_more() {
+	local part status=0
+	IFS= read -r -d '' -t 1 -u "$agent_out" part || status=$?
+	answer+=$part
+	return $status
+}
+
 # Reads one answer of the guest's agent into $answer.
 read_answer() {
-	local part
 	answer=
-	until IFS= read -r -d '' -t 1 -u "$agent_out" part; do
-		answer+=$part
-		is_on || die "the machine stopped; see $PWD/$console"
-	done
-	answer+=$part
+	await_host 'an answer' read_more
 }
 
 # boot 'KERNEL ARGUMENTS' DISK...: returns early in the boot, as soon as commands can be run.
@@ -128,6 +143,7 @@ guest() {
 
 # Waits until the machine is off, and fails if the kernel complained on the way.
 await_off() {
+	await_host 'the machine to go off' is_off
 	wait "$qemu" || true
 	exec {agent_in}>&- {agent_out}>&- {keyboard}>&- {monitor}>&-
 	! grep -aE 'WARNING: CPU|BUG:|Kernel panic|blocked for more than' "$console" ||
@@ -147,12 +163,15 @@ cut_power() {
 
 # await_console PATTERN
 await_console() {
-	until grep -aqE "$1" "$console"; do
-		is_on || die "the console never showed '$1'; see $PWD/$console"
-		sleep 0.5
-	done
+	await_host "'$1' on the console" grep -aqE "$1" "$console"
 }
 
 type_in() {
 	echo "$1" >&"$keyboard"
+}
+
+enter_dracut_shell() {
+	await_console 'Press Enter for (system )?maintenance'
+	type_in ''
+	await_console '# $'
 }

@@ -38,11 +38,10 @@ join_network() {
 # Both nodes go on once both have got here.
 meet() {
 	touch "$top/$1.$BASHPID"
-	until [ "$(find "$top" -maxdepth 1 -name "$1.*" | wc -l)" = 2 ]; do
-		is_on || die "the other node did not come"
-		sleep 1
-	done
+	await_host 'the other node' both_reached "$1"
 }
+
+both_reached() { [ "$(find "$top" -maxdepth 1 -name "$1.*" | wc -l)" = 2 ]; }
 
 read_samples='echo 1 >/proc/sys/vm/drop_caches; verify_data /datasets samples'
 
@@ -114,7 +113,7 @@ install_by_ansible() {
 		      gpucache_package_files: "{{ query('fileglob', '/*.deb') | sort }}"
 	END
 	# The chroot's uname is the host's.
-	inside "$PWD/layer:$cache/base" 'export LC_ALL=C.UTF-8
+	inside "$PWD/layer:$(layers_of bookworm)" 'export LC_ALL=C.UTF-8
 		echo "ansible_facts: {kernel: $(ls /lib/modules)}" >/facts.yml
 		play="ansible-playbook -c local -i localhost, -e @/facts.yml /install.yml"
 		$play; dkms status dm-gpucache | grep installed; gcache_stat --version

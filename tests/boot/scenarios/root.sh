@@ -71,12 +71,6 @@ attach_again() {
 	cut_power
 }
 
-enter_dracut_shell() {
-	await_console 'Press Enter for maintenance'
-	type_in ''
-	await_console '# $'
-}
-
 # Another machine, with dracut alone.
 create_optional() {
 	new_system unbuilt
