@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "volume.h"
@@ -14,7 +15,15 @@
 
 static int fd;
 static struct range window;
-static uint64_t unit;
+static uint64_t unit, buffer_unit;
+
+/* Before Linux 6.0, a buffer for direct I/O had to be aligned to the logical block. */
+static bool takes_odd_buffers(void)
+{
+	struct utsname kernel;
+
+	return !uname(&kernel) && atoi(kernel.release) >= 6;
+}
 
 struct volume volume_open(const char *device, bool writable, const char *model, struct range wanted)
 {
@@ -28,6 +37,7 @@ struct volume volume_open(const char *device, bool writable, const char *model, 
 		wanted.sectors = bytes / SECTOR - wanted.start;
 	window = model_open(model, wanted);
 	unit = block_size / SECTOR;
+	buffer_unit = takes_odd_buffers() ? 1 : unit;
 	return (struct volume){ .sectors = window.sectors, .unit = unit };
 }
 
@@ -47,7 +57,9 @@ static void lay_out(struct channel *channel, uint64_t sectors)
 		uint64_t piece = sectors;
 
 		if (channel->scatter) {
-			at += random_below(&channel->random, MAX_GAP_SECTORS) * SECTOR;
+			uint64_t gap = random_below(&channel->random, MAX_GAP_SECTORS);
+
+			at += (gap - gap % buffer_unit) * SECTOR;
 			if (channel->piece_count < MAX_PIECES - 1)
 				piece = (1 + random_below(&channel->random, sectors / unit)) * unit;
 		}
