@@ -22,6 +22,13 @@ suite_sources() {
 	echo "deb $more $1 main"
 }
 
+# bootstrap ARGUMENT...: mmdebstrap, which takes a dated snapshot for a mirror if the host's apt does.
+bootstrap() {
+	local policy
+	mapfile -t policy < <(apt-config dump Acquire::Check-Valid-Until | sed 's/^/--aptopt=/')
+	unshare --mount mmdebstrap --mode=root --variant=apt --skip=chroot/mount "${policy[@]}" "$@"
+}
+
 # use_suite FOLDER SUITE|host ARCHITECTURE: from now on, apt sees that suite, and nothing as installed.
 use_suite() {
 	local apt=$1
