@@ -4,7 +4,7 @@
 new_system testing_installed
 new_disk 256M ssd
 remake_initramfs testing_installed '' dracut
-power_on rd.break=pre-mount nvme:ssd
+power_on 'rd.break=pre-mount SYSTEMD_SULOGIN_FORCE=1' nvme:ssd
 enter_dracut_shell
 type_in "$(guide 'The root filesystem' 1)"
 read_answer
