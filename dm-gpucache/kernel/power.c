@@ -6,8 +6,11 @@
 
 #include "volume.h"
 
-/* md marks an array clean once its writes have ended, from a thread of its own. */
-#define MD_SETTLE_MS 500
+/*
+ * md marks an array clean once its writes have ended, from a thread of its own. Since Linux 6.19 it
+ * no longer holds up a reboot for a second.
+ */
+#define MD_SETTLE_MS 1500
 
 /*
  * A root device is never removed, and its writeback must not leave the array in mid-stripe. The
