@@ -173,5 +173,5 @@ type_in() {
 enter_dracut_shell() {
 	await_console 'Press Enter for (system )?maintenance'
 	type_in ''
-	await_console '# $'
+	await_console '# ($|.\[6n)' # BusyBox asks where the cursor is
 }

@@ -231,7 +231,7 @@ test_a_kernel_without_the_module() {
 	exits 0 '^$' gcache_assemble --check-kernels
 	test_disks 8M 8M
 	create_cache back --no-watch
-	shows 1 'Linux 99.0.0-1-nvidia has no dm-gpucache module' '.health == "WARNING"' 'health\S* 1'
+	shows 1 'Linux 99.0.0-1-nvidia has no dm-gpucache module' '.health == "warning"' 'health\S* 1'
 	exits 1 'WARNING: Linux 99.0.0-1-nvidia .* install its headers' gcache_assemble --check-kernels
 	rm /boot/vmlinuz-*
 	all_well

@@ -169,6 +169,6 @@ test_remove_drains_with_progress() {
 	mkdir -p /dev/pts
 	mount -t devpts devpts /dev/pts
 	exits 0 'Draining \[#* *\] +[0-9]+% of .*MB/s, [0-9]+s left.*100%' \
-		script -qec 'gcache_remove --drain vol' /dev/null
+		env TERM=vt100 script -qec 'gcache_remove --drain vol' /dev/null
 	blockio check "$origin" length=4M
 }
