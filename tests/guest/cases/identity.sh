@@ -377,3 +377,11 @@ test_killed_loads() { killed_loads rename; }
 test_killed_endings() { killed_endings rename unlink; }
 soak_killed_loads() { killed_loads 'pwritev fdatasync rename unlink ioctl'; }
 soak_killed_endings() { killed_endings 'pwritev fdatasync rename unlink write' 'unlink ioctl'; }
+
+test_a_cache_from_the_initramfs_is_noted_on_a_host_without_any() {
+	test_disks 8M 8M
+	create_cache back --no-watch
+	rm -r /etc/gpucache
+	expect "$(gcache_assemble vol 2>&1 | grep -c 'cannot write' || true)" = 0
+	expect -s "/etc/gpucache/origins.seen/$(status_of vol uuid)"
+}

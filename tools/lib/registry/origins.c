@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -246,13 +245,9 @@ int origins_read(struct origins *origins)
 /* The lock is on the directory, because each write replaces the file. */
 static int lock_directory(void)
 {
-	char copy[PATH_MAX];
-	const char *directory;
 	int lock;
 
-	TEXT_COPY(copy, origins_path());
-	directory = dirname(copy);
-	if (mkdir(directory, 0755) ? errno != EEXIST : atomic_file_sync_directory(directory))
+	if (atomic_file_make_directory(origins_path()))
 		return -1;
 	lock = atomic_file_open_directory(origins_path());
 	if (lock >= 0 && flock(lock, LOCK_EX)) {

@@ -153,11 +153,11 @@ int seen_refuse(const struct device *ssd, const struct gc_super *super)
 /* The lock is not that of the origins file, for which a retirement must never have to wait. */
 static int lock_notes(const u8 *uuid)
 {
-	struct note_path directory = path_of(NULL);
 	int lock;
 
-	if (mkdir(directory.text, 0755) ? errno != EEXIST :
-					  atomic_file_sync_directory(directory.text))
+	/* A cache that the initramfs has made is noted before anything else is listed. */
+	if (atomic_file_make_directory(origins_path()) ||
+	    atomic_file_make_directory(path_of(uuid).text))
 		return -1;
 	lock = atomic_file_open_directory(path_of(uuid).text);
 	if (lock >= 0)

@@ -31,6 +31,18 @@ int atomic_file_sync_directory(const char *path)
 	return result;
 }
 
+int atomic_file_make_directory(const char *path)
+{
+	char copy[PATH_MAX];
+	const char *directory;
+
+	TEXT_COPY(copy, path);
+	directory = dirname(copy);
+	if (mkdir(directory, 0755))
+		return errno == EEXIST ? 0 : -1;
+	return atomic_file_sync_directory(directory);
+}
+
 int atomic_file_begin(struct atomic_file *file, const char *path)
 {
 	struct stat old;

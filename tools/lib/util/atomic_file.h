@@ -21,5 +21,7 @@ void atomic_file_abort(struct atomic_file *file);
 /* Opens the directory that holds @path, or returns -1 with errno. */
 int atomic_file_open_directory(const char *path);
 int atomic_file_sync_directory(const char *path);
+/* Makes that directory durably, unless it is there. */
+int atomic_file_make_directory(const char *path);
 
 #endif
