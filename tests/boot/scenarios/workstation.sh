@@ -77,8 +77,10 @@ logged_at() {
 
 reboot_full() {
 	local disk started ended
+	# A write that met the dirty limit would otherwise have half of the cache written back.
 	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
-		write_data /home large 36
+		for message in pause_writeback drop_clean; do dmsetup message home_cached 0 $message; done
+		write_data /home large 36; dmsetup message home_cached 0 resume_writeback
 		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"
 		(($(figure home_cached dirty_bytes) > 30 << 20))'
 	for disk in a b c; do
