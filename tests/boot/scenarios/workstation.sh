@@ -81,7 +81,7 @@ reboot_full() {
 	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
 		for message in pause_writeback drop_clean; do dmsetup message home_cached 0 $message; done
 		write_data /home large 36; dmsetup message home_cached 0 resume_writeback
-		echo "dirty: $(figure home_cached dirty_bytes) of $(figure home_cached cache_bytes)"
+		dmsetup status home_cached
 		(($(figure home_cached dirty_bytes) > 30 << 20))'
 	for disk in a b c; do
 		tell_qemu "block_set_io_throttle $disk 0 0 500000 0 0 0"
