@@ -8,6 +8,11 @@
 
 #include "cache/path_lookup.h"
 
+/* The headers of Ubuntu 22.04 lack it. */
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
 #define ZFS_MAGIC 0x2fc12fc1
 
 static struct mounted *known;
