@@ -77,10 +77,9 @@ logged_at() {
 
 reboot_full() {
 	local disk started ended
-	# A write that met the dirty limit would otherwise have half of the cache written back.
-	guest 'dmsetup message home_cached 0 set writeback_rate_kb=100; rm -f /home/{large,unsynced}
-		for message in pause_writeback drop_clean; do dmsetup message home_cached 0 $message; done
-		write_data /home large 36; dmsetup message home_cached 0 resume_writeback
+	# At the dirty limit, a large write would go to the array, and replace dirty data by none.
+	guest 'rm -f /home/{large,unsynced}; gcache_ctl home_cached drain; gcache_ctl home_cached drop-clean
+		dmsetup message home_cached 0 set writeback_rate_kb=100; write_data /home large 36
 		dmsetup status home_cached
 		(($(figure home_cached dirty_bytes) > 30 << 20))'
 	for disk in a b c; do
