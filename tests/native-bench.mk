@@ -13,11 +13,12 @@ $(NATIVE_OBJECTS): $(BUILD)/bench/%.o: %.c
 	@$(CC) $(USER_CPPFLAGS) -Itools/sim $(WARNINGS) -Werror -O2 -g -MMD -MP -c -o $@ $<
 
 $(NATIVE_BENCH): $(NATIVE_OBJECTS)
-	@$(CC) -o $@ $^ $(CORE_LIBS) -pthread
+	@$(CC) -o $@ $^ $(CORE_LIBS) -lm -pthread
 
 .PHONY: bench-native
 bench-native: $(NATIVE_BENCH)
 	@$< training $(NATIVE_SMALL_MIB)
+	@$< jobs $(NATIVE_SMALL_MIB)
 	@$< ageing $(NATIVE_SMALL_MIB)
 	@$< threads $(NATIVE_SMALL_MIB)
 	@for size in $(NATIVE_LOAD_MIB); do $< load $$size || exit; done

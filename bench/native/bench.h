@@ -12,6 +12,7 @@ void bench_load(u64 ssd_bytes);
 void bench_threads(u64 ssd_bytes);
 void bench_ageing(u64 ssd_bytes);
 void bench_training(u64 ssd_bytes);
+void bench_jobs(u64 ssd_bytes);
 
 /* Formats and loads a write-back cache with default settings. Returns its data blocks. */
 u32 create_cache(struct model *model, u64 ssd_bytes);
@@ -25,6 +26,7 @@ u64 random_below(u64 *state, u64 limit);
 /* The numbers below @count, in random order. The caller frees them. */
 u32 *shuffled(u64 *state, u32 count);
 void print_figure(const char *group, const char *name, double value, const char *unit);
+void *allocated(void *memory);
 _Noreturn void fail(const char *what);
 
 #endif

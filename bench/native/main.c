@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <malloc.h>
 #include <time.h>
 
 #include "bench.h"
@@ -13,12 +14,20 @@ static const struct {
 	{ "threads", bench_threads },
 	{ "ageing", bench_ageing },
 	{ "training", bench_training },
+	{ "jobs", bench_jobs },
 };
 
 void fail(const char *what)
 {
 	fprintf(stderr, "bench-native: %s\n", what);
 	exit(EXIT_FAILURE);
+}
+
+void *allocated(void *memory)
+{
+	if (!memory)
+		fail("not enough memory");
+	return memory;
 }
 
 void load_cache(struct model *model)
@@ -73,10 +82,8 @@ u64 random_below(u64 *state, u64 limit)
 
 u32 *shuffled(u64 *state, u32 count)
 {
-	u32 *order = calloc(count, sizeof(*order));
+	u32 *order = allocated(calloc(count, sizeof(*order)));
 
-	if (!order)
-		fail("not enough memory");
 	for (u32 i = 0; i < count; i++) {
 		u32 other = random_below(state, i + 1);
 
@@ -96,6 +103,8 @@ int main(int argc, char **argv)
 {
 	u64 megabytes;
 
+	/* Handing back the buffers of each fill would cost more than all the rest. */
+	mallopt(M_TRIM_THRESHOLD, 256 << 20);
 	if (argc == 3 && !kstrtoull(argv[2], 10, &megabytes) && megabytes < U32_MAX) {
 		for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++) {
 			if (strcmp(argv[1], benchmarks[i].name))
@@ -105,6 +114,6 @@ int main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	fprintf(stderr, "Usage: bench-native load|threads|ageing|training SSD-MIB\n");
+	fprintf(stderr, "Usage: bench-native load|threads|ageing|training|jobs SSD-MIB\n");
 	return 2;
 }

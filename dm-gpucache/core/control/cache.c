@@ -9,7 +9,7 @@ u64 gc_memory_needed(const struct gc_layout *layout)
 {
 	return sizeof(struct gc_cache) + gc_index_bytes(layout->extents) +
 	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_pending_free_bytes(layout) +
-	       gc_journal_bytes(layout) + gc_policy_bytes(layout) + gc_readahead_bytes(layout) +
+	       gc_journal_bytes(layout) + gc_policy_bytes(layout) +
 	       gc_writeback_bytes(layout) +
 	       (u64)(GC_BOUNCE_BLOCKS + GC_HASHED_BLOCKS) * GC_BLOCK_SIZE;
 }
@@ -41,8 +41,10 @@ static void init_policy(struct gc_cache *cache)
 	cache->policy.samples.lock = &cache->lock;
 	cache->policy.index = &cache->index;
 	cache->policy.space = &cache->space;
-	cache->readahead.lock = &cache->lock;
-	cache->readahead.settings = &cache->settings;
+	cache->policy.zones.lock = &cache->lock;
+	cache->policy.order.lock = &cache->lock;
+	cache->streams.lock = &cache->lock;
+	cache->streams.settings = &cache->settings;
 }
 
 /* What each of the three layers with threads has beneath it. */
@@ -71,6 +73,7 @@ static void init_meta(struct gc_cache *cache, const struct gc_report *report)
 	meta->super_copies = report->copies;
 	meta->committer.shows_back = meta->super.flags & GC_SUPER_MAY_BE_DIRTY;
 	INIT_LIST_HEAD(&meta->reserve.waiters);
+	INIT_LIST_HEAD(&meta->tick_waiters);
 	gc_task_init(&meta->committer.task, "commit", gc_committer_run, meta);
 	gc_task_init(&meta->reclaimer, "reclaim", gc_reclaimer_run, meta);
 }
@@ -97,11 +100,13 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	engine->policy = &cache->policy;
 	engine->space = &cache->space;
 	engine->ranges = &cache->ranges;
-	engine->readahead = &cache->readahead;
+	engine->streams = &cache->streams;
 	engine->meta = &cache->meta;
 	engine->cleaner = &cache->cleaner;
 	engine->extent_blocks = super->layout.extent_blocks;
 	engine->bounce_count = GC_BOUNCE_BLOCKS;
+	INIT_LIST_HEAD(&engine->sweep.queue);
+	INIT_LIST_HEAD(&engine->held);
 	INIT_LIST_HEAD(&engine->fill_waiters);
 	INIT_LIST_HEAD(&engine->bounce_waiters);
 	gc_workqueue_init(&engine->wq, "work", 1);
@@ -118,7 +123,6 @@ static bool allocate(struct gc_cache *cache)
 	       gc_pending_free_init(&cache->pending, layout) &&
 	       gc_journal_init(&cache->meta.journal, layout) &&
 	       gc_policy_init(&cache->policy, layout) &&
-	       gc_readahead_init(&cache->readahead, layout) &&
 	       gc_writeback_init(&cache->cleaner.batch, layout) &&
 	       gc_blocks_alloc(cache->engine.bounce, GC_BOUNCE_BLOCKS) &&
 	       gc_blocks_alloc(cache->meta.committer.blocks, GC_HASHED_BLOCKS);
@@ -135,7 +139,6 @@ void gc_close(struct gc_cache *cache)
 	gc_blocks_free(cache->meta.committer.blocks, GC_HASHED_BLOCKS);
 	gc_blocks_free(cache->engine.bounce, GC_BOUNCE_BLOCKS);
 	gc_writeback_destroy(&cache->cleaner.batch);
-	gc_env_free(cache->readahead.missed);
 	gc_policy_destroy(&cache->policy);
 	gc_journal_destroy(&cache->meta.journal, &cache->meta.super.layout);
 	gc_env_free(cache->pending.runs);

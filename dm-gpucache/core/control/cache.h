@@ -29,7 +29,7 @@ struct gc_cache {
 	struct gc_space space;
 	struct gc_pending_free pending;
 	struct gc_range_locks ranges;
-	struct gc_readahead readahead;
+	struct gc_streams streams;
 	struct gc_meta meta;
 	struct gc_cleaner cleaner;
 

@@ -4,7 +4,7 @@
 #include "control/cache.h"
 #include "gpucache.h"
 #include "meta/scan.h"
-#include "request/fill.h"
+#include "request/held.h"
 
 #define MAX_KEY_SIZE 32
 #define LOST_LINE_BYTES 48u

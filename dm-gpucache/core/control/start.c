@@ -3,7 +3,7 @@
 #include "control/cache.h"
 #include "gpucache.h"
 #include "meta/scan.h"
-#include "request/fill.h"
+#include "request/held.h"
 
 static u32 area_sectors(const struct gc_cache *cache)
 {

@@ -138,7 +138,7 @@ static void get_levels(const struct gc_cache *cache, u64 *stat)
 	stat[GC_LOST_BYTES] = cache->index.totals.lost * block;
 	stat[GC_PINNED_BYTES] = cache->index.totals.pinned * block;
 	stat[GC_PIN_LIMIT_BYTES] = cache->meta.reserve.limits.pinned * block;
-	stat[GC_FILLING_BYTES] = cache->meta.reserve.filling_blocks * block;
+	stat[GC_FILLING_BYTES] = gc_filling_blocks(&cache->meta) * block;
 	stat[GC_EXTENTS] = cache->index.count;
 	stat[GC_USED_EXTENTS] = cache->index.used;
 	stat[GC_BLOCK_BYTES] = layout->extent_blocks * block;

@@ -21,6 +21,7 @@
 #define GC_WRITING_BACK 0x80u /* writeback has read this version */
 #define GC_ON_PROBATION 0x40u /* admitted for a short while, unless it is read again */
 #define GC_READ_AHEAD 0x20u
+#define GC_STREAMED 0x10u /* fetched by a pass in disk or directory order */
 
 /* An extent's hits: 0 if it was written or read ahead, 1 if read once, and so on. */
 #define GC_MAX_HITS 3u

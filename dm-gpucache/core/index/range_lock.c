@@ -38,11 +38,11 @@ struct gc_range_lock *gc_range_conflict(struct gc_range_locks *ranges, u64 start
 }
 
 /* What they read may be older than the write, so it must not be mapped. */
-static void cancel_fills(struct gc_range_locks *ranges, u64 start, u64 end)
+static void cancel_fills(struct gc_range_locks *ranges, u64 start, u64 end, unsigned int kinds)
 {
 	struct gc_range_lock *fill;
 
-	while ((fill = gc_range_conflict(ranges, start, end, GC_LOCK_FILL))) {
+	while ((fill = gc_range_conflict(ranges, start, end, kinds))) {
 		fill->cancelled = true;
 		gc_unlock_range(ranges, fill);
 	}
@@ -52,21 +52,22 @@ void gc_lock_range(struct gc_range_locks *ranges, struct gc_range_lock *range, u
 		   enum gc_lock_kind kind)
 {
 	lockdep_assert_held(ranges->lock);
-	if ((kind & GC_LOCK_WRITES) && ranges->fills)
-		cancel_fills(ranges, start, end);
+	if (ranges->fills && (kind & (GC_LOCK_WRITES | GC_LOCK_FILL)))
+		cancel_fills(ranges, start, end,
+			     kind == GC_LOCK_FILL ? GC_LOCK_AHEAD : GC_LOCK_FILLS);
 	range->start = start;
 	range->end = end;
 	range->kind = kind;
 	range->cancelled = false;
 	INIT_LIST_HEAD(&range->waiters);
-	ranges->fills += kind == GC_LOCK_FILL;
+	ranges->fills += !!(kind & GC_LOCK_FILLS);
 	hlist_add_head(&range->link, list_of(ranges, start, end));
 }
 
 void gc_unlock_range(struct gc_range_locks *ranges, struct gc_range_lock *range)
 {
 	lockdep_assert_held(ranges->lock);
-	ranges->fills -= range->kind == GC_LOCK_FILL;
+	ranges->fills -= !!(range->kind & GC_LOCK_FILLS);
 	hlist_del(&range->link);
 	gc_wake_waiters(&range->waiters, 0);
 }

@@ -21,6 +21,8 @@ enum gc_lock_kind {
 	GC_LOCK_ORIGIN_WRITE = 1 << 1, /* discards too */
 	GC_LOCK_WRITEBACK = 1 << 2,
 	GC_LOCK_FILL = 1 << 3,
+	GC_LOCK_AHEAD = 1 << 4, /* a fill that has no place on the SSD; any other cancels it too */
+	GC_LOCK_FILLS = GC_LOCK_FILL | GC_LOCK_AHEAD,
 	GC_LOCK_WRITES = GC_LOCK_CACHED_WRITE | GC_LOCK_ORIGIN_WRITE,
 };
 

@@ -8,41 +8,93 @@
 #define TICK_MS 1000u
 /* Each is a miss of the CPU's cache, under the lock. As a rule, it is enough for 32 victims. */
 #define LOOKS_PER_MISS 1024u
+#define LOOKS_PER_EVICTION 16u
 /* This many samples of nothing but hot data show that there is little else. */
 #define HOT_SAMPLES 8u
 /* Where victims are rare, freeing gets its turn after this many searches that found none. */
 #define EMPTY_SAMPLES 32u
 
-static void evict(struct gc_meta *meta, struct gc_extent *victim)
+static void evict(struct gc_meta *meta, struct gc_extent *victim, const struct gc_claim *claim)
 {
 	gc_trace(meta->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
 		 gc_sectors(victim->blocks));
 	meta->counters[GC_REPLACEMENTS]++;
-	gc_policy_evicting(meta->policy, victim);
+	gc_policy_evicting(meta->policy, victim, claim);
 	gc_map_remove(meta, victim);
 }
 
 /* Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. */
 static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
 {
-	for (u32 evicted = 0; miss->looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < miss->blocks;
-	     evicted++) {
+	u32 freed = 0;
+
+	while ((K(FR,0) || freed < miss->blocks) && miss->looks < LOOKS_PER_MISS &&
+	       gc_spare_blocks(meta) < miss->blocks) {
 		struct gc_extent *victim =
 			gc_may_log_eviction(meta) ? gc_victim_for_miss(meta->policy, miss) : NULL;
 
 		if (!victim)
-			return evicted;
-		evict(meta, victim);
+			return freed;
+		freed += victim->blocks;
+		evict(meta, victim, &miss->claim);
 	}
 	return true;
 }
 
-struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u64 first)
+struct gc_admission gc_admit_miss(struct gc_meta *meta, struct gc_miss *miss)
 {
-	struct gc_miss miss = gc_miss_begin(meta->policy, start, blocks, first);
+	lockdep_assert_held(meta->lock);
+	gc_miss_begin(meta->policy, miss);
+	return gc_miss_end(meta->policy, miss, make_room(meta, miss));
+}
+
+/* What lies together on the origin mostly does on the SSD, and is quick to fetch again. */
+static u32 evict_span(struct gc_meta *meta, const struct gc_claim *claim, u64 block, u32 *looks)
+{
+	u64 at = round_down(block, GC_BOUNDARY_BLOCKS), end = at + GC_BOUNDARY_BLOCKS;
+	struct gc_extent *extent;
+	u32 freed = 0;
+
+	while (*looks < LOOKS_PER_MISS && gc_may_log_eviction(meta) &&
+	       (extent = gc_index_first(meta->index, at, end))) {
+		at = gc_extent_end(extent);
+		*looks += LOOKS_PER_EVICTION;
+		if (!gc_evictable(extent) || !gc_is_worthless(meta->policy, claim, extent))
+			continue;
+		freed += extent->blocks;
+		evict(meta, extent, claim);
+	}
+	return freed;
+}
+
+bool gc_admit_around(struct gc_meta *meta, const struct gc_claim *claim, u32 blocks)
+{
+	u32 freed = 0, looks = 0;
 
 	lockdep_assert_held(meta->lock);
-	return gc_miss_end(meta->policy, &miss, make_room(meta, &miss));
+	while (freed < blocks && looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < blocks) {
+		struct gc_victims victims = gc_draw_victims(meta->policy, claim);
+
+		if (!victims.worthless || !gc_may_log_eviction(meta))
+			return false;
+		looks += victims.looks;
+		freed += evict_span(meta, claim, victims.worthless->origin, &looks);
+	}
+	return true;
+}
+
+struct list_head *gc_tick_waiters(struct gc_meta *meta)
+{
+	lockdep_assert_held(meta->lock);
+	return &meta->tick_waiters;
+}
+
+/* A large write saves the array less than the data that a job reads. */
+static bool is_spared(const struct gc_meta *meta, const struct gc_extent *victim)
+{
+	return !gc_lacks_headroom(meta) &&
+	       (gc_policy_in_use(meta->policy, victim) ||
+		(READ_ONCE(victim->hits) > 1 && gc_much_is_dirty(meta)));
 }
 
 /* Returns whether that is news to those who wait for room. May drop the cache's lock. */
@@ -63,12 +115,12 @@ static bool evict_ahead(struct gc_meta *meta)
 		victim = gc_policy_victim_for_write(meta->policy);
 		if (!victim) {
 			empty_samples++;
-		} else if (gc_policy_is_hot(meta->policy, victim) && gc_spares_hot_data(meta)) {
+		} else if (is_spared(meta, victim)) {
 			meta->reserve.only_hot_left = ++hot_samples >= HOT_SAMPLES;
 			news |= meta->reserve.only_hot_left;
 		} else {
 			news |= gc_index_available(meta->index) < GC_MIN_HEADROOM_SLOTS;
-			evict(meta, victim);
+			evict(meta, victim, NULL);
 			hot_samples = 0;
 		}
 		spin_unlock_irq(meta->lock);
@@ -88,8 +140,11 @@ static void reclaim(struct gc_meta *meta, bool tick)
 	if (freed)
 		gc_wake_waiters(&meta->reserve.waiters, 0);
 	gc_limits_update(meta);
-	if (tick)
+	if (tick) {
 		meta->reserve.only_hot_left = false;
+		gc_zones_tick(&meta->policy->zones);
+		gc_wake_waiters(&meta->tick_waiters, 0);
+	}
 	if (evict_ahead(meta) || meta->reserve.changed || tick)
 		gc_wake_waiters(&meta->reserve.waiters, 0);
 	meta->reserve.changed = false;

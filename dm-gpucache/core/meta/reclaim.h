@@ -13,7 +13,11 @@ struct gc_meta;
 
 void gc_reclaimer_run(void *meta);
 
-/* With the cache's lock: as gc_miss_begin(), and evicts for the miss if the policy says so. */
-struct gc_admission gc_admit_miss(struct gc_meta *meta, u64 start, u32 blocks, u64 first);
+/* The rest needs the cache's lock. Evicts for the miss if the policy says so. */
+struct gc_admission gc_admit_miss(struct gc_meta *meta, struct gc_miss *miss);
+/* For the surroundings of a miss with this @claim. They get only what is worthless. */
+bool gc_admit_around(struct gc_meta *meta, const struct gc_claim *claim, u32 blocks);
+/* They are woken once a second. */
+struct list_head *gc_tick_waiters(struct gc_meta *meta);
 
 #endif

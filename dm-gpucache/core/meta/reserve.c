@@ -6,7 +6,7 @@
 #define MIN_HEADROOM 512u
 #define MAX_HEADROOM 65536u
 /* What an SSD writes during a few commits, each of which queues behind those writes. */
-#define MIN_COPY_HEADROOM 8192u
+#define COPY_HEADROOM 8192u
 #define MAX_HEADROOM_SLOTS 8192u
 #define MAX_FILLING 16384u
 /* Large writes stop a 64th short of the dirty limit, so that a copy does not stall small ones. */
@@ -32,8 +32,7 @@ void gc_limits_update(struct gc_meta *meta)
 	lockdep_assert_held(meta->lock);
 	meta->reserve.limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
-		.copy_headroom =
-			max_t(u32, gc_headroom(blocks), min_t(u32, blocks / 16, MIN_COPY_HEADROOM)),
+		.copy_headroom = gc_headroom(blocks) + min_t(u32, blocks / 16, COPY_HEADROOM),
 		.headroom_slots =
 			clamp_t(u32, slots / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
@@ -104,7 +103,7 @@ static u32 free_or_soon(const struct gc_meta *meta)
 
 u32 gc_spare_blocks(const struct gc_meta *meta)
 {
-	u32 kept = meta->reserve.limits.headroom + meta->reserve.filling_blocks;
+	u32 kept = meta->reserve.limits.headroom + gc_filling_blocks(meta);
 
 	lockdep_assert_held(meta->lock);
 	if (gc_index_available(meta->index) <= meta->reserve.limits.headroom_slots)
@@ -164,15 +163,11 @@ struct gc_run gc_reserve_for_fill(struct gc_meta *meta, u64 start, u32 blocks, u
 	return take(meta, start, min_t(u32, blocks, meta->space->free - left), slots);
 }
 
-/*
- * Hot data gives way to writes only until writeback is due. From then on a large copy goes to the
- * array, and the last of the headroom serves small writes.
- */
-bool gc_spares_hot_data(const struct gc_meta *meta)
+bool gc_lacks_headroom(const struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
-	return gc_much_is_dirty(meta) && free_or_soon(meta) > blocks_for_small_writes(meta) &&
-	       gc_index_available(meta->index) >= GC_MIN_HEADROOM_SLOTS;
+	return free_or_soon(meta) < meta->reserve.limits.headroom ||
+	       gc_index_available(meta->index) < meta->reserve.limits.headroom_slots;
 }
 
 bool gc_may_log_eviction(const struct gc_meta *meta)
@@ -184,11 +179,10 @@ bool gc_may_log_eviction(const struct gc_meta *meta)
 bool gc_must_evict(const struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
-	return (free_or_soon(meta) < headroom_now(meta) ||
-		gc_index_available(meta->index) < meta->reserve.limits.headroom_slots) &&
+	return (gc_lacks_headroom(meta) ||
+		(free_or_soon(meta) < headroom_now(meta) && !meta->reserve.only_hot_left)) &&
 	       meta->index->totals.evictable && gc_ssd_works(meta->ssd) &&
-	       gc_may_log_eviction(meta) &&
-	       !(meta->reserve.only_hot_left && gc_spares_hot_data(meta));
+	       gc_may_log_eviction(meta);
 }
 
 bool gc_pending_free_is_wanted(const struct gc_meta *meta)
@@ -226,13 +220,23 @@ void gc_reserve_note_cleaned(struct gc_meta *meta)
 	gc_wake_reclaimer(meta);
 }
 
+/* To restore the headroom the reclaimer evicts anything, so a large write must leave it whole. */
+static bool has_room_for_copy(const struct gc_meta *meta, u32 blocks)
+{
+	return meta->space->free > meta->reserve.limits.headroom / 4 &&
+	       free_or_soon(meta) >= (u64)meta->reserve.limits.headroom + blocks;
+}
+
 struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks, bool large,
 				     u8 *slots)
 {
 	struct gc_run run = { 0, 0 };
 
 	lockdep_assert_held(meta->lock);
-	if (!large || meta->space->free > meta->reserve.limits.headroom / 4)
+	if (large)
+		blocks = min_t(u32, blocks, meta->reserve.limits.copy_headroom -
+					    meta->reserve.limits.headroom);
+	if (!large || has_room_for_copy(meta, blocks))
 		run = take(meta, start, blocks, slots);
 	meta->reserve.writing_blocks += run.blocks;
 	return run;
@@ -259,7 +263,8 @@ bool gc_ssd_is_kept_busy(const struct gc_meta *meta)
 bool gc_copy_must_give_way(struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
-	if (meta->reserve.only_hot_left && !meta->pending->blocks)
+	if ((meta->reserve.only_hot_left || !meta->index->totals.evictable) &&
+	    (!meta->pending->blocks || meta->space->free > meta->reserve.limits.headroom / 4))
 		return true;
 	meta->reserve.copy_waits = true;
 	return false;
@@ -283,7 +288,13 @@ void gc_reserve_end_fill(struct gc_meta *meta, u32 blocks)
 u32 gc_filling_blocks(const struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
-	return meta->reserve.filling_blocks;
+	return meta->reserve.filling_blocks + meta->reserve.ahead_blocks;
+}
+
+void gc_reserve_ahead(struct gc_meta *meta, int blocks)
+{
+	lockdep_assert_held(meta->lock);
+	meta->reserve.ahead_blocks += blocks;
 }
 
 bool gc_may_fill_ahead(const struct gc_meta *meta)

@@ -28,6 +28,7 @@ struct gc_reserve {
 	struct gc_limits limits;
 	u32 writing_blocks; /* of cached writes in flight */
 	u32 filling_blocks;
+	u32 ahead_blocks; /* of fills with buffers of another budget */
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
 	bool victims_scarce; /* the last search for them was broken off */
 	bool copy_waits; /* a large write has run out of room since the last round of evictions */
@@ -81,6 +82,8 @@ bool gc_copy_must_give_way(struct gc_meta *meta);
 /* Counts buffers for fills, unless that would make too many. */
 bool gc_reserve_begin_fill(struct gc_meta *meta, u32 blocks);
 void gc_reserve_end_fill(struct gc_meta *meta, u32 blocks);
+/* Counts space for what is read ahead, or with a negative number gives it back. */
+void gc_reserve_ahead(struct gc_meta *meta, int blocks);
 u32 gc_filling_blocks(const struct gc_meta *meta);
 /* Misses keep half of the buffer room to themselves. */
 bool gc_may_fill_ahead(const struct gc_meta *meta);
@@ -89,7 +92,8 @@ bool gc_may_fill_ahead(const struct gc_meta *meta);
 bool gc_may_log_eviction(const struct gc_meta *meta);
 /* Whether the headroom is neither there nor on its way, and an eviction is possible. */
 bool gc_must_evict(const struct gc_meta *meta);
-bool gc_spares_hot_data(const struct gc_meta *meta);
+/* Whether not even small writes have theirs. */
+bool gc_lacks_headroom(const struct gc_meta *meta);
 /* Whether blocks are held back that only a commit can release, and are wanted. */
 bool gc_pending_free_is_wanted(const struct gc_meta *meta);
 

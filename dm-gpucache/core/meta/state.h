@@ -38,6 +38,7 @@ struct gc_meta {
 	struct gc_fingerprint fingerprint;
 	struct gc_committer committer;
 	struct gc_task reclaimer;
+	struct list_head tick_waiters;
 
 	/* The committer's while it runs. The uuid and the layout never change. */
 	struct gc_super super;

@@ -1,22 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/admission.h"
-#include "policy/policy.h"
 
-static struct gc_miss recall(const struct gc_policy *policy, u64 start, u32 blocks, u64 first)
+/* From here on a run has cost the array more in transfer than in its seek. */
+#define STREAM_BLOCKS GC_WINDOW_BLOCKS
+/* A backup reads one or two files at a time. */
+#define LOADERS_AT_ONCE 3u
+#define MAX_CROWDING 16u
+
+static void recall(struct gc_policy *policy, struct gc_miss *miss)
 {
-	struct gc_miss miss = { .start = start,
-				.first = first,
-				.middle = start + blocks / 2,
-				.blocks = blocks,
-				.hits = 1 };
+	miss->middle = miss->start + miss->blocks / 2;
+	miss->hits = 1;
+	if (!gc_ghost_find(&policy->ghosts, miss->middle, policy->clock, &miss->last))
+		return;
+	miss->same_pass = !((miss->first ^ miss->middle) >> policy->ghosts.unit_shift) &&
+			  policy->clock - miss->last.stamp <= 1 &&
+			  miss->first % GC_REGION_BLOCKS > miss->last.offset;
+	miss->hits += !miss->same_pass;
+	miss->reshuffled = policy->clock - miss->last.stamp >= GC_QUICK_TICKS && !policy->order.in_order;
+}
 
-	if (!gc_ghost_find(&policy->ghosts, miss.middle, policy->clock, &miss.last))
-		return miss;
-	miss.same_pass = !((first ^ miss.middle) >> policy->ghosts.unit_shift) &&
-			 policy->clock - miss.last.stamp <= 1 &&
-			 first % GC_REGION_BLOCKS > miss.last.offset;
-	miss.hits += !miss.same_pass;
-	return miss;
+/* Whether several readers have lately kept the array seeking at once. */
+static bool is_crowded(struct gc_policy *policy, const struct gc_miss *miss)
+{
+	if (!miss->run && (miss->others + 1 >= LOADERS_AT_ONCE || (K(RESH,1) && miss->reshuffled)))
+		policy->crowding += policy->crowding < MAX_CROWDING;
+	else if (!miss->run)
+		policy->crowding -= policy->crowding > 0;
+	return policy->crowding > MAX_CROWDING / 2;
+}
+
+static void classify(struct gc_policy *policy, struct gc_miss *miss)
+{
+	struct gc_zone *zone = gc_zone_of(&policy->zones, miss->start);
+	bool crowded = is_crowded(policy, miss);
+
+	gc_zone_note_miss(&policy->zones, zone, miss->same_pass ? 0 : miss->blocks);
+	gc_zone_note_read(&policy->zones, miss->start, miss->same_pass ? 0 : miss->blocks);
+	if (miss->run >= (u32)K(SB,STREAM_BLOCKS))
+		gc_zone_note_stream(&policy->zones, zone, miss->blocks);
+	else if (!miss->run)
+		miss->clustered = gc_zone_note_seek(&policy->zones, zone, crowded);
+	miss->claim.by_pass = (gc_zone_streams(zone) && miss->run) || (!crowded && gc_order_repeats(&policy->order));
+	policy->by_pass = miss->claim.by_pass;
+	miss->claim.silent_since = gc_zone_claim(zone, crowded);
 }
 
 static enum gc_candidate kind_of(const struct gc_policy *policy, const struct gc_miss *miss,
@@ -34,20 +61,12 @@ static struct gc_pairing pairing_of(const struct gc_policy *policy, const struct
 	return (struct gc_pairing){ kind_of(policy, miss, victim), READ_ONCE(victim->hits) > 1 };
 }
 
-static int score_against(const struct gc_policy *policy, const struct gc_miss *miss,
-			 const struct gc_extent *victim)
-{
-	return gc_samples_score(&policy->samples, pairing_of(policy, miss, victim));
-}
-
 static bool may_replace(struct gc_policy *policy, struct gc_miss *miss,
 			const struct gc_extent *victim)
 {
 	struct gc_pairing pairing = pairing_of(policy, miss, victim);
 	bool pays = gc_samples_score(&policy->samples, pairing) > 0;
 
-	if (!gc_frequency(policy, victim))
-		return true;
 	/* Half of the samples are left to the next candidate, or its score would never be known. */
 	if (!miss->sample.open && (pays || gc_policy_random(policy, 2)))
 		miss->sample = (struct gc_sample){
@@ -55,30 +74,10 @@ static bool may_replace(struct gc_policy *policy, struct gc_miss *miss,
 			.victim = victim->origin + victim->blocks / 2,
 			.started = policy->clock,
 			.pairing = pairing,
+			.victim_streamed = gc_is_streamed(victim),
 			.open = true,
 		};
 	return pays;
-}
-
-/*
- * While an old data set gives way to a new one, its read counts mean nothing, and what was read
- * once is the new set. The samples show it: candidates do better against the old, often-read data.
- */
-static void spare_the_young(const struct gc_policy *policy, const struct gc_miss *miss,
-			    struct gc_victims *victims)
-{
-	const struct gc_extent *once = victims->of[1];
-	int to_beat = once ? score_against(policy, miss, once) : 0;
-
-	if (to_beat < GC_CLEAR_SCORE)
-		to_beat = GC_CLEAR_SCORE;
-	for (u32 hits = 2; once && hits <= GC_MAX_HITS; hits++) {
-		const struct gc_extent *often = victims->of[hits];
-
-		if (often && gc_idle_ticks(policy, often) > gc_idle_ticks(policy, once) &&
-		    score_against(policy, miss, often) > to_beat)
-			victims->of[1] = NULL;
-	}
 }
 
 /*
@@ -108,29 +107,32 @@ static struct gc_extent *contest(struct gc_policy *policy, struct gc_miss *miss,
 /* A failed probation makes the room, but is no measure of whether a miss deserves it. */
 struct gc_extent *gc_victim_for_miss(struct gc_policy *policy, struct gc_miss *miss)
 {
-	struct gc_victims victims = gc_draw_victims(policy);
+	struct gc_victims victims = gc_draw_victims(policy, &miss->claim);
 	struct gc_extent *victim;
 
 	lockdep_assert_held(policy->lock);
 	miss->looks += victims.looks;
+	if (victims.worthless)
+		return victims.worthless;
+	miss->contested = true;
 	if (!victims.any)
 		return victims.failed;
-	spare_the_young(policy, miss, &victims);
 	victim = contest(policy, miss, &victims);
 	return victim && victims.failed ? victims.failed : victim;
 }
 
-struct gc_miss gc_miss_begin(struct gc_policy *policy, u64 start, u32 blocks, u64 first)
+void gc_miss_begin(struct gc_policy *policy, struct gc_miss *miss)
 {
-	struct gc_miss miss = recall(policy, start, blocks, first);
-
 	lockdep_assert_held(policy->lock);
-	if (!miss.same_pass) {
-		gc_policy_wrote(policy, blocks);
-		gc_samples_judge(policy, miss.middle, blocks);
-		miss.last.stamp = policy->clock;
+	recall(policy, miss);
+	if (!miss->same_pass) {
+		gc_policy_wrote(policy, miss->blocks);
+		gc_order_note_miss(&policy->order, miss->start, miss->blocks);
+		miss->last.stamp = policy->clock;
 	}
-	return miss;
+	classify(policy, miss);
+	if (!miss->same_pass)
+		gc_samples_judge(policy, miss->middle, miss->blocks);
 }
 
 struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, bool has_space)
@@ -147,6 +149,8 @@ struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, 
 	} else {
 		admission.hits = miss->hits;
 	}
+	if (has_space && miss->claim.by_pass)
+		admission.flags |= GC_STREAMED;
 	miss->sample.admitted_hits = admission.hits;
 	if (miss->sample.open)
 		gc_samples_offer(&policy->samples, &miss->sample);

@@ -2,9 +2,8 @@
 /* The clock, and the choice of victims. admission.c decides whether a miss gets one. */
 #include "policy/policy.h"
 
-#define HOT_TICKS (8 * GC_TICKS_PER_CACHE)
 #define PROBATION_TICKS (GC_TICKS_PER_CACHE / 16)
-#define AHEAD_TICKS (2 * GC_TICKS_PER_CACHE)
+#define AHEAD_TICKS (4 * GC_TICKS_PER_CACHE)
 #define CANDIDATES 32u
 #define MAX_DRAWS 128u
 #define SCANNED_SLOTS 256u
@@ -12,19 +11,24 @@
 
 u64 gc_policy_bytes(const struct gc_layout *layout)
 {
-	return gc_ghosts_bytes(layout) + gc_samples_bytes(layout) + gc_seq_evict_bytes(layout);
+	return gc_ghosts_bytes(layout) + gc_samples_bytes(layout) + gc_seq_evict_bytes(layout) +
+	       gc_zones_bytes() + gc_order_bytes() + (sizeof(u32) << GC_HIT_END_BITS);
 }
 
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
 	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
-	return gc_ghosts_init(&policy->ghosts, layout) &&
+	policy->hit_ends = gc_env_alloc(sizeof(u32) << GC_HIT_END_BITS);
+	return policy->hit_ends && gc_zones_init(&policy->zones, layout) && gc_order_init(&policy->order, layout) && gc_ghosts_init(&policy->ghosts, layout) &&
 	       gc_samples_init(&policy->samples, layout) &&
 	       gc_seq_evict_init(&policy->seq_evict, layout);
 }
 
 void gc_policy_destroy(struct gc_policy *policy)
 {
+	gc_env_free(policy->hit_ends);
+	gc_env_free(policy->order.marks);
+	gc_env_free(policy->zones.table);
 	gc_env_free(policy->ghosts.entries);
 	gc_env_free(policy->samples.table);
 	gc_seq_evict_destroy(&policy->seq_evict);
@@ -46,10 +50,22 @@ void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
 	policy->blocks_since_tick %= policy->tick_blocks;
 }
 
-bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *extent)
+static u32 *hit_end_at(const struct gc_policy *policy, u64 block)
 {
-	lockdep_assert_held(policy->lock);
-	return READ_ONCE(extent->hits) > 1 && gc_idle_ticks(policy, extent) < HOT_TICKS;
+	return &policy->hit_ends[gc_hash(block) >> (64 - GC_HIT_END_BITS)];
+}
+
+void gc_touch_streamed(const struct gc_policy *policy, struct gc_extent *extent, u64 block,
+		       u32 blocks)
+{
+	u8 last_read = READ_ONCE(extent->last_read);
+	bool sought = last_read & GC_SOUGHT;
+
+	if (!sought && READ_ONCE(*hit_end_at(policy, block)) != (u32)block)
+		WRITE_ONCE(extent->last_read, last_read | GC_SOUGHT);
+	/* Small hits on sought data leave the table alone, since all CPUs share it. */
+	if (!sought || (block + blocks) % GC_REGION_BLOCKS == 0)
+		WRITE_ONCE(*hit_end_at(policy, block + blocks), block + blocks);
 }
 
 /* What was read ahead in a first epoch is due sooner than any miss, so it counts as read. */
@@ -63,12 +79,32 @@ u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent)
 			       gc_idle_ticks(policy, extent) < AHEAD_TICKS;
 }
 
+bool gc_policy_in_use(const struct gc_policy *policy, const struct gc_extent *extent)
+{
+	return gc_frequency(policy, extent) && gc_zone_in_use(&policy->zones, extent->origin);
+}
+
+static bool left_behind(const struct gc_policy *policy, const struct gc_claim *claim,
+			const struct gc_extent *extent)
+{
+	return K(LB,1) && !gc_zone_read_since(&policy->zones, extent->origin, claim->silent_since);
+}
+
+bool gc_is_worthless(const struct gc_policy *policy, const struct gc_claim *claim,
+		     const struct gc_extent *extent)
+{
+	u8 frequency = gc_frequency(policy, extent);
+
+	return !frequency || left_behind(policy, claim, extent) ||
+	       (K(SW,1) && !claim->by_pass && frequency == 1 && gc_is_streamed(extent));
+}
+
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
 {
 	static const u8 ageing[GC_MAX_HITS + 1] = { 96, 32, 2, 1 };
 	u64 age = (gc_idle_ticks(policy, extent) + 1ull) * ageing[gc_frequency(policy, extent)];
 
-	return for_write && !gc_policy_is_hot(policy, extent) ? age + 2ull * HOT_TICKS : age;
+	return for_write && !gc_policy_in_use(policy, extent) ? age + (1ull << 48) : age;
 }
 
 static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct gc_index *index)
@@ -87,22 +123,29 @@ static bool failed_probation(const struct gc_policy *policy, const struct gc_ext
 	       gc_idle_ticks(policy, extent) >= PROBATION_TICKS;
 }
 
-static bool consider(const struct gc_policy *policy, struct gc_victims *victims,
-		     struct gc_extent *extent)
+static bool consider(const struct gc_policy *policy, const struct gc_claim *claim,
+		     struct gc_victims *victims, struct gc_extent *extent)
 {
 	struct gc_extent **idlest;
 
 	if (!extent || !gc_evictable(extent))
 		return false;
-	idlest = failed_probation(policy, extent) ? &victims->failed :
-						    &victims->of[gc_frequency(policy, extent)];
-	victims->any |= idlest != &victims->failed;
+	if (claim && gc_is_worthless(policy, claim, extent)) {
+		idlest = &victims->worthless;
+	} else if (failed_probation(policy, extent)) {
+		idlest = &victims->failed;
+	} else if (claim && claim->by_pass && !gc_is_streamed(extent)) {
+		return true;
+	} else {
+		idlest = &victims->of[gc_frequency(policy, extent)];
+		victims->any = true;
+	}
 	if (!*idlest || gc_idle_ticks(policy, extent) > gc_idle_ticks(policy, *idlest))
 		*idlest = extent;
 	return true;
 }
 
-struct gc_victims gc_draw_victims(struct gc_policy *policy)
+struct gc_victims gc_draw_victims(struct gc_policy *policy, const struct gc_claim *claim)
 {
 	struct gc_index *index = policy->index;
 	struct gc_victims victims = { .failed = NULL };
@@ -112,11 +155,11 @@ struct gc_victims gc_draw_victims(struct gc_policy *policy)
 	if (!policy->index->totals.evictable)
 		return victims;
 	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
-		found += consider(policy, &victims,
+		found += consider(policy, claim, &victims,
 				  &index->slots[1 + gc_policy_random(policy, index->high_water)]);
 	if (!found) {
 		victims.looks += SCANNED_SLOTS;
-		consider(policy, &victims, scan_for_victim(policy, index));
+		consider(policy, claim, &victims, scan_for_victim(policy, index));
 	}
 	return victims;
 }
@@ -147,24 +190,27 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 	if (victim)
 		return victim;
 	for (u32 i = 0; i < SAMPLES_FOR_COLD_VICTIM; i++) {
-		struct gc_victims victims = gc_draw_victims(policy);
+		struct gc_victims victims = gc_draw_victims(policy, NULL);
 		struct gc_extent *worst =
 			victims.failed ? victims.failed : gc_take_worst(policy, &victims, true);
 
 		if (!worst)
 			break;
 		victim = worst;
-		if (!gc_policy_is_hot(policy, victim))
+		if (!gc_policy_in_use(policy, victim))
 			break;
 	}
 	return victim;
 }
 
-void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim)
+void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim,
+ const struct gc_claim *claim)
 {
 	struct gc_ghost seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
 
 	lockdep_assert_held(policy->lock);
+	if (claim && gc_frequency(policy, victim) && left_behind(policy, claim, victim))
+		gc_zone_displaced(&policy->zones, victim->origin);
 	if (READ_ONCE(victim->hits))
 		gc_ghost_note(&policy->ghosts, victim->origin, victim->blocks, policy->clock, seen);
 }

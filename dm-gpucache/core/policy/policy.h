@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What to admit and what to evict. Training reads each sample once per epoch, so in a data set
- * larger than the cache a candidate is worth no more than its victim, and replacing one with the
- * other only wears the SSD. A full cache therefore admits read misses only while a sample shows
- * that candidates are read again sooner than victims. See docs/internals/policy.md.
+ * What to admit and what to evict: the cache keeps what saves the array the most time. Data that
+ * nobody reads saves nothing, data that streams a little, and data that is read by seeks much. Each
+ * replaces what ranks below it, and never what ranks above. Between equals, replacing mostly just
+ * wears the SSD, so it takes samples that show otherwise. See docs/internals/policy.md.
  *
  * The policy does no I/O, and no promise depends on it. All but gc_policy_touch() needs the
  * cache's lock.
@@ -13,20 +13,31 @@
 
 #include "index/alloc.h"
 #include "policy/ghost.h"
+#include "policy/order.h"
 #include "policy/sample.h"
 #include "policy/seq_evict.h"
+#include "policy/zone.h"
 
 #define GC_TICKS_PER_CACHE 256u
+#define GC_QUICK_TICKS (GC_TICKS_PER_CACHE / 8)
+#define GC_HIT_END_BITS 12u
+/* In an extent's last_read: though a pass has fetched it, it has since been read by a seek. */
+#define GC_SOUGHT 0x80u
 
 struct gc_policy {
 	u32 clock ____cacheline_aligned; /* ticks with the data that misses or is written */
-	u32 tick_blocks ____cacheline_aligned;
+	u32 *hit_ends; /* where hits on streamed data have lately ended, by a hash of that */
+	struct gc_zones zones;
+	u32 tick_blocks;
 	u32 blocks_since_tick;
 	spinlock_t *lock;
 	struct gc_index *index;
 	struct gc_space *space;
 	u64 random;
 	u32 scan_cursor;
+	u32 crowding;
+	bool by_pass;
+	struct gc_order order;
 	struct gc_ghosts ghosts;
 	struct gc_samples samples;
 	struct gc_seq_evict seq_evict;
@@ -36,24 +47,37 @@ u64 gc_policy_bytes(const struct gc_layout *layout);
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout);
 void gc_policy_destroy(struct gc_policy *policy);
 
+static inline bool gc_is_streamed(const struct gc_extent *extent)
+{
+	return (READ_ONCE(extent->flags) & GC_STREAMED) &&
+	       !(READ_ONCE(extent->last_read) & GC_SOUGHT);
+}
+
+/* Marks what a pass has fetched as sought, unless the hit begins where another has ended. */
+void gc_touch_streamed(const struct gc_policy *policy, struct gc_extent *extent, u64 block,
+		       u32 blocks);
+
 /*
  * A hit from @block on. One pass in several reads counts once. With no lock, a count may be lost,
  * or go to the slot's next extent.
  */
 static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_extent *extent,
-				   u64 block)
+				   u64 block, u32 blocks)
 {
 	u32 now = READ_ONCE(policy->clock), idle = now - READ_ONCE(extent->stamp);
 	u8 offset = block % GC_REGION_BLOCKS, hits = READ_ONCE(extent->hits);
-	bool same_pass = hits && idle <= 1 && offset > READ_ONCE(extent->last_read);
+	u8 last_read = READ_ONCE(extent->last_read);
+	bool same_pass = hits && idle <= 1 && offset > last_read % GC_REGION_BLOCKS;
 
 	/* Left as it is, the extent stays in every CPU's cache. */
-	if (hits == GC_MAX_HITS && !idle)
-		return;
-	if (!same_pass && hits < GC_MAX_HITS)
-		WRITE_ONCE(extent->hits, hits + 1);
-	WRITE_ONCE(extent->stamp, now);
-	WRITE_ONCE(extent->last_read, offset);
+	if (hits < GC_MAX_HITS || idle) {
+		WRITE_ONCE(extent->hits, hits + (!same_pass && hits < GC_MAX_HITS));
+		WRITE_ONCE(extent->stamp, now);
+		WRITE_ONCE(extent->last_read, offset | (last_read & GC_SOUGHT));
+	}
+	if (READ_ONCE(extent->flags) & GC_STREAMED)
+		gc_touch_streamed(policy, extent, block, blocks);
+	gc_zone_note_read(&policy->zones, block, blocks);
 }
 
 /* For data that the user has asked to have cached. */
@@ -64,6 +88,7 @@ static inline void gc_policy_want(const struct gc_policy *policy, struct gc_exte
 	lockdep_assert_held(policy->lock);
 	WRITE_ONCE(extent->hits, max_t(u8, READ_ONCE(extent->hits), GC_WANTED_HITS));
 	WRITE_ONCE(extent->stamp, policy->clock);
+	WRITE_ONCE(extent->last_read, READ_ONCE(extent->last_read) | GC_SOUGHT);
 }
 
 static inline void gc_policy_stamp(const struct gc_policy *policy, struct gc_extent *new)
@@ -88,9 +113,16 @@ static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_
 	return policy->clock - READ_ONCE(extent->stamp);
 }
 
-/* For each count of hits, the idlest extent of a random sample, or NULL. */
+/* What a read may have without a contest. */
+struct gc_claim {
+	u64 silent_since; /* zones that were last read before this have no job any more */
+	bool by_pass;
+};
+
+/* The idlest extent of each kind in a random sample, or NULL. */
 struct gc_victims {
-	struct gc_extent *of[GC_MAX_HITS + 1];
+	struct gc_extent *worthless; /* next to the claim */
+	struct gc_extent *of[GC_MAX_HITS + 1]; /* its equals, for each count of hits */
 	bool any; /* any of those */
 	struct gc_extent *failed; /* on probation, and not read again in time */
 	u32 looks; /* at slots, to find them */
@@ -99,15 +131,21 @@ struct gc_victims {
 u32 gc_policy_random(struct gc_policy *policy, u32 limit);
 /* The count of hits that the extent is judged by. */
 u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent);
-struct gc_victims gc_draw_victims(struct gc_policy *policy);
+bool gc_is_worthless(const struct gc_policy *policy, const struct gc_claim *claim,
+		     const struct gc_extent *extent);
+/* Without a @claim, all count as equals. */
+struct gc_victims gc_draw_victims(struct gc_policy *policy, const struct gc_claim *claim);
 /* Takes the worst out of @victims. NULL if none is left. */
 struct gc_extent *gc_take_worst(const struct gc_policy *policy, struct gc_victims *victims,
 				bool for_write);
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks);
-void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim);
+/* @claim is that of the read that replaces it, or NULL. */
+void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim,
+			const struct gc_claim *claim);
 /* NULL if none turned up; calls in a row get to every slot. */
 struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy);
-bool gc_policy_is_hot(const struct gc_policy *policy, const struct gc_extent *extent);
+/* Whether it belongs to a running job. */
+bool gc_policy_in_use(const struct gc_policy *policy, const struct gc_extent *extent);
 
 #endif

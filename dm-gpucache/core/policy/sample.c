@@ -16,7 +16,6 @@
 /* Even odds lose, since replacing wears the SSD. A quick win has taken up little room. */
 #define WIN 2
 #define QUICK_WIN 5
-#define QUICK_TICKS (GC_TICKS_PER_CACHE / 8)
 #define LOSS (-4)
 #define SCORE_LIMIT 32
 #define SCORE_AT_REST (-4)
@@ -68,7 +67,7 @@ static int add(int *score, int change)
 
 static bool quick(const struct gc_policy *policy, const struct gc_sample *sample)
 {
-	return policy->clock - sample->started < QUICK_TICKS;
+	return policy->clock - sample->started < GC_QUICK_TICKS;
 }
 
 /* An unseen block's quick win earns it probation, and not a place for good. */
@@ -76,6 +75,12 @@ static void win(struct gc_policy *policy, struct gc_sample *sample)
 {
 	bool unseen = sample->pairing.candidate == GC_UNSEEN;
 
+	if (K(SUP,1) && (policy->by_pass || (sample->pairing.victim_reread && policy->order.in_order >= (u32)K(SO,4))) && !sample->victim_streamed && !quick(policy, sample)) {
+		int *score = &policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread];
+		if (*score > SCORE_AT_REST) add(score, -WIN);
+		sample->open = false;
+		return;
+	}
 	if (unseen && quick(policy, sample))
 		add(&policy->samples.probation_score, PROBATION_WIN);
 	add(&policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread],
@@ -117,12 +122,20 @@ static bool victim_was_read(struct gc_policy *policy, const struct gc_sample *sa
 	return read_since(policy, sample->victim, sample->started, 0);
 }
 
+/* Its extent is then hit for its neighbours' sake too. */
+static bool was_read_ahead(struct gc_policy *policy, u64 block)
+{
+	const struct gc_extent *extent = gc_index_first(policy->index, block, block + 1);
+
+	return extent && (extent->flags & GC_READ_AHEAD);
+}
+
 static void poll_sample(struct gc_policy *policy, struct gc_sample *sample)
 {
 	bool won = read_since(policy, sample->candidate, sample->started, sample->admitted_hits);
 	bool lost = victim_was_read(policy, sample);
 
-	if (won && !lost)
+	if (won && !lost && !was_read_ahead(policy, sample->candidate))
 		win(policy, sample);
 	else if (lost && !won)
 		lose(policy, sample);

@@ -10,9 +10,6 @@
 
 struct gc_policy;
 
-/* Beyond this, a score is no run of luck. */
-#define GC_CLEAR_SCORE 12
-
 /* When the candidate was last read. Each kind is at least as promising as the one before. */
 enum gc_candidate {
 	GC_UNSEEN,
@@ -32,6 +29,7 @@ struct gc_sample {
 	u32 started;
 	struct gc_pairing pairing;
 	u8 admitted_hits; /* 0 if the candidate was kept out */
+	bool victim_streamed;
 	bool open;
 };
 

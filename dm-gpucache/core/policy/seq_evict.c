@@ -8,8 +8,6 @@
 #define STEPS_PER_CALL 256u
 /* Bounds the cost of scans that find little, as when most data is dirty or hot. */
 #define SCAN_TICKS 4u
-/* What was read this lately may yet turn out to be hot. */
-#define YOUNG_TICKS (GC_TICKS_PER_CACHE / 8)
 
 static u32 window_clusters(const struct gc_layout *layout)
 {
@@ -52,9 +50,8 @@ static u32 cluster_of(const struct gc_seq_evict *seq_evict, const struct gc_exte
 
 static bool may_go(const struct gc_policy *policy, const struct gc_extent *extent)
 {
-	return gc_evictable(extent) && !gc_policy_is_hot(policy, extent) &&
-	       (!READ_ONCE(extent->hits) ||
-		policy->clock - READ_ONCE(extent->stamp) >= YOUNG_TICKS);
+	return gc_evictable(extent) && !gc_policy_in_use(policy, extent) &&
+	       READ_ONCE(extent->hits) <= 1;
 }
 
 static void begin_scan(struct gc_seq_evict *seq_evict, u32 now)

@@ -118,7 +118,7 @@ void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_work
 		request->reader = gc_reader_enter(engine->readers);
 		request->source = extent->ssd + (block - extent->origin);
 		if (request->op == GC_READ)
-			gc_policy_touch(engine->policy, extent, block);
+			gc_policy_touch(engine->policy, extent, block, 1);
 	}
 	spin_unlock_irq(engine->lock);
 

@@ -3,35 +3,51 @@
 #include "base/stats.h"
 #include "meta/commit.h"
 #include "meta/map.h"
-#include "meta/reclaim.h"
 #include "meta/reserve.h"
 #include "policy/policy.h"
 #include "request/fragment.h"
 
-static struct gc_fill *fill_of(struct gc_work *work)
+static struct gc_fill *allocate(struct gc_engine *engine, u64 start, u64 end)
 {
-	return container_of(work, struct gc_fill, work);
+	struct gc_fill *fill = gc_env_alloc_nowait(sizeof(*fill) + (end - start) * sizeof(void *));
+
+	if (!fill)
+		return NULL;
+	fill->engine = engine;
+	fill->work.wq = &engine->fill_wq;
+	fill->start = start;
+	fill->count = end - start;
+	fill->range.cancelled = true; /* as good as, until it is taken */
+	return fill;
 }
 
-static struct gc_fill *fill_new(struct gc_engine *engine, u64 start, u64 end,
-				struct gc_admission as)
+struct gc_fill *gc_fill_new(struct gc_engine *engine, u64 start, u64 end, struct gc_admission as)
 {
 	struct gc_fill *fill;
 
 	lockdep_assert_held(engine->lock);
 	if (!gc_reserve_begin_fill(engine->meta, end - start))
 		return NULL;
-	fill = gc_env_alloc_nowait(sizeof(*fill) + (end - start) * sizeof(void *));
-	if (!fill) {
+	fill = allocate(engine, start, end);
+	if (fill)
+		fill->as = as;
+	else
 		gc_reserve_end_fill(engine->meta, end - start);
+	return fill;
+}
+
+struct gc_fill *gc_fill_new_ahead(struct gc_engine *engine, u64 start, u64 end)
+{
+	struct gc_fill *fill = NULL;
+
+	lockdep_assert_held(engine->lock);
+	if (engine->ahead_blocks + gc_fill_weight(end - start) <= GC_AHEAD_BLOCKS)
+		fill = allocate(engine, start, end);
+	if (!fill)
 		return NULL;
-	}
-	fill->engine = engine;
-	fill->work.wq = &engine->fill_wq;
-	fill->start = start;
-	fill->count = end - start;
-	fill->as = as;
-	fill->range.cancelled = true; /* as good as, until it is taken */
+	engine->ahead_blocks += gc_fill_weight(fill->count);
+	fill->ahead = true;
+	gc_lock_range(engine->ranges, &fill->range, start, end, GC_LOCK_AHEAD);
 	return fill;
 }
 
@@ -41,8 +57,12 @@ void gc_fill_free(struct gc_engine *engine, struct gc_fill *fill)
 	spin_lock_irq(engine->lock);
 	if (!fill->range.cancelled)
 		gc_unlock_range(engine->ranges, &fill->range);
-	gc_reserve_end_fill(engine->meta, fill->count);
-	engine->fills_ended += fill->count;
+	if (!fill->ahead)
+		gc_reserve_end_fill(engine->meta, fill->count);
+	else if (fill->range.kind == GC_LOCK_FILL)
+		gc_reserve_ahead(engine->meta, -(int)fill->count);
+	engine->ahead_blocks -= fill->ahead ? gc_fill_weight(fill->count) : 0;
+	engine->fills_ended += fill->ahead ? gc_fill_weight(fill->count) : fill->count;
 	gc_wake_waiters(&engine->fill_waiters, 0);
 	spin_unlock_irq(engine->lock);
 	gc_env_free(fill);
@@ -53,8 +73,6 @@ static bool still_wanted(const struct gc_engine *engine, const struct gc_fill *f
 	lockdep_assert_held(engine->lock);
 	return !fill->work.error && !fill->range.cancelled && gc_ssd_works(engine->ssd);
 }
-
-static void store(struct gc_work *work);
 
 static void map_run(struct gc_engine *engine, struct gc_fill *fill)
 {
@@ -73,7 +91,7 @@ static void map_run(struct gc_engine *engine, struct gc_fill *fill)
 
 static void insert_run(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(work);
+	struct gc_fill *fill = gc_fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	bool wanted;
 
@@ -93,14 +111,14 @@ static void insert_run(struct gc_work *work)
 		gc_probe_ssd(engine->meta);
 	spin_unlock_irq(engine->lock);
 	if (wanted && fill->stored < fill->count)
-		store(work);
+		gc_fill_store(work);
 	else
 		gc_fill_free(engine, fill);
 }
 
-static void store(struct gc_work *work)
+void gc_fill_store(struct gc_work *work)
 {
-	struct gc_fill *fill = fill_of(work);
+	struct gc_fill *fill = gc_fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	u64 start = fill->start + fill->stored;
 	u32 left = fill->count - fill->stored;
@@ -115,7 +133,7 @@ static void store(struct gc_work *work)
 		gc_reclaim_can_help(engine->meta,
 				    gc_slots_needed(start, left) + GC_SLOTS_LEFT_BY_FILLS);
 	if (waits)
-		gc_defer(work, store, gc_space_waiters(engine->meta));
+		gc_defer(work, gc_fill_store, gc_space_waiters(engine->meta));
 	spin_unlock_irq(engine->lock);
 	if (waits)
 		return;
@@ -144,58 +162,60 @@ static void copy_to_request(const struct gc_fill *fill, struct gc_request *reque
 	}
 }
 
-static void loaded(struct gc_work *work)
+void gc_fill_serve(const struct gc_fill *fill, struct gc_request *request)
 {
-	struct gc_fill *fill = fill_of(work);
-	struct gc_engine *engine = fill->engine;
-	struct gc_request *request = fill->request;
-
 	/* The trouble may lie in the surroundings or in memory, so the request tries on its own. */
-	if (request && work->error) {
-		gc_fragment_send(engine, request, request->work.run);
-	} else if (request) {
-		copy_to_request(fill, request);
-		gc_fragment_done(engine, request, 0);
+	if (fill->work.error) {
+		gc_fragment_send(fill->engine, request, request->work.run);
+		return;
 	}
-	store(work);
+	copy_to_request(fill, request);
+	gc_fragment_done(fill->engine, request, 0);
 }
 
-static void load(struct gc_work *work)
+void gc_fill_read(struct gc_fill *fill, gc_work_fn *then)
 {
-	struct gc_fill *fill = fill_of(work);
-	struct gc_engine *engine = fill->engine;
 	struct gc_io read = gc_block_io(GC_ORIGIN, GC_READ, fill->start, fill->count, fill->blocks);
 
 	read.request = fill->request;
-	work->run = loaded;
+	fill->work.run = then;
 	if (gc_blocks_alloc(fill->blocks, fill->count))
-		gc_io_then(engine->disks, &fill->completion, read, work);
+		gc_io_then(fill->engine->disks, &fill->completion, read, &fill->work);
 	else
-		gc_queue_work(work, -ENOMEM);
+		gc_queue_work(&fill->work, -ENOMEM);
 }
 
-static void begin(struct gc_engine *engine, struct gc_fill *fill, gc_work_fn *first)
+static void loaded(struct gc_work *work)
 {
-	gc_lock_range(engine->ranges, &fill->range, fill->start, fill->start + fill->count,
+	struct gc_fill *fill = gc_fill_of(work);
+
+	if (fill->request)
+		gc_fill_serve(fill, fill->request);
+	gc_fill_store(work);
+}
+
+void gc_fill_load(struct gc_work *work)
+{
+	gc_fill_read(gc_fill_of(work), loaded);
+}
+
+void gc_fill_begin(struct gc_fill *fill, gc_work_fn *first)
+{
+	gc_lock_range(fill->engine->ranges, &fill->range, fill->start, fill->start + fill->count,
 		      GC_LOCK_FILL);
 	fill->work.run = first;
 	gc_queue_work(&fill->work, 0);
 }
 
-static struct gc_range_lock *in_the_way(struct gc_engine *engine, u64 start, u64 end)
-{
-	return gc_range_conflict(engine->ranges, start, end, GC_LOCK_WRITES | GC_LOCK_FILL);
-}
-
-/* Moves *@start to the first block that is neither mapped nor locked; returns where they end. */
-static u64 next_gap(struct gc_engine *engine, u64 *start, u64 end)
+u64 gc_next_gap(struct gc_engine *engine, u64 *start, u64 end, unsigned int locks)
 {
 	while (*start < end) {
 		const struct gc_extent *extent = gc_index_first(engine->index, *start, end);
 		u64 gap_end = extent ? extent->origin : end;
 		const struct gc_range_lock *range = NULL;
 
-		while (gap_end > *start && (range = in_the_way(engine, *start, gap_end)))
+		while (gap_end > *start &&
+		       (range = gc_range_conflict(engine->ranges, *start, gap_end, locks)))
 			gap_end = range->start;
 		if (gap_end > *start)
 			return gap_end;
@@ -206,74 +226,20 @@ static u64 next_gap(struct gc_engine *engine, u64 *start, u64 end)
 
 u64 gc_fill_range(struct gc_engine *engine, u64 start, u64 end, struct gc_admission as)
 {
+	const unsigned int locks = GC_LOCK_WRITES | GC_LOCK_FILL;
 	u64 last = min_t(u64, end, engine->origin->whole_blocks), gap_end;
 
 	lockdep_assert_held(engine->lock);
-	for (; (gap_end = next_gap(engine, &start, last)) > start; start = gap_end) {
+	for (; (gap_end = gc_next_gap(engine, &start, last, locks)) > start; start = gap_end) {
 		struct gc_fill *fill = NULL;
 
 		if (gc_may_fill_ahead(engine->meta))
-			fill = fill_new(engine, start, gap_end, as);
+			fill = gc_fill_new(engine, start, gap_end, as);
 		if (!fill)
 			return start;
-		begin(engine, fill, load);
+		gc_fill_begin(fill, gc_fill_load);
 	}
 	return end;
-}
-
-static void read_around(struct gc_engine *engine, u64 block)
-{
-	u64 window = round_down(block, GC_WINDOW_BLOCKS);
-	u32 before = gc_filling_blocks(engine->meta);
-
-	for (u64 span = window; span < window + GC_WINDOW_BLOCKS; span += GC_BOUNDARY_BLOCKS)
-		gc_fill_range(engine, span, span + GC_BOUNDARY_BLOCKS,
-			      (struct gc_admission){ 0, GC_READ_AHEAD });
-	engine->counters[GC_READ_AROUND_BYTES] +=
-		(u64)(gc_filling_blocks(engine->meta) - before) * GC_BLOCK_SIZE;
-}
-
-/* Lone small extents would use up the slots long before the blocks. */
-static void widen(struct gc_engine *engine, u64 *start, u64 *end)
-{
-	u32 unit = engine->extent_blocks;
-	u64 at = round_down(*start, unit), gap_end;
-	u64 last = min_t(u64, round_up(*end, unit), engine->origin->whole_blocks);
-
-	if (*end - *start >= unit)
-		return;
-	while ((gap_end = next_gap(engine, &at, last)) <= *start)
-		at = gap_end;
-	*start = at;
-	*end = gap_end;
-}
-
-bool gc_fill_for_miss(struct gc_engine *engine, struct gc_request *request, u64 start, u64 end)
-{
-	bool past_cutoff = gc_past_cutoff(engine->readahead, request->sector);
-	struct gc_fill *fill = NULL;
-
-	lockdep_assert_held(engine->lock);
-	if (gc_ssd_works(engine->ssd) && !gc_setting(engine->settings, GC_SET_WRITE_ONLY) &&
-	    !past_cutoff && end <= engine->origin->whole_blocks &&
-	    !in_the_way(engine, start, end)) {
-		struct gc_admission as;
-
-		widen(engine, &start, &end);
-		as = gc_admit_miss(engine->meta, start, end - start, gc_first_block(request));
-		if (as.hits)
-			fill = fill_new(engine, start, end, as);
-	}
-	/* A run goes on where the next miss will be. */
-	gc_note_sequence(engine->readahead, request->sector,
-			 fill ? gc_sectors(end) - request->sector : request->fragment);
-	if (!fill)
-		return false;
-	fill->request = request;
-	begin(engine, fill, load);
-	if (gc_worth_reading_around(engine->readahead, start, gc_spare_blocks(engine->meta)))
-		read_around(engine, start);
-	return true;
 }
 
 struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *request)
@@ -281,7 +247,7 @@ struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *req
 	struct gc_fill *fill;
 
 	spin_lock_irq(engine->lock);
-	fill = fill_new(engine, request->range.start, request->range.end,
+	fill = gc_fill_new(engine, request->range.start, request->range.end,
 			(struct gc_admission){ 0, 0 });
 	spin_unlock_irq(engine->lock);
 	if (!fill)
@@ -300,14 +266,5 @@ void gc_fill_store_copy(struct gc_engine *engine, struct gc_fill *fill)
 {
 	lockdep_assert_held(engine->lock);
 	gc_policy_wrote(engine->policy, fill->count);
-	begin(engine, fill, store);
-}
-
-void gc_block_for_fills(struct gc_engine *engine)
-{
-	u64 enough = engine->fills_ended + 2ull * gc_filling_blocks(engine->meta);
-
-	lockdep_assert_held(engine->lock);
-	while (gc_filling_blocks(engine->meta) && engine->fills_ended < enough)
-		gc_block_on(engine->lock, &engine->fill_waiters);
+	gc_fill_begin(fill, gc_fill_store);
 }

@@ -69,6 +69,7 @@ void gc_request_resume(struct gc_work *work)
 
 void gc_fragment_done(struct gc_engine *engine, struct gc_request *request, int error)
 {
+	gc_miss_is_over(engine, request);
 	request->sector += request->fragment;
 	request->offset += request->fragment;
 	request->sectors -= request->fragment;

@@ -48,6 +48,13 @@ static inline void gc_fragment_cut(struct gc_request *request, u32 sectors)
 	}
 }
 
+static inline void gc_miss_is_over(struct gc_engine *engine, struct gc_request *request)
+{
+	if (request->missing)
+		atomic_add(-1, &engine->misses);
+	request->missing = false;
+}
+
 /* The work item that starts a request's next fragment, or tries the current one again. */
 gc_work_fn gc_request_resume;
 /* Sends the fragment to request->dev in the request's own buffer, and then runs @next. */

@@ -3,8 +3,9 @@
 #include "base/stats.h"
 #include "policy/policy.h"
 #include "request/bounce.h"
-#include "request/fill.h"
 #include "request/fragment.h"
+#include "request/held.h"
+#include "request/miss.h"
 
 /*
  * Follows extents from the one in @lookup on while they continue the hit on the SSD, also into the
@@ -19,7 +20,8 @@ static u64 follow(struct gc_engine *engine, const struct gc_request *request,
 
 	while (gc_served_by_ssd(engine, extent) && !(extent->flags & GC_VOID) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
-		gc_policy_touch(engine->policy, &engine->index->slots[lookup->slot], at);
+		gc_policy_touch(engine->policy, &engine->index->slots[lookup->slot], at,
+ min_t(u64, gc_extent_end(extent), end) - at);
 		at = gc_extent_end(extent);
 		if (at >= end)
 			return end;
@@ -174,16 +176,30 @@ static void count_miss(struct gc_engine *engine, const struct gc_request *reques
 	engine->counters[GC_READ_BYTES] += (u64)(end - from) * GC_SECTOR_SIZE;
 }
 
+/* The fill that has the block @start, or NULL. Lowers *@end to where that changes. */
+static struct gc_range_lock *fill_at(struct gc_engine *engine, u64 start, u64 *end)
+{
+	struct gc_range_lock *fill = NULL;
+
+	while (engine->ranges->fills &&
+	       (fill = gc_range_conflict(engine->ranges, start, *end, GC_LOCK_FILLS)) &&
+	       fill->start > start)
+		*end = fill->start;
+	if (fill)
+		*end = min_t(u64, *end, fill->end);
+	return fill;
+}
+
 static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request *request)
 {
 	u64 start = gc_first_block(request);
 	u64 end = miss_end(engine, start, gc_end_block(request, request->sectors));
-	struct gc_range_lock *fill = NULL;
+	struct gc_range_lock *fill = fill_at(engine, start, &end);
 
 	lockdep_assert_held(engine->lock);
-	if (engine->ranges->fills && !request->avoid_cache)
-		fill = gc_range_conflict(engine->ranges, start, end, GC_LOCK_FILL);
-	if (fill) {
+	request->missing = true;
+	atomic_inc(&engine->misses);
+	if (fill && !gc_is_held(fill)) {
 		gc_defer(&request->work, gc_request_resume, &fill->waiters);
 		return GC_TAKEN;
 	}
@@ -193,7 +209,9 @@ static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request
 	request->dev_sector = request->sector;
 	count_miss(engine, request);
 	request->work.run = read_sent;
-	if (gc_fill_for_miss(engine, request, start, end))
+	if (fill)
+		gc_held_read(fill, request);
+	if (fill || gc_fill_for_miss(engine, request, start, end))
 		return GC_TAKEN;
 	engine->counters[GC_UNCACHED_READS]++;
 	return GC_REMAP;
@@ -241,14 +259,17 @@ void gc_read_serve(struct gc_request *request)
 {
 	struct gc_engine *engine = request->engine;
 
+	gc_miss_is_over(engine, request);
 	if (gc_read_fragment(engine, request) == GC_REMAP)
 		gc_fragment_send(engine, request, read_sent);
 }
 
 bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, int error)
 {
-	if (request->dev == GC_ORIGIN)
+	if (request->dev == GC_ORIGIN) {
+		gc_miss_is_over(engine, request);
 		return true;
+	}
 	if (error && !request->speculative) {
 		request->work.run = read_sent;
 		gc_queue_work(&request->work, error);

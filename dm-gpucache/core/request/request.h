@@ -33,6 +33,7 @@ struct gc_request {
 	void (*serve)(struct gc_request *request); /* starts its next fragment, on the worker */
 	bool submitting; /* still within gc_submit(), so it can be shortened */
 	bool avoid_cache; /* caching this fragment has failed once */
+	bool missing; /* it counts among the reads that wait for the origin */
 	bool wants_copy; /* a write to the origin that leaves a clean copy */
 	u8 reserved_slots;
 	u16 reader;

@@ -55,7 +55,7 @@ static enum route wait_for_space(struct gc_engine *engine, struct gc_request *re
 
 static void count_write(struct gc_engine *engine, const struct gc_request *request)
 {
-	gc_note_sequence(engine->readahead, request->sector, request->fragment);
+	gc_stream_note_write(engine->streams, request->sector, request->fragment);
 	if (request->avoid_cache)
 		return;
 	engine->counters[GC_WRITES]++;
@@ -141,7 +141,7 @@ static bool leaves_copy(struct gc_engine *engine, const struct gc_request *reque
 {
 	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_THRU &&
 	       gc_ssd_works(engine->ssd) && request->fragment >= GC_BLOCK_SECTORS &&
-	       !request->avoid_cache && !gc_past_cutoff(engine->readahead, request->sector);
+	       !request->avoid_cache && !gc_past_cutoff(engine->streams, request->sector);
 }
 
 static enum route route_to_origin(struct gc_engine *engine, struct gc_request *request)
@@ -178,7 +178,7 @@ static bool may_become_dirty(struct gc_engine *engine, const struct gc_request *
 	       gc_dirty_is_announced(engine->meta) && gc_ssd_works(engine->ssd) &&
 	       !gc_cleaner_is_draining(engine->cleaner) && !request->avoid_cache &&
 	       gc_first_block(request) < engine->origin->whole_blocks &&
-	       !gc_past_cutoff(engine->readahead, request->sector);
+	       !gc_past_cutoff(engine->streams, request->sector);
 }
 
 bool gc_write_route(struct gc_engine *engine, struct gc_request *request)

@@ -12,13 +12,19 @@
 #include "index/grace.h"
 #include "index/index.h"
 #include "index/range_lock.h"
-#include "policy/readahead.h"
+#include "policy/stream.h"
 
 struct gc_cleaner;
 struct gc_meta;
 struct gc_policy;
 
 #define GC_BOUNCE_BLOCKS 8u
+
+struct gc_sweep {
+	struct list_head queue; /* of fills, in origin order */
+	u64 position;
+	u32 in_flight; /* blocks */
+};
 
 struct gc_engine {
 	/* The layers beneath; first those that a hit needs. */
@@ -33,7 +39,7 @@ struct gc_engine {
 	struct gc_origin *origin;
 	struct gc_space *space;
 	struct gc_range_locks *ranges;
-	struct gc_readahead *readahead;
+	struct gc_streams *streams;
 	struct gc_meta *meta;
 	struct gc_cleaner *cleaner;
 	u32 extent_blocks; /* -b */
@@ -41,7 +47,14 @@ struct gc_engine {
 	struct gc_workqueue wq ____cacheline_aligned;
 	struct gc_workqueue fill_wq;
 
+	atomic_t misses; /* reads that wait for the origin */
+
 	/* Under the cache's lock. */
+	u32 ahead_blocks; /* in buffers for reading ahead */
+	struct gc_sweep sweep;
+	struct list_head held; /* prefetched data that waits for its reader, the oldest first */
+	struct gc_work expiry; /* of that */
+	bool expiry_pending;
 	u64 fills_ended; /* blocks */
 	struct list_head fill_waiters; /* for any fill to end */
 	/* For partial blocks, set aside so that such requests finish whatever memory there is. */

@@ -21,6 +21,7 @@ enum gc_map_result gc_engine_submit(struct gc_engine *engine, struct gc_request 
 	request->work.wq = &engine->wq;
 	request->submitting = true;
 	request->avoid_cache = false;
+	request->missing = false;
 	request->offset = 0;
 	request->counted = 0;
 	request->block = NULL;
