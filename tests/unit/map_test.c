@@ -164,9 +164,11 @@ TEST(regions_that_collide_without_the_key_make_no_long_chain)
 {
 	const u32 count = 1024;
 	struct gc_index index = { 0 };
+	struct gc_layout layout;
 	u32 longest = 0;
 
-	assert_true(gc_index_init(&index, count, 0));
+	gc_layout_exact(count, count, 1, &layout);
+	assert_true(gc_index_init(&index, &layout, 0, 0));
 	for (u64 region = 0; index.high_water < count; region++)
 		if (!(gc_hash(region) >> index.bucket_shift))
 			index.slots[++index.high_water] =

@@ -16,8 +16,7 @@ static struct gc_layout layout_holding(u32 blocks, u32 extent_blocks)
 
 	while (area - gc_headroom(area) < blocks)
 		area = blocks + gc_headroom(area);
-	gc_layout_exact(area, clamp_t(u32, area / extent_blocks, GC_MIN_EXTENTS, GC_MAX_EXTENTS),
-			extent_blocks, &layout);
+	gc_layout_for_data(area, extent_blocks, &layout);
 	return layout;
 }
 

@@ -7,7 +7,7 @@
 
 u64 gc_memory_needed(const struct gc_layout *layout)
 {
-	return sizeof(struct gc_cache) + gc_index_bytes(layout->extents) +
+	return sizeof(struct gc_cache) + gc_index_bytes(layout) +
 	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_pending_free_bytes(layout) +
 	       gc_journal_bytes(layout) + gc_policy_bytes(layout) +
 	       gc_writeback_bytes(layout) +
@@ -113,12 +113,13 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	gc_workqueue_init(&engine->fill_wq, "fill", gc_env_processors());
 }
 
-static bool allocate(struct gc_cache *cache)
+static bool allocate(struct gc_cache *cache, u64 memory_limit)
 {
 	const struct gc_layout *layout = &cache->meta.super.layout;
 	u64 sectors = max_t(u64, cache->meta.super.origin_sectors, cache->disks->origin_sectors);
 
-	return gc_index_init(&cache->index, layout->extents, sectors / GC_BLOCK_SECTORS) &&
+	return gc_index_init(&cache->index, layout, sectors / GC_BLOCK_SECTORS,
+ memory_limit - gc_memory_needed(layout)) &&
 	       gc_space_init(&cache->space, layout->area[GC_AREA_DATA].blocks) &&
 	       gc_pending_free_init(&cache->pending, layout) &&
 	       gc_journal_init(&cache->meta.journal, layout) &&
@@ -147,7 +148,7 @@ void gc_close(struct gc_cache *cache)
 	gc_env_free(cache);
 }
 
-static enum gc_error load_metadata(struct gc_cache *cache, struct gc_report *report)
+static enum gc_error load_metadata(struct gc_cache *cache, u64 memory_limit, struct gc_report *report)
 {
 	spin_lock_init(&cache->lock);
 	cache->settings = report->super.settings;
@@ -157,7 +158,7 @@ static enum gc_error load_metadata(struct gc_cache *cache, struct gc_report *rep
 	init_meta(cache, report);
 	init_cleaner(cache);
 	init_engine(cache, &report->super);
-	if (!allocate(cache))
+	if (!allocate(cache, memory_limit))
 		return GC_NO_MEMORY;
 	spin_lock_irq(&cache->lock);
 	gc_limits_update(&cache->meta);
@@ -183,7 +184,7 @@ enum gc_error gc_open(struct gc_disks *disks, u64 memory_limit, struct gc_report
 	if (!*cache)
 		return GC_NO_MEMORY;
 	(*cache)->disks = disks;
-	err = load_metadata(*cache, report);
+	err = load_metadata(*cache, memory_limit, report);
 	if (err) {
 		gc_close(*cache);
 		*cache = NULL;

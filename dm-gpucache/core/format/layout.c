@@ -4,6 +4,7 @@
 #define DATA_CHECKSUM_BYTES 8u
 #define DATA_ALIGNMENT_BLOCKS 16u
 #define MIN_PLANNED_DATA_BLOCKS 512u
+#define MAX_GROWTH 4u
 #define MAX_LOG_PAGES (1ull << 28)
 
 /* The pages that it takes to log every extent and the fingerprint. */
@@ -17,11 +18,28 @@ u32 gc_layout_max_commit_pages(const struct gc_layout *layout)
 	return (1 + GC_CHECKPOINT_RATIO) * layout->change_pages;
 }
 
-u64 gc_layout_checkpoint_pages(const struct gc_layout *layout)
+static u64 checkpoint_pages(const struct gc_layout *layout, u32 extents)
 {
-	u64 snapshot = snapshot_pages(layout->extents);
+	u64 snapshot = snapshot_pages(extents);
 
 	return snapshot + DIV_ROUND_UP(snapshot, GC_CHECKPOINT_RATIO) + layout->change_pages + 1;
+}
+
+u64 gc_layout_checkpoint_pages(const struct gc_layout *layout)
+{
+	return checkpoint_pages(layout, layout->extents);
+}
+
+/* What passes between checkpoints; without it every commit would carry one. */
+static u64 slack_pages(u32 extents)
+{
+	return snapshot_pages(extents) / 2 + 8;
+}
+
+u64 gc_layout_live_pages(const struct gc_layout *layout, u32 extents)
+{
+	extents = max_t(u32, extents, gc_base_extents(layout));
+	return checkpoint_pages(layout, extents) + slack_pages(extents);
 }
 
 /* The last checkpoint must stay until the next is whole, which starts at most one commit late. */
@@ -38,16 +56,16 @@ static u64 place(struct gc_layout *layout, enum gc_area_type type, u64 start, u6
 
 void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_layout *layout)
 {
-	u64 snapshot = snapshot_pages(extents), log_pages, at;
+	u64 log_pages, at;
+	u32 base;
 
-	*layout = (struct gc_layout){
-		.extents = extents,
-		.extent_blocks = extent_blocks,
-		.change_pages =
-			clamp_t(u64, snapshot / 6, GC_MIN_CHANGE_PAGES, GC_MAX_CHANGE_PAGES),
-	};
-	/* The slack is what passes between checkpoints; without it every commit would carry one. */
-	log_pages = min_log_pages(layout) + snapshot / 2 + 8;
+	*layout = (struct gc_layout){ .extents = extents,
+				      .extent_blocks = extent_blocks,
+				      .area[GC_AREA_DATA].blocks = data_blocks };
+	base = gc_base_extents(layout);
+	layout->change_pages =
+		clamp_t(u64, snapshot_pages(base) / 6, GC_MIN_CHANGE_PAGES, GC_MAX_CHANGE_PAGES);
+	log_pages = min_log_pages(layout) + slack_pages(base);
 
 	place(layout, GC_AREA_SPARE, GC_GUARD_BLOCKS, GC_SUPER_BLOCK(1) - GC_GUARD_BLOCKS);
 	at = place(layout, GC_AREA_LOG_A, GC_SUPER_BLOCK(1) + 1, log_pages);
@@ -59,9 +77,10 @@ void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_
 	layout->ssd_blocks = at + GC_GUARD_BLOCKS;
 }
 
-static void layout_for_data(u32 data_blocks, u32 extent_blocks, struct gc_layout *layout)
+void gc_layout_for_data(u32 data_blocks, u32 extent_blocks, struct gc_layout *layout)
 {
-	u32 extents = clamp_t(u32, data_blocks / extent_blocks, GC_MIN_EXTENTS, GC_MAX_EXTENTS);
+	u32 smallest_mean = DIV_ROUND_UP(extent_blocks, MAX_GROWTH);
+	u32 extents = clamp_t(u32, data_blocks / smallest_mean, GC_MIN_EXTENTS, GC_MAX_EXTENTS);
 
 	gc_layout_exact(data_blocks, extents, extent_blocks, layout);
 }
@@ -70,7 +89,7 @@ u64 gc_layout_min_blocks(u32 extent_blocks)
 {
 	struct gc_layout layout;
 
-	layout_for_data(MIN_PLANNED_DATA_BLOCKS, extent_blocks, &layout);
+	gc_layout_for_data(MIN_PLANNED_DATA_BLOCKS, extent_blocks, &layout);
 	return layout.ssd_blocks;
 }
 
@@ -84,13 +103,13 @@ enum gc_error gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout
 	while (low < high) {
 		u32 middle = low + (high - low + 1) / 2;
 
-		layout_for_data(middle * GC_REGION_BLOCKS, extent_blocks, layout);
+		gc_layout_for_data(middle * GC_REGION_BLOCKS, extent_blocks, layout);
 		if (layout->ssd_blocks <= ssd_blocks)
 			low = middle;
 		else
 			high = middle - 1;
 	}
-	layout_for_data(low * GC_REGION_BLOCKS, extent_blocks, layout);
+	gc_layout_for_data(low * GC_REGION_BLOCKS, extent_blocks, layout);
 	/* The end guard belongs at the very end of the device, if the cache gets that far. */
 	if (low < GC_MAX_DATA_BLOCKS / GC_REGION_BLOCKS)
 		layout->ssd_blocks = ssd_blocks;

@@ -17,6 +17,10 @@ void gc_layout_exact(u32 data_blocks, u32 extents, u32 extent_blocks, struct gc_
  * unused. @extent_blocks is a power of two up to GC_REGION_BLOCKS.
  */
 enum gc_error gc_layout_plan(u64 ssd_blocks, u32 extent_blocks, struct gc_layout *layout);
+/* With as many extents as a new cache gets. */
+void gc_layout_for_data(u32 data_blocks, u32 extent_blocks, struct gc_layout *layout);
+/* How long the log may get before a checkpoint, while no more than @extents were ever in use. */
+u64 gc_layout_live_pages(const struct gc_layout *layout, u32 extents);
 /* The smallest @ssd_blocks that gc_layout_plan() takes. */
 u64 gc_layout_min_blocks(u32 extent_blocks);
 bool gc_layout_valid(const struct gc_layout *layout);

@@ -50,11 +50,19 @@ struct gc_area {
 
 struct gc_layout {
 	u64 ssd_blocks; /* how much of the device the cache spans */
-	u32 extents;
+	u32 extents; /* the most that the log can hold */
 	u32 extent_blocks; /* -b */
 	u32 change_pages; /* the most pages of changes that one commit carries */
 	struct gc_area area[GC_AREA_SLOTS];
 };
+
+/* The extents that always have their RAM: one for each -b of data. */
+static inline u32 gc_base_extents(const struct gc_layout *layout)
+{
+	u64 base = layout->area[GC_AREA_DATA].blocks / layout->extent_blocks;
+
+	return min_t(u64, max_t(u64, base, GC_MIN_EXTENTS), layout->extents);
+}
 
 enum gc_super_flag {
 	/* Stopped in order: the log ends at log_durable, and dirty_blocks is exact. */

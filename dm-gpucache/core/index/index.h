@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The extents in RAM: an array of slots, chained by a hash of their region in origin order.
+ * The extents in RAM: slots, chained by a hash of their region in origin order. The first are one
+ * array, and pages of further ones are added as small extents need them.
  *
  * All of it is under the cache's lock, but hits look without: each change raises the seqcount of
  * its chain, and a look counts only if that stayed the same. Slots are never unmapped, so a look
@@ -37,6 +38,14 @@ struct gc_extent {
 	u8 last_read;
 };
 
+#define GC_PAGE_SLOTS ((u32)((GC_BLOCK_SIZE - sizeof(u64)) / sizeof(struct gc_extent)))
+
+/* An aligned block, so that an extent can find its number. */
+struct gc_slot_page {
+	u64 first;
+	struct gc_extent slots[GC_PAGE_SLOTS];
+};
+
 struct gc_totals {
 	u32 used, dirty, lost, pinned, evictable; /* blocks */
 	u32 dirty_extents, pinned_extents;
@@ -47,7 +56,8 @@ struct gc_index {
 	u32 *buckets;
 	u64 hash_key;
 	u8 bucket_bits, bucket_shift; /* together 64 */
-	u32 count;
+	u32 base; /* slots in the array */
+	struct gc_slot_page **pages;
 	/* Each covers a share of the chains. */
 	seqcount_t seqcounts[GC_SEQCOUNTS] ____cacheline_aligned;
 	/* From here on under the cache's lock, and away from what hits read. */
@@ -55,17 +65,35 @@ struct gc_index {
 	spinlock_t *lock;
 	struct gc_totals totals;
 	struct gc_occupancy occupancy;
+	u32 count; /* slots that have their memory */
+	u32 limit; /* and how many may get it */
 	u32 high_water; /* no slot above it was ever used */
 	u32 free_list;
 	u32 used;
 	u32 reserved; /* free, and promised to I/O in flight */
 };
 
-u64 gc_index_bytes(u32 count);
-bool gc_index_init(struct gc_index *index, u32 count, u64 volume_blocks);
+u64 gc_index_bytes(const struct gc_layout *layout);
+/* It may later grow by @spare_bytes. */
+bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 volume_blocks,
+		   u64 spare_bytes);
+/* With the cache's lock, which it drops: adds a page of slots. False without the memory. */
+bool gc_index_grow(struct gc_index *index);
+u64 gc_index_grown_bytes(const struct gc_index *index);
 void gc_index_destroy(struct gc_index *index);
 /* Chains the slots that replay has filled. False if two extents overlap. */
 bool gc_index_build(struct gc_index *index);
+
+static inline struct gc_extent *gc_slot(const struct gc_index *index, u32 slot)
+{
+	u32 added = slot - index->base - 1;
+	struct gc_slot_page *page;
+
+	if (likely(slot <= index->base))
+		return &index->slots[slot];
+	page = smp_load_acquire(&index->pages[added / GC_PAGE_SLOTS]);
+	return &page->slots[added % GC_PAGE_SLOTS];
+}
 
 /* Field by field, since hits read them all, and write the policy's, with no lock. */
 static inline struct gc_extent gc_extent_load(const struct gc_extent *slot)
@@ -139,14 +167,20 @@ static inline seqcount_t *gc_seqcount_of(struct gc_index *index, u64 block)
 
 static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_extent *extent)
 {
-	return extent - index->slots;
+	uintptr_t offset = (uintptr_t)extent - (uintptr_t)index->slots;
+	const struct gc_slot_page *page;
+
+	if (likely(offset <= (u64)index->base * sizeof(*extent)))
+		return extent - index->slots;
+	page = (const void *)extent - (uintptr_t)extent % GC_BLOCK_SIZE;
+	return page->first + (extent - page->slots);
 }
 
 /* From @link on, the link to the first extent that ends after @block. */
 static inline u32 *gc_index_advance(const struct gc_index *index, u32 *link, u64 block)
 {
-	while (*link && gc_extent_end(&index->slots[*link]) <= block)
-		link = &index->slots[*link].next;
+	while (*link && gc_extent_end(gc_slot(index, *link)) <= block)
+		link = &gc_slot(index, *link)->next;
 	return link;
 }
 
@@ -158,7 +192,7 @@ static inline u32 *gc_index_seek(const struct gc_index *index, u64 block)
 /* The extent in @slot, if there is one and it starts before @end. */
 static inline struct gc_extent *gc_index_before(const struct gc_index *index, u32 slot, u64 end)
 {
-	return slot && index->slots[slot].origin < end ? &index->slots[slot] : NULL;
+	return slot && gc_slot(index, slot)->origin < end ? gc_slot(index, slot) : NULL;
 }
 
 /* The first extent that overlaps a range, or NULL. */
@@ -220,7 +254,7 @@ static inline bool gc_lookup_advance(const struct gc_index *index, struct gc_loo
 				     u64 block)
 {
 	while ((lookup->slot = lookup->extent.next)) {
-		lookup->extent = gc_extent_load(&index->slots[lookup->slot]);
+		lookup->extent = gc_extent_load(gc_slot(index, lookup->slot));
 		if (read_seqcount_retry(lookup->seqcount, lookup->seen))
 			return false;
 		if (gc_extent_end(&lookup->extent) > block)

@@ -15,7 +15,7 @@ static u64 pages_left(const struct gc_meta *meta)
 
 static u32 checkpoint_end(const struct gc_meta *meta)
 {
-	return GC_FINGERPRINT_SECTORS + meta->index->count;
+	return GC_FINGERPRINT_SECTORS + meta->super.layout.extents;
 }
 
 bool gc_checkpoint_is_complete(const struct gc_meta *meta)
@@ -45,19 +45,27 @@ static void checkpoint_one(struct gc_meta *meta)
 		gc_fingerprint_journal(meta, at);
 	else if (slot > meta->index->high_water)
 		meta->log.checkpoint_cursor = checkpoint_end(meta);
-	else if (meta->index->slots[slot].blocks)
-		gc_journal_extent(meta, &meta->index->slots[slot]);
+	else if (gc_slot(meta->index, slot)->blocks)
+		gc_journal_extent(meta, gc_slot(meta->index, slot));
 	batch->checkpointed += batch->records - before;
+}
+
+/* A load reads all that is live, so that follows the slots in use and not the size of the ring. */
+static bool checkpoint_is_due(const struct gc_meta *meta)
+{
+	const struct gc_layout *layout = &meta->super.layout;
+
+	return pages_left(meta) < gc_layout_checkpoint_pages(layout) + layout->change_pages ||
+	       meta->log.head - meta->super.log_tail >
+		       gc_layout_live_pages(layout, meta->index->high_water);
 }
 
 void gc_checkpoint(struct gc_meta *meta)
 {
-	const struct gc_layout *layout = &meta->super.layout;
 	struct gc_log *log = &meta->log;
 
 	lockdep_assert_held(meta->lock);
-	if (!log->checkpoint_start &&
-	    pages_left(meta) < gc_layout_checkpoint_pages(layout) + layout->change_pages) {
+	if (!log->checkpoint_start && checkpoint_is_due(meta)) {
 		log->checkpoint_start = log->head;
 		log->checkpoint_cursor = 0;
 	}

@@ -30,7 +30,7 @@ static void give_up_blocks(struct gc_meta *meta, const struct gc_extent *extent,
 
 static void unlink_extent(struct gc_meta *meta, u32 *link)
 {
-	struct gc_extent *extent = &meta->index->slots[*link];
+	struct gc_extent *extent = gc_slot(meta->index, *link);
 
 	give_up_blocks(meta, extent, extent->origin, gc_extent_end(extent));
 	begin_change(meta, extent);

@@ -131,6 +131,17 @@ static bool evict_ahead(struct gc_meta *meta)
 	return news;
 }
 
+/* May drop the cache's lock. */
+static void grow_index(struct gc_meta *meta)
+{
+	if (!gc_index_should_grow(meta, GC_GROW_BELOW))
+		return;
+	do {
+		meta->reserve.cannot_grow = !gc_index_grow(meta->index);
+		gc_wake_waiters(&meta->reserve.waiters, 0);
+	} while (gc_index_should_grow(meta, 2 * GC_GROW_BELOW));
+}
+
 /* A @tick catches what nobody signals, such as a fill that has made data evictable. */
 static void reclaim(struct gc_meta *meta, bool tick)
 {
@@ -139,12 +150,14 @@ static void reclaim(struct gc_meta *meta, bool tick)
 	spin_lock_irq(meta->lock);
 	if (freed)
 		gc_wake_waiters(&meta->reserve.waiters, 0);
-	gc_limits_update(meta);
 	if (tick) {
+		meta->reserve.cannot_grow = false;
 		meta->reserve.only_hot_left = false;
 		gc_zones_tick(&meta->policy->zones);
 		gc_wake_waiters(&meta->tick_waiters, 0);
 	}
+	grow_index(meta);
+	gc_limits_update(meta);
 	if (evict_ahead(meta) || meta->reserve.changed || tick)
 		gc_wake_waiters(&meta->reserve.waiters, 0);
 	meta->reserve.changed = false;

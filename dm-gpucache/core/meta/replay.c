@@ -26,6 +26,7 @@ struct replay {
 	u64 end; /* of the whole commits */
 	bool gap_unreadable;
 	bool torn;
+	bool out_of_memory;
 	u32 hashed_runs, hashed_blocks;
 	u32 unverified_count;
 	struct gc_run unverified[GC_HASHED_RUNS];
@@ -42,17 +43,30 @@ static bool flags_valid(const struct gc_meta *meta, u8 flags)
 	return !(flags & ~GC_STORED_FLAGS) && !((flags & GC_DIRTY) && meta->origin->read_only);
 }
 
-static bool apply_extent(struct gc_meta *meta, const struct gc_record *record)
+static bool grow_to(struct gc_index *index, u32 slot)
 {
+	spin_lock_irq(index->lock);
+	while (index->count < slot && index->count < index->limit && gc_index_grow(index))
+		continue;
+	spin_unlock_irq(index->lock);
+	return slot <= index->count;
+}
+
+static bool apply_extent(struct replay *replay, const struct gc_record *record)
+{
+	struct gc_meta *meta = replay->meta;
 	u32 slot = record->extent.slot, blocks = record->extent.blocks;
 	struct gc_index *index = meta->index;
 
-	if (!slot || slot > index->count || !flags_valid(meta, record->extent.flags) ||
+	if (!slot || slot > meta->super.layout.extents || !flags_valid(meta, record->extent.flags) ||
 	    record->extent.origin >= GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS ||
 	    record->extent.origin % GC_REGION_BLOCKS + blocks > GC_REGION_BLOCKS ||
 	    record->extent.ssd + blocks > meta->space->total)
 		return false;
-	index->slots[slot] = (struct gc_extent){
+	replay->out_of_memory = slot > index->count && !grow_to(index, slot);
+	if (replay->out_of_memory)
+		return false;
+	*gc_slot(index, slot) = (struct gc_extent){
 		.origin = record->extent.origin,
 		.ssd = record->extent.ssd,
 		.blocks = blocks,
@@ -66,7 +80,7 @@ static bool apply_extent(struct gc_meta *meta, const struct gc_record *record)
 static bool apply_record(struct replay *replay, const struct gc_record *record)
 {
 	if (record->type == GC_RECORD_EXTENT)
-		return apply_extent(replay->meta, record);
+		return apply_extent(replay, record);
 	if (record->type != GC_RECORD_FINGERPRINT)
 		return true;
 	if (record->fingerprint.sector >= GC_FINGERPRINT_SECTORS)
@@ -170,7 +184,7 @@ static bool page_fits(const struct gc_meta *meta, const struct gc_page_header *p
 	       page->commit_pages <= gc_layout_max_commit_pages(&meta->super.layout) &&
 	       page->record_bytes <= GC_BLOCK_SIZE - GC_PAGE_HEADER_SIZE &&
 	       page->checkpoint_start <= page->commit_start &&
-	       page->checkpoint_cursor <= GC_FINGERPRINT_SECTORS + meta->index->count;
+	       page->checkpoint_cursor <= GC_FINGERPRINT_SECTORS + meta->super.layout.extents;
 }
 
 /* Reads the commit at replay->end into @commit, whose commit_pages is 0 if it is not whole. */
@@ -221,16 +235,24 @@ static enum gc_error read_commits(struct replay *replay, struct commit *next)
 	}
 }
 
-/* Each page vouches for all commits before its own. Returns the most that any page vouches for. */
+/*
+ * Each page vouches for all commits before its own. Returns the most that any page vouches for. The
+ * ring has room for an index that has grown, and so far beyond the last page it is only sampled.
+ */
 static u64 scan_beyond_end(struct replay *replay)
 {
+	const struct gc_super *super = &replay->meta->super;
+	u64 reach = 2 * gc_layout_live_pages(&super->layout, replay->meta->index->high_water);
+	u64 vouched = 0, found = replay->end;
 	struct gc_log_page page;
-	u64 vouched = 0;
 
-	for (u64 at = replay->end; at < log_limit(&replay->meta->super); at++) {
+	for (u64 at = replay->end; at < log_limit(super);
+	     at += at - found < reach ? 1 : 32 * replay->reader->capacity) {
 		gc_log_read(replay->reader, at, &page);
-		if (page.data)
-			vouched = max_t(u64, vouched, page.header.commit_start);
+		if (!page.data)
+			continue;
+		vouched = max_t(u64, vouched, page.header.commit_start);
+		found = at;
 	}
 	return vouched;
 }
@@ -287,12 +309,12 @@ static bool account_extents(struct gc_meta *meta)
 	struct gc_index *index = meta->index;
 
 	for (u32 slot = 1; slot <= index->high_water; slot++) {
-		const struct gc_extent *extent = &index->slots[slot];
+		const struct gc_extent *extent = gc_slot(index, slot);
 
 		if (slot % YIELD_SLOTS == 0)
 			gc_env_yield();
 		if (index->high_water - slot >= LOOKAHEAD_SLOTS)
-			gc_space_prefetch(meta->space, extent[LOOKAHEAD_SLOTS].ssd);
+			gc_space_prefetch(meta->space, gc_slot(index, slot + LOOKAHEAD_SLOTS)->ssd);
 		if (!extent->blocks)
 			continue;
 		if (!gc_space_occupy(meta->space, (struct gc_run){ extent->ssd, extent->blocks }))
@@ -311,7 +333,7 @@ static bool void_unverified(struct gc_meta *meta, struct gc_run run)
 	bool reserve = true;
 
 	for (u32 slot = 1; slot <= meta->index->high_water && reserve; slot++) {
-		const struct gc_extent *extent = &meta->index->slots[slot];
+		const struct gc_extent *extent = gc_slot(meta->index, slot);
 		u32 start = max_t(u32, run.start, extent->ssd);
 		u32 end = min_t(u32, run.start + run.blocks, extent->ssd + extent->blocks);
 
@@ -339,9 +361,11 @@ static enum gc_error replay_log(struct replay *replay, struct commit *next)
 	err = read_commits(replay, next);
 	if (!err)
 		err = decide_end(replay);
-	if (err)
+	if (err && !replay->out_of_memory)
 		return err;
 	replay->report->refused_at = 0;
+	if (replay->out_of_memory)
+		return GC_NO_MEMORY;
 	if (!account_extents(meta) || !gc_index_build(meta->index))
 		return GC_LOG_INCONSISTENT;
 	for (u32 i = 0; i < replay->unverified_count; i++)

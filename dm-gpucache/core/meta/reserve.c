@@ -27,14 +27,16 @@ void gc_limits_update(struct gc_meta *meta)
 {
 	u32 dirty_percent = gc_setting(meta->settings, GC_SET_DIRTY_LIMIT_PERCENT);
 	u32 pin_percent = gc_setting(meta->settings, GC_SET_PIN_LIMIT_PERCENT);
-	u32 blocks = meta->space->total, slots = meta->index->count;
+	u32 blocks = meta->space->total, slots = meta->index->limit;
 
 	lockdep_assert_held(meta->lock);
+	if (meta->reserve.cannot_grow)
+		slots = meta->index->count;
 	meta->reserve.limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
 		.copy_headroom = gc_headroom(blocks) + min_t(u32, blocks / 16, COPY_HEADROOM),
 		.headroom_slots =
-			clamp_t(u32, slots / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
+			clamp_t(u32, meta->index->base / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
 		.dirty = max_t(u32, percent_of(blocks - meta->index->totals.pinned, dirty_percent),
 			       1),
@@ -124,10 +126,17 @@ bool gc_space_is_low(const struct gc_meta *meta)
 	return meta->space->free < headroom_now(meta) / 2;
 }
 
+bool gc_index_should_grow(const struct gc_meta *meta, u32 headrooms)
+{
+	lockdep_assert_held(meta->lock);
+	return gc_index_available(meta->index) < headrooms * meta->reserve.limits.headroom_slots &&
+	       meta->index->count < meta->index->limit && !meta->reserve.cannot_grow;
+}
+
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots)
 {
 	lockdep_assert_held(meta->lock);
-	return meta->index->totals.evictable ||
+	return meta->index->totals.evictable || gc_index_should_grow(meta, 1) ||
 	       (meta->pending->blocks && gc_index_available(meta->index) >= slots);
 }
 
@@ -141,7 +150,8 @@ static struct gc_run take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots
 		run = gc_space_alloc(meta->space, blocks);
 	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
 	meta->index->reserved += *slots;
-	if (unlikely(gc_space_is_low(meta) || available < meta->reserve.limits.headroom_slots / 2))
+	if (unlikely(gc_space_is_low(meta) || available < meta->reserve.limits.headroom_slots / 2 ||
+ gc_index_should_grow(meta, GC_GROW_BELOW)))
 		gc_wake_reclaimer(meta);
 	return run;
 }

@@ -12,6 +12,8 @@
 struct gc_meta;
 
 #define GC_MIN_HEADROOM_SLOTS 8u
+/* The index grows while it has fewer slots free than so many headrooms. */
+#define GC_GROW_BELOW 2u
 #define GC_SLOTS_LEFT_BY_FILLS 2u
 
 /* In blocks, or in slots where the name says so. */
@@ -30,6 +32,7 @@ struct gc_reserve {
 	u32 filling_blocks;
 	u32 ahead_blocks; /* of fills with buffers of another budget */
 	bool only_hot_left; /* eviction would have to take data that is read again and again */
+	bool cannot_grow; /* there was no memory for more slots just now */
 	bool victims_scarce; /* the last search for them was broken off */
 	bool copy_waits; /* a large write has run out of room since the last round of evictions */
 	bool changed; /* for the better, since the waiters last looked */
@@ -53,6 +56,7 @@ bool gc_may_pin(const struct gc_meta *meta, const struct gc_extent *extent);
 /* Blocks that new data can have without evicting anything. */
 u32 gc_spare_blocks(const struct gc_meta *meta);
 bool gc_space_is_low(const struct gc_meta *meta);
+bool gc_index_should_grow(const struct gc_meta *meta, u32 headrooms);
 /* Whether waiting for the reclaimer will bring blocks and slots. */
 bool gc_reclaim_can_help(const struct gc_meta *meta, u32 slots);
 

@@ -12,7 +12,7 @@ int gc_scan(struct gc_meta *meta, u32 *cursor, bool changes, gc_visit_fn *visit,
 
 	spin_lock_irq(meta->lock);
 	while (more && *cursor < meta->index->high_water) {
-		struct gc_extent *extent = &meta->index->slots[*cursor + 1];
+		struct gc_extent *extent = gc_slot(meta->index, *cursor + 1);
 
 		error = changes ? gc_block_for_space(meta, 1) : 0;
 		if (error)

@@ -12,7 +12,7 @@
 
 static u32 bucket_count(const struct gc_layout *layout)
 {
-	return DIV_ROUND_UP(layout->extents, WAYS);
+	return DIV_ROUND_UP(gc_base_extents(layout), WAYS);
 }
 
 u64 gc_ghosts_bytes(const struct gc_layout *layout)

@@ -111,8 +111,8 @@ static struct gc_extent *scan_for_victim(struct gc_policy *policy, const struct 
 {
 	for (u32 i = 0; i < SCANNED_SLOTS; i++) {
 		policy->scan_cursor = policy->scan_cursor % index->high_water + 1;
-		if (gc_evictable(&index->slots[policy->scan_cursor]))
-			return &index->slots[policy->scan_cursor];
+		if (gc_evictable(gc_slot(index, policy->scan_cursor)))
+			return gc_slot(index, policy->scan_cursor);
 	}
 	return NULL;
 }
@@ -156,7 +156,7 @@ struct gc_victims gc_draw_victims(struct gc_policy *policy, const struct gc_clai
 		return victims;
 	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
 		found += consider(policy, claim, &victims,
-				  &index->slots[1 + gc_policy_random(policy, index->high_water)]);
+				  gc_slot(index, 1 + gc_policy_random(policy, index->high_water)));
 	if (!found) {
 		victims.looks += SCANNED_SLOTS;
 		consider(policy, claim, &victims, scan_for_victim(policy, index));

@@ -29,7 +29,7 @@
 
 static u32 sample_count(const struct gc_layout *layout)
 {
-	return min_t(u32, layout->extents, MAX_SAMPLES);
+	return min_t(u32, gc_base_extents(layout), MAX_SAMPLES);
 }
 
 u64 gc_samples_bytes(const struct gc_layout *layout)

@@ -16,7 +16,7 @@ static u32 window_clusters(const struct gc_layout *layout)
 
 static u32 list_capacity(const struct gc_layout *layout)
 {
-	return 2 * (layout->extents / WINDOWS) + 1;
+	return 2 * (gc_base_extents(layout) / WINDOWS) + 1;
 }
 
 u64 gc_seq_evict_bytes(const struct gc_layout *layout)
@@ -70,9 +70,9 @@ static void scan(struct gc_seq_evict *seq_evict, const struct gc_index *index)
 	u32 last = min_t(u32, seq_evict->scanned + SLOTS_PER_CALL, index->high_water);
 
 	for (u32 slot = seq_evict->scanned + 1; slot <= last; slot++) {
-		u32 cluster = cluster_of(seq_evict, &index->slots[slot]);
+		u32 cluster = cluster_of(seq_evict, gc_slot(index, slot));
 
-		if (cluster >= seq_evict->window_clusters || !gc_evictable(&index->slots[slot]) ||
+		if (cluster >= seq_evict->window_clusters || !gc_evictable(gc_slot(index, slot)) ||
 		    seq_evict->used + 1 == seq_evict->capacity)
 			continue;
 		seq_evict->entries[++seq_evict->used] =
@@ -96,7 +96,7 @@ static struct gc_extent *next_listed(struct gc_policy *policy)
 			seq_evict->cluster++;
 			continue;
 		}
-		extent = &policy->index->slots[seq_evict->entries[*list].slot];
+		extent = gc_slot(policy->index, seq_evict->entries[*list].slot);
 		*list = seq_evict->entries[*list].next;
 		if (cluster_of(seq_evict, extent) == seq_evict->cluster && may_go(policy, extent))
 			return extent;

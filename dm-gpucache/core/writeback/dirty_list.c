@@ -11,7 +11,7 @@
 
 static u32 list_capacity(const struct gc_layout *layout)
 {
-	return clamp_t(u32, layout->extents / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
+	return clamp_t(u32, gc_base_extents(layout) / SLOTS_PER_ENTRY, MIN_ENTRIES, MAX_ENTRIES);
 }
 
 u64 gc_dirty_list_bytes(const struct gc_layout *layout)
@@ -63,7 +63,7 @@ static void scan_group(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u
 
 	spin_lock_irq(cleaner->lock);
 	for (u32 slot = first; slot < first + GC_SLOT_GROUP && slot <= index->high_water; slot++) {
-		const struct gc_extent *extent = &index->slots[slot];
+		const struct gc_extent *extent = gc_slot(index, slot);
 
 		if ((extent->flags & (GC_DIRTY | GC_LOST)) != GC_DIRTY)
 			continue;
@@ -100,7 +100,7 @@ static void scan_round(struct gc_cleaner *cleaner, struct gc_dirty_list *list)
 {
 	list->count = 0;
 	list->next = 0;
-	for (u32 word = 0; word <= cleaner->index->count / GC_SLOT_GROUP / 64; word++) {
+	for (u32 word = 0; word <= READ_ONCE(cleaner->index->count) / GC_SLOT_GROUP / 64; word++) {
 		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
 
 		if (groups && !breathe(cleaner)) {
