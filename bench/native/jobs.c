@@ -3,6 +3,7 @@
 #include "array.h"
 
 #define SAMPLE_BLOCKS 32u
+#define ODD_SAMPLE_BLOCKS 27u
 #define LOADERS 8u
 #define ARRAY_SSDS 16u
 
@@ -101,6 +102,34 @@ static void job_2x(void)
 	use();
 	report_epochs("job-2x.1", twice, 1);
 	report_epochs("job-2x.2-4", twice, 3);
+}
+
+static void swapping(const char *name, u32 blocks)
+{
+	char set[] = "set", budget[] = "wear_budget_percent=100000000", reply[200];
+
+	if (gc_message(model.cache, 2, (char *[]){ set, budget }, reply, sizeof(reply)) < 0)
+		fail(reply);
+	sample_blocks = blocks;
+	use();
+	report_epochs(name, twice, 4);
+}
+
+static void swap_2x(void)
+{
+	swapping("swap-2x", SAMPLE_BLOCKS);
+}
+
+static void odd_samples(void)
+{
+	sample_blocks = ODD_SAMPLE_BLOCKS;
+	use();
+	report_epochs("odd-samples-2x", twice, 4);
+}
+
+static void swap_odd_samples(void)
+{
+	swapping("swap-odd-samples-2x", ODD_SAMPLE_BLOCKS);
 }
 
 static void job_4x(void)
@@ -206,7 +235,7 @@ static void train_and_save(void)
 void bench_jobs(u64 ssd_bytes)
 {
 	static void (*const scenarios[])(void) = {
-		empty,	    new_set,	   large_samples, one_loader, job_2x,	     job_4x,
+		empty,	    new_set,	   large_samples, one_loader, job_2x, swap_2x, odd_samples, swap_odd_samples,	     job_4x,
 		projects_in_turn, validation, validation_2x, shards, new_shards, after_backups,
 		after_tar, train_and_save,
 	};

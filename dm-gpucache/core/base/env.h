@@ -12,7 +12,6 @@
 
 #include "platform.h"
 
-#define K(n,d) ({ static int v=-99999; if (v==-99999) v=getenv(#n)?atoi(getenv(#n)):(int)(d); v; })
 #define GC_SECTOR_SIZE 512u
 #define GC_BLOCK_SIZE 4096u
 #define GC_BLOCK_SECTORS 8u

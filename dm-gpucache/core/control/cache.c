@@ -43,6 +43,8 @@ static void init_policy(struct gc_cache *cache)
 	cache->policy.space = &cache->space;
 	cache->policy.zones.lock = &cache->lock;
 	cache->policy.order.lock = &cache->lock;
+	cache->policy.swap.lock = &cache->lock;
+	cache->policy.swap.settings = &cache->settings;
 	cache->streams.lock = &cache->lock;
 	cache->streams.settings = &cache->settings;
 }
@@ -124,6 +126,8 @@ static bool allocate(struct gc_cache *cache, u64 memory_limit)
 	       gc_pending_free_init(&cache->pending, layout) &&
 	       gc_journal_init(&cache->meta.journal, layout) &&
 	       gc_policy_init(&cache->policy, layout) &&
+	       (!gc_setting(&cache->settings, GC_SET_WEAR_BUDGET_PERCENT) ||
+ gc_swap_prepare(&cache->policy.swap)) &&
 	       gc_writeback_init(&cache->cleaner.batch, layout) &&
 	       gc_blocks_alloc(cache->engine.bounce, GC_BOUNCE_BLOCKS) &&
 	       gc_blocks_alloc(cache->meta.committer.blocks, GC_HASHED_BLOCKS);

@@ -28,7 +28,7 @@ static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
 {
 	u32 freed = 0;
 
-	while ((K(FR,0) || freed < miss->blocks) && miss->looks < LOOKS_PER_MISS &&
+	while (freed < miss->blocks && miss->looks < LOOKS_PER_MISS &&
 	       gc_spare_blocks(meta) < miss->blocks) {
 		struct gc_extent *victim =
 			gc_may_log_eviction(meta) ? gc_victim_for_miss(meta->policy, miss) : NULL;
@@ -67,6 +67,41 @@ static u32 evict_span(struct gc_meta *meta, const struct gc_claim *claim, u64 bl
 	return freed;
 }
 
+static u32 drop_spent(struct gc_meta *meta, u32 *looks)
+{
+	const struct gc_extent *extent = gc_draw_slot(meta->policy);
+	u64 region = round_down(extent->origin, GC_REGION_BLOCKS), spent;
+	u32 first, blocks;
+
+	++*looks;
+	if (!gc_evictable(extent))
+		return 0;
+	spent = gc_swap_spent(&meta->policy->swap, region) & gc_extent_mask(extent);
+	if (!spent)
+		return 0;
+	first = __ffs64(spent);
+	blocks = gc_run_length(spent, first);
+	*looks += LOOKS_PER_EVICTION;
+	gc_trace(meta->disks, GC_TRACE_EVICT, gc_sectors(region + first), gc_sectors(blocks));
+	meta->counters[GC_REPLACEMENTS]++;
+	gc_map_drop(meta, region + first, region + first + blocks, GC_ONLY_CLEAN);
+	return blocks;
+}
+
+static bool swap_for(struct gc_meta *meta, u32 blocks)
+{
+	u32 freed = 0, looks = 0;
+
+	if (!gc_swap_pay(&meta->policy->swap, blocks))
+		return false;
+	while (freed < blocks && gc_spare_blocks(meta) < blocks) {
+		if (looks >= LOOKS_PER_MISS || !gc_may_log_eviction(meta))
+			return false;
+		freed += drop_spent(meta, &looks);
+	}
+	return true;
+}
+
 bool gc_admit_around(struct gc_meta *meta, const struct gc_claim *claim, u32 blocks)
 {
 	u32 freed = 0, looks = 0;
@@ -75,8 +110,10 @@ bool gc_admit_around(struct gc_meta *meta, const struct gc_claim *claim, u32 blo
 	while (freed < blocks && looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < blocks) {
 		struct gc_victims victims = gc_draw_victims(meta->policy, claim);
 
-		if (!victims.worthless || !gc_may_log_eviction(meta))
+		if (!gc_may_log_eviction(meta))
 			return false;
+		if (!victims.worthless)
+			return claim->swaps && swap_for(meta, blocks);
 		looks += victims.looks;
 		freed += evict_span(meta, claim, victims.worthless->origin, &looks);
 	}
@@ -154,6 +191,7 @@ static void reclaim(struct gc_meta *meta, bool tick)
 		meta->reserve.cannot_grow = false;
 		meta->reserve.only_hot_left = false;
 		gc_zones_tick(&meta->policy->zones);
+		gc_swap_tick(&meta->policy->swap);
 		gc_wake_waiters(&meta->tick_waiters, 0);
 	}
 	grow_index(meta);

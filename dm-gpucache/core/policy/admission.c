@@ -6,6 +6,7 @@
 /* A backup reads one or two files at a time. */
 #define LOADERS_AT_ONCE 3u
 #define MAX_CROWDING 16u
+#define DRAWS_FOR_SPENT_SHARE 32u
 
 static void recall(struct gc_policy *policy, struct gc_miss *miss)
 {
@@ -17,17 +18,26 @@ static void recall(struct gc_policy *policy, struct gc_miss *miss)
 			  policy->clock - miss->last.stamp <= 1 &&
 			  miss->first % GC_REGION_BLOCKS > miss->last.offset;
 	miss->hits += !miss->same_pass;
-	miss->reshuffled = policy->clock - miss->last.stamp >= GC_QUICK_TICKS && !policy->order.in_order;
+	miss->reshuffled = policy->clock - miss->last.stamp >= GC_QUICK_TICKS && !gc_order_may_repeat(&policy->order);
 }
 
 /* Whether several readers have lately kept the array seeking at once. */
 static bool is_crowded(struct gc_policy *policy, const struct gc_miss *miss)
 {
-	if (!miss->run && (miss->others + 1 >= LOADERS_AT_ONCE || (K(RESH,1) && miss->reshuffled)))
+	if (!miss->run && (miss->others + 1 >= LOADERS_AT_ONCE || miss->reshuffled))
 		policy->crowding += policy->crowding < MAX_CROWDING;
 	else if (!miss->run)
 		policy->crowding -= policy->crowding > 0;
 	return policy->crowding > MAX_CROWDING / 2;
+}
+
+static bool swaps_now(struct gc_policy *policy, const struct gc_miss *miss)
+{
+	if (!READ_ONCE(policy->swap.table))
+		return false;
+	for (u32 i = 0; i < DRAWS_FOR_SPENT_SHARE; i++)
+		gc_swap_note_drawn(&policy->swap, gc_draw_slot(policy));
+	return gc_swap_note_miss(&policy->swap, miss->first, miss->asked);
 }
 
 static void classify(struct gc_policy *policy, struct gc_miss *miss)
@@ -37,12 +47,13 @@ static void classify(struct gc_policy *policy, struct gc_miss *miss)
 
 	gc_zone_note_miss(&policy->zones, zone, miss->same_pass ? 0 : miss->blocks);
 	gc_zone_note_read(&policy->zones, miss->start, miss->same_pass ? 0 : miss->blocks);
-	if (miss->run >= (u32)K(SB,STREAM_BLOCKS))
+	if (miss->run >= STREAM_BLOCKS)
 		gc_zone_note_stream(&policy->zones, zone, miss->blocks);
 	else if (!miss->run)
 		miss->clustered = gc_zone_note_seek(&policy->zones, zone, crowded);
 	miss->claim.by_pass = (gc_zone_streams(zone) && miss->run) || (!crowded && gc_order_repeats(&policy->order));
-	policy->by_pass = miss->claim.by_pass;
+	if (crowded && !miss->claim.by_pass)
+		miss->claim.swaps = swaps_now(policy, miss) && miss->clustered;
 	miss->claim.silent_since = gc_zone_claim(zone, crowded);
 }
 
@@ -132,7 +143,7 @@ void gc_miss_begin(struct gc_policy *policy, struct gc_miss *miss)
 	}
 	classify(policy, miss);
 	if (!miss->same_pass)
-		gc_samples_judge(policy, miss->middle, miss->blocks);
+		gc_samples_judge(policy, miss->middle, miss->blocks, miss->claim.by_pass);
 }
 
 struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, bool has_space)

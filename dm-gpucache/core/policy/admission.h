@@ -14,7 +14,8 @@ struct gc_miss {
 	/* The caller's. */
 	u64 start; /* of the range to fill */
 	u32 blocks;
-	u64 first; /* the first block that was asked for */
+	u64 first; /* of the blocks that were asked for */
+	u32 asked;
 	u64 run; /* the blocks that were read in a row before it: none for a seek */
 	u32 others; /* reads that wait for the origin */
 

@@ -2,10 +2,12 @@
 #include "policy/order.h"
 
 #define MARKS_PER_CACHE 1024u
+#define MIN_SPACING 32u
 /* Enough for any pass that the admission samples could take for an epoch. */
 #define MARKS (16 * MARKS_PER_CACHE)
 /* Marks are skipped where data has been cached or deleted since. */
 #define MAX_STEP 16u
+#define MAY_BE_REPEATING 4u
 #define REPEATING 32u
 
 u64 gc_order_bytes(void)
@@ -15,7 +17,9 @@ u64 gc_order_bytes(void)
 
 bool gc_order_init(struct gc_order *order, const struct gc_layout *layout)
 {
-	order->shift = ilog2(max_t(u32, layout->area[GC_AREA_DATA].blocks / MARKS_PER_CACHE * 3 / 2, K(MS,32)));
+	u32 spacing = layout->area[GC_AREA_DATA].blocks / MARKS_PER_CACHE;
+
+	order->shift = ilog2(max_t(u32, spacing * 3 / 2, MIN_SPACING));
 	order->marks = gc_env_alloc(gc_order_bytes());
 	return order->marks;
 }
@@ -35,9 +39,9 @@ void gc_order_note_miss(struct gc_order *order, u64 start, u32 blocks)
 	if (number << order->shift < start)
 		return;
 	if (*mark && (follows(*mark, order->recent[0]) || follows(*mark, order->recent[1])))
-		order->in_order += order->in_order < 2 * (u32)K(OS,REPEATING);
+		order->in_order += order->in_order < 2 * REPEATING;
 	else
-		order->in_order -= min_t(u32, order->in_order, K(OD,2));
+		order->in_order -= min_t(u32, order->in_order, 2);
 	order->recent[1] = order->recent[0];
 	order->recent[0] = *mark;
 	*mark = ++order->count;
@@ -46,5 +50,11 @@ void gc_order_note_miss(struct gc_order *order, u64 start, u32 blocks)
 bool gc_order_repeats(const struct gc_order *order)
 {
 	lockdep_assert_held(order->lock);
-	return K(ORD,1) && order->in_order >= (u32)K(OS,REPEATING);
+	return order->in_order >= REPEATING;
+}
+
+bool gc_order_may_repeat(const struct gc_order *order)
+{
+	lockdep_assert_held(order->lock);
+	return order->in_order >= MAY_BE_REPEATING;
 }

@@ -22,5 +22,7 @@ bool gc_order_init(struct gc_order *order, const struct gc_layout *layout);
 void gc_order_note_miss(struct gc_order *order, u64 start, u32 blocks);
 /* Whether misses have for some time come in the order that they had before. */
 bool gc_order_repeats(const struct gc_order *order);
+/* The first sign of that. */
+bool gc_order_may_repeat(const struct gc_order *order);
 
 #endif

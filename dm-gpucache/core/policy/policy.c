@@ -18,6 +18,7 @@ u64 gc_policy_bytes(const struct gc_layout *layout)
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
 	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
+	gc_swap_init(&policy->swap, layout);
 	policy->hit_ends = gc_env_alloc(sizeof(u32) << GC_HIT_END_BITS);
 	return policy->hit_ends && gc_zones_init(&policy->zones, layout) && gc_order_init(&policy->order, layout) && gc_ghosts_init(&policy->ghosts, layout) &&
 	       gc_samples_init(&policy->samples, layout) &&
@@ -27,6 +28,7 @@ bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 void gc_policy_destroy(struct gc_policy *policy)
 {
 	gc_env_free(policy->hit_ends);
+	gc_env_free(policy->swap.table);
 	gc_env_free(policy->order.marks);
 	gc_env_free(policy->zones.table);
 	gc_env_free(policy->ghosts.entries);
@@ -38,6 +40,11 @@ u32 gc_policy_random(struct gc_policy *policy, u32 limit)
 {
 	lockdep_assert_held(policy->lock);
 	return (gc_mix(++policy->random) >> 32) * limit >> 32;
+}
+
+struct gc_extent *gc_draw_slot(struct gc_policy *policy)
+{
+	return gc_slot(policy->index, 1 + gc_policy_random(policy, policy->index->high_water));
 }
 
 void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
@@ -87,7 +94,7 @@ bool gc_policy_in_use(const struct gc_policy *policy, const struct gc_extent *ex
 static bool left_behind(const struct gc_policy *policy, const struct gc_claim *claim,
 			const struct gc_extent *extent)
 {
-	return K(LB,1) && !gc_zone_read_since(&policy->zones, extent->origin, claim->silent_since);
+	return !gc_zone_read_since(&policy->zones, extent->origin, claim->silent_since);
 }
 
 bool gc_is_worthless(const struct gc_policy *policy, const struct gc_claim *claim,
@@ -96,7 +103,7 @@ bool gc_is_worthless(const struct gc_policy *policy, const struct gc_claim *clai
 	u8 frequency = gc_frequency(policy, extent);
 
 	return !frequency || left_behind(policy, claim, extent) ||
-	       (K(SW,1) && !claim->by_pass && frequency == 1 && gc_is_streamed(extent));
+	       (!claim->by_pass && frequency == 1 && gc_is_streamed(extent));
 }
 
 static u64 badness(const struct gc_policy *policy, const struct gc_extent *extent, bool for_write)
@@ -156,7 +163,7 @@ struct gc_victims gc_draw_victims(struct gc_policy *policy, const struct gc_clai
 		return victims;
 	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
 		found += consider(policy, claim, &victims,
-				  gc_slot(index, 1 + gc_policy_random(policy, index->high_water)));
+				  gc_draw_slot(policy));
 	if (!found) {
 		victims.looks += SCANNED_SLOTS;
 		consider(policy, claim, &victims, scan_for_victim(policy, index));

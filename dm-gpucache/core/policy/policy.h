@@ -16,6 +16,7 @@
 #include "policy/order.h"
 #include "policy/sample.h"
 #include "policy/seq_evict.h"
+#include "policy/swap.h"
 #include "policy/zone.h"
 
 #define GC_TICKS_PER_CACHE 256u
@@ -28,6 +29,7 @@ struct gc_policy {
 	u32 clock ____cacheline_aligned; /* ticks with the data that misses or is written */
 	u32 *hit_ends; /* where hits on streamed data have lately ended, by a hash of that */
 	struct gc_zones zones;
+	struct gc_swap swap;
 	u32 tick_blocks;
 	u32 blocks_since_tick;
 	spinlock_t *lock;
@@ -36,7 +38,6 @@ struct gc_policy {
 	u64 random;
 	u32 scan_cursor;
 	u32 crowding;
-	bool by_pass;
 	struct gc_order order;
 	struct gc_ghosts ghosts;
 	struct gc_samples samples;
@@ -78,6 +79,8 @@ static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_ext
 	if (READ_ONCE(extent->flags) & GC_STREAMED)
 		gc_touch_streamed(policy, extent, block, blocks);
 	gc_zone_note_read(&policy->zones, block, blocks);
+	if (unlikely(READ_ONCE(policy->swap.table)))
+		gc_swap_note_read(&policy->swap, block, blocks);
 }
 
 /* For data that the user has asked to have cached. */
@@ -117,6 +120,7 @@ static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_
 struct gc_claim {
 	u64 silent_since; /* zones that were last read before this have no job any more */
 	bool by_pass;
+	bool swaps; /* and what this epoch has read already */
 };
 
 /* The idlest extent of each kind in a random sample, or NULL. */
@@ -129,6 +133,8 @@ struct gc_victims {
 };
 
 u32 gc_policy_random(struct gc_policy *policy, u32 limit);
+/* A random slot, which may be free. */
+struct gc_extent *gc_draw_slot(struct gc_policy *policy);
 /* The count of hits that the extent is judged by. */
 u8 gc_frequency(const struct gc_policy *policy, const struct gc_extent *extent);
 bool gc_is_worthless(const struct gc_policy *policy, const struct gc_claim *claim,

@@ -71,21 +71,19 @@ static bool quick(const struct gc_policy *policy, const struct gc_sample *sample
 }
 
 /* An unseen block's quick win earns it probation, and not a place for good. */
-static void win(struct gc_policy *policy, struct gc_sample *sample)
+static void win(struct gc_policy *policy, struct gc_sample *sample, bool by_pass)
 {
 	bool unseen = sample->pairing.candidate == GC_UNSEEN;
 
-	if (K(SUP,1) && (policy->by_pass || (sample->pairing.victim_reread && policy->order.in_order >= (u32)K(SO,4))) && !sample->victim_streamed && !quick(policy, sample)) {
-		int *score = &policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread];
-		if (*score > SCORE_AT_REST) add(score, -WIN);
-		sample->open = false;
+	sample->open = false;
+	/* A backup comes round before an idle data set does, and is no better for it. */
+	if (!sample->victim_streamed && !quick(policy, sample) &&
+	    (by_pass || (sample->pairing.victim_reread && gc_order_may_repeat(&policy->order))))
 		return;
-	}
 	if (unseen && quick(policy, sample))
 		add(&policy->samples.probation_score, PROBATION_WIN);
 	add(&policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread],
 	    !unseen && quick(policy, sample) ? QUICK_WIN : WIN);
-	sample->open = false;
 }
 
 /* Where a kind of candidate is losing, the less promising kinds would lose too. */
@@ -130,20 +128,20 @@ static bool was_read_ahead(struct gc_policy *policy, u64 block)
 	return extent && (extent->flags & GC_READ_AHEAD);
 }
 
-static void poll_sample(struct gc_policy *policy, struct gc_sample *sample)
+static void poll_sample(struct gc_policy *policy, struct gc_sample *sample, bool by_pass)
 {
 	bool won = read_since(policy, sample->candidate, sample->started, sample->admitted_hits);
 	bool lost = victim_was_read(policy, sample);
 
 	if (won && !lost && !was_read_ahead(policy, sample->candidate))
-		win(policy, sample);
+		win(policy, sample, by_pass);
 	else if (lost && !won)
 		lose(policy, sample);
 	else if (won || policy->clock - sample->started > SAMPLE_TICKS)
 		sample->open = false;
 }
 
-void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks)
+void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks, bool by_pass)
 {
 	struct gc_samples *samples = &policy->samples;
 	struct gc_sample *sample = sample_for(samples, block);
@@ -156,13 +154,13 @@ void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks)
 		if (victim_was_read(policy, sample))
 			lose(policy, sample);
 		else
-			win(policy, sample);
+			win(policy, sample, by_pass);
 	}
 	for (polls = clamp_t(u32, polls, MIN_POLLS, MAX_POLLS); polls; polls--) {
 		if (++samples->cursor == samples->count)
 			samples->cursor = 0;
 		if (samples->table[samples->cursor].open)
-			poll_sample(policy, &samples->table[samples->cursor]);
+			poll_sample(policy, &samples->table[samples->cursor], by_pass);
 	}
 }
 

@@ -49,7 +49,7 @@ u64 gc_samples_bytes(const struct gc_layout *layout);
 bool gc_samples_init(struct gc_samples *samples, const struct gc_layout *layout);
 
 /* Told of each miss, for which @block stands. */
-void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks);
+void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks, bool by_pass);
 /* Begins this sample if one is due. */
 void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample);
 /* Positive while replacing pays. A kind of candidate has the score of a less promising one too. */

@@ -70,7 +70,7 @@ static void read_stream_part(struct gc_work *work)
 	struct gc_fill *fill = gc_fill_of(work);
 	struct gc_engine *engine = fill->engine;
 	struct gc_miss miss = {
-		.start = fill->start, .blocks = fill->count, .first = fill->start, .run = fill->run_blocks
+		.start = fill->start, .blocks = fill->count, .first = fill->start, .asked = fill->count, .run = fill->run_blocks
 	};
 	struct gc_admission as = { 0, 0 };
 
@@ -85,8 +85,24 @@ static void read_stream_part(struct gc_work *work)
 	gc_fill_read(fill, fetched);
 }
 
+/* Narrows a gap to its first blocks that are not spent, of which it may have none. */
+static u64 skip_spent(const struct gc_engine *engine, u64 *start, u64 end)
+{
+	u64 at;
+
+	while (*start < end && gc_swap_spent(&engine->policy->swap, *start) >> *start % 64 & 1)
+		*start += gc_run_length(gc_swap_spent(&engine->policy->swap, *start), *start % 64);
+	for (at = *start; at < end; at = gc_region_end(at)) {
+		u64 spent = gc_swap_spent(&engine->policy->swap, at) >> at % 64;
+
+		if (spent)
+			return min_t(u64, end, at + __ffs64(spent));
+	}
+	return end;
+}
+
 /* Locks a fill for each gap from @start on, and returns how far it got towards @end. */
-static u64 plan(struct gc_engine *engine, u64 start, u64 end, struct list_head *fills)
+static u64 plan(struct gc_engine *engine, u64 start, u64 end, bool swaps, struct list_head *fills)
 {
 	u32 count = 0;
 
@@ -98,6 +114,8 @@ static u64 plan(struct gc_engine *engine, u64 start, u64 end, struct list_head *
 		u64 gap_end = gc_next_gap(engine, &start, span_end, GC_LOCK_WRITES | GC_LOCK_FILLS);
 		struct gc_fill *fill;
 
+		if (swaps)
+			gap_end = skip_spent(engine, &start, gap_end);
 		if (gap_end <= start)
 			continue;
 		fill = gc_fill_new_ahead(engine, start, gap_end);
@@ -119,7 +137,7 @@ static bool launch(struct gc_engine *engine, struct gc_request *request, struct 
 
 	list_for_each_entry(fill, fills, link) {
 		fill->work.run = read;
-		if (block - fill->start < fill->count) {
+		if (block >= fill->start && gc_end_block(request, request->fragment) <= fill->range.end) {
 			fill->request = request;
 			taken = true;
 		}
@@ -136,7 +154,7 @@ bool gc_read_around(struct gc_engine *engine, struct gc_request *request,
 	LIST_HEAD(fills);
 
 	lockdep_assert_held(engine->lock);
-	plan(engine, window, window + GC_WINDOW_BLOCKS, &fills);
+	plan(engine, window, window + GC_WINDOW_BLOCKS, miss->claim.swaps, &fills);
 	list_for_each_entry(fill, &fills, link)
 		fill->claim = miss->claim;
 	return launch(engine, request, &fills, read_window_part);
@@ -149,7 +167,7 @@ bool gc_prefetch(struct gc_engine *engine, struct gc_request *request, u64 run, 
 	LIST_HEAD(fills);
 
 	lockdep_assert_held(engine->lock);
-	*end = plan(engine, start, *end, &fills);
+	*end = plan(engine, start, *end, false, &fills);
 	list_for_each_entry(fill, &fills, link)
 		fill->run_blocks = run + (fill->start - start);
 	return launch(engine, request, &fills, read_stream_part);

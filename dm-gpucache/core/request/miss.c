@@ -49,6 +49,7 @@ static u64 admit(struct gc_engine *engine, struct gc_request *request,
 {
 	struct gc_miss miss = { .start = gc_first_block(request),
 				.first = gc_first_block(request),
+				.asked = end - gc_first_block(request),
 				.run = run_of(stream),
 				.others = atomic_read(&engine->misses) - 1 };
 	struct gc_admission as;
@@ -57,12 +58,10 @@ static u64 admit(struct gc_engine *engine, struct gc_request *request,
 	widen(engine, &miss.start, &end);
 	miss.blocks = end - miss.start;
 	as = gc_admit_miss(engine->meta, &miss);
-	if (!as.hits)
-		return 0;
-	if (miss.clustered && !miss.contested && may_read_ahead(engine, false) &&
-	    gc_read_around(engine, request, &miss))
+	if ((miss.claim.swaps || (as.hits && miss.clustered && !miss.contested)) &&
+	    may_read_ahead(engine, false) && gc_read_around(engine, request, &miss))
 		return end;
-	fill = gc_fill_new(engine, miss.start, end, as);
+	fill = as.hits ? gc_fill_new(engine, miss.start, end, as) : NULL;
 	if (!fill)
 		return 0;
 	fill->request = request;
