@@ -1,24 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034,SC2154
 # The modelled machine, a workstation at 1:1000: a RAID5 of three 3 GiB disks with 128 KiB chunks, and
-# a 512 MiB SSD. attach sets $dev to $subject on top of them.
+# a 512 MiB SSD. With ARRAY=mdadm it has five disks, and what mdadm gives such an array by default.
+# attach sets $dev to $subject on top of them.
 ssd=/dev/mapper/ssd raid=/dev/md0
 
 sectors() { blockdev --getsz "$1"; }
 map() { dmsetup create "$1" --table "$2"; }
 
+case ${ARRAY-} in
+'') disks=(0 1 2) layout=(--bitmap=none --chunk=128) ;;
+mdadm) disks=(0 1 2 3 4) layout=(--bitmap=internal --chunk=512) ;;
+*) echo "ARRAY is 'mdadm' or empty, not '$ARRAY'" >&2 && exit 2 ;;
+esac
+
 plug_in() {
-	modprobe brd rd_nr=5 rd_size=$((6 << 20))
-	for i in 0 1 2; do map hdd$i "0 $((3 << 21)) model /dev/ram$i hdd"; done
-	map ssd "0 $((1 << 20)) model /dev/ram3 ssd"
-	mdadm --create $raid --run --quiet --assume-clean --bitmap=none --level=5 --chunk=128 \
-		--raid-devices=3 /dev/mapper/hdd[012] 2>/dev/null
-	echo 4096 >/sys/block/md0/md/stripe_cache_size
+	local i
+	modprobe brd rd_nr=7 rd_size=$((6 << 20))
+	for i in "${disks[@]}"; do map "hdd$i" "0 $((3 << 21)) model /dev/ram$i hdd"; done
+	map ssd "0 $((1 << 20)) model /dev/ram5 ssd"
+	mdadm --create $raid --run --quiet --assume-clean --level=5 "${layout[@]}" \
+		--raid-devices=${#disks[@]} "${disks[@]/#//dev/mapper/hdd}" 2>/dev/null
+	[ "${ARRAY-}" ] || echo 4096 >/sys/block/md0/md/stripe_cache_size
 }
 
 unplug() {
 	mdadm --stop --quiet $raid
-	dmsetup remove ssd hdd0 hdd1 hdd2
+	dmsetup remove ssd "${disks[@]/#/hdd}"
 	rmmod brd
 }
 
@@ -29,7 +37,7 @@ attach() {
 	size=$(sectors $raid)
 	case $subject in
 	raid) dev=$raid ;;
-	ssd) map cached "0 $size model /dev/ram4 ssd" ;;
+	ssd) map cached "0 $size model /dev/ram6 ssd" ;;
 	gpucache) gcache_create -p back cached $ssd $raid >/dev/null ;;
 	dm-cache)
 		map meta "0 8192 linear $ssd 0"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # usage: awk -v plot=FILE.svg -f table.awk GOALS RESULTS...
 # Prints the figures as a Markdown table, and plots gpucache against the best peer on each.
+# Exits with 1 if gpucache misses a goal.
 
 FNR == NR {
 	if ($1 !~ /^#/) {
@@ -42,8 +43,9 @@ function ratio(figure, other,    ours) {
 function verdict(figure) {
 	if (goal[figure] == "" || !(("gpucache", figure) in value))
 		return ""
-	return (less_is_better[figure] ? "at most " : "") goal[figure] \
-		(better(figure, goal[figure], value["gpucache", figure]) ? ", **missed**" : "")
+	if (better(figure, goal[figure], value["gpucache", figure]))
+		missed[figure] = missed_any = ", **missed**"
+	return (less_is_better[figure] ? "at most " : "") goal[figure] missed[figure]
 }
 
 function cell(name, figure,    number) {
@@ -94,4 +96,5 @@ END {
 	print_table()
 	if (plot != "")
 		draw_plot()
+	exit missed_any != ""
 }

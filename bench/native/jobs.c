@@ -173,7 +173,8 @@ static void validation_2x(void)
 
 static double read_shards(struct area area, u32 readers)
 {
-	return array_run(job_on(area, ssd_blocks * area.size / 100 / readers, SAMPLE_BLOCKS, readers));
+	return array_run(
+		job_on(area, ssd_blocks * area.size / 100 / readers, SAMPLE_BLOCKS, readers));
 }
 
 static void shards(void)
@@ -221,8 +222,8 @@ static void after_tar(void)
 static void train_and_save(void)
 {
 	for (u32 round = 0; round < 4; round++) {
-		struct job save = job_on((struct area){ 200 + 50 * round, 38 }, MIB_BLOCKS,
-					 MIB_BLOCKS, 4);
+		struct job save =
+			job_on((struct area){ 200 + 50 * round, 38 }, MIB_BLOCKS, MIB_BLOCKS, 4);
 
 		epochs(fits, 1);
 		save.op = GC_WRITE;
@@ -235,9 +236,10 @@ static void train_and_save(void)
 void bench_jobs(u64 ssd_bytes)
 {
 	static void (*const scenarios[])(void) = {
-		empty,	    new_set,	   large_samples, one_loader, job_2x, swap_2x, odd_samples, swap_odd_samples,	     job_4x,
-		projects_in_turn, validation, validation_2x, shards, new_shards, after_backups,
-		after_tar, train_and_save,
+		empty,	    new_set,	    large_samples,    one_loader, job_2x,
+		swap_2x,    odd_samples,    swap_odd_samples, job_4x,	  projects_in_turn,
+		validation, validation_2x,  shards,	      new_shards, after_backups,
+		after_tar,  train_and_save,
 	};
 
 	ssd_blocks = ssd_bytes / GC_BLOCK_SIZE;

@@ -83,7 +83,8 @@ static void measure(const struct shape *shape, u64 ssd_bytes)
 	double began, resident;
 
 	count = min_t(u32, count,
-		      model.cache->index.base - GC_GROW_BELOW * model.cache->meta.reserve.limits.headroom_slots);
+		      model.cache->index.base -
+			      GC_GROW_BELOW * model.cache->meta.reserve.limits.headroom_slots);
 	model.keeps_log = true;
 	fill(&model, shape, count);
 	model_unload(&model);

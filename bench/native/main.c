@@ -10,11 +10,8 @@ static const struct {
 	const char *name;
 	void (*run)(u64 ssd_bytes);
 } benchmarks[] = {
-	{ "load", bench_load },
-	{ "threads", bench_threads },
-	{ "ageing", bench_ageing },
-	{ "training", bench_training },
-	{ "jobs", bench_jobs },
+	{ "load", bench_load },		{ "threads", bench_threads }, { "ageing", bench_ageing },
+	{ "training", bench_training }, { "jobs", bench_jobs },
 };
 
 void fail(const char *what)

@@ -58,6 +58,30 @@ files() {
 	report files $((count * 3000000 / microseconds)) files/s
 }
 
+# write_files COUNT: sets $microseconds.
+write_files() {
+	local began
+	fio --name="f$1" --directory=/run/files --nrfiles="$1" --filesize=20k-200k --bs=4k --rw=write --openfiles=1 \
+		--create_on_open=1 --file_service_type=sequential --fallocate=none --clocksource=clock_gettime \
+		--output-format=json --output=/run/fio.json >/dev/null
+	began=${EPOCHREALTIME/./}
+	"${loader[@]}" "$ram/sync" -f /run/files
+	microseconds=$((${EPOCHREALTIME/./} - began))
+	microseconds=$((microseconds + $(jq '.jobs[0].write.runtime * 1000' /run/fio.json)))
+}
+
+many-files() {
+	local microseconds count=1500
+	mkfs.ext4 -q "$dev"
+	mkdir -p /run/files
+	mount "$dev" /run/files
+	copy_to_ram sync
+	write_files 2
+	write_files $count
+	report many-files $((count * 1000000 / microseconds)) files/s
+	umount /run/files
+}
+
 beside-copy() {
 	fio --eta=never --filename="$dev" --direct=1 --clocksource=clock_gettime --output-format=json --output=/run/fio.json \
 		--name=copy --ioengine=libaio --rw=write --bs=1m --offset=1g --size=1g --iodepth=4 --exitall \

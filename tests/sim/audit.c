@@ -283,7 +283,9 @@ void audit_stopped(void)
 	const struct gc_cache *cache = world.cache;
 
 	check(!cache->index.reserved && !cache->meta.reserve.writing_blocks &&
-		      !cache->meta.reserve.filling_blocks &&
+		      !cache->meta.reserve.filling_blocks && !cache->meta.reserve.ahead_blocks &&
+		      !cache->engine.ahead_blocks && !cache->engine.sweep.in_flight &&
+		      !atomic_read(&cache->engine.misses) &&
 		      cache->engine.bounce_count == GC_BOUNCE_BLOCKS,
 	      "a reservation outlives its I/O");
 	check(extents_in_cells(&cache->index.occupancy) == cache->index.used,

@@ -10,6 +10,7 @@
 #define MAX_IO_SECTORS (GC_BOUNDARY_SECTORS + 64)
 #define HOT_SPOTS 4
 #define RECENT_SPANS 3
+#define STREAMS 2
 #define MAX_CHANGES 2
 
 struct io {
@@ -49,7 +50,7 @@ static struct gc_event users[MAX_USERS], progress;
 static LIST_HEAD(fragments);
 static u32 user_count, in_flight, awaited;
 static struct span recent[RECENT_SPANS];
-static u32 spans_drawn, log_end;
+static u32 spans_drawn, log_end, stream_ends[STREAMS];
 static bool running, held, watched;
 
 static const char *const op_name[] = { "READ", "WRITE", "FLUSH", "DISCARD" };
@@ -291,9 +292,24 @@ static struct span draw_span(void)
 	return span;
 }
 
+/* Long enough to be prefetched, while other requests fall into what has been. */
+static struct span draw_stream_span(void)
+{
+	u32 *end = &stream_ends[random_below(STREAMS)], unit = RANDOM_OF(sector_unit(), 8, 64);
+	struct span span = { *end < volume_sectors() ? *end : 0,
+			     random_between(1, 512 / unit) * unit };
+
+	span.sectors = min_t(u32, span.sectors, volume_sectors() - span.sector);
+	*end = span.sector + span.sectors;
+	recent[spans_drawn++ % RECENT_SPANS] = (struct span){ *end, random_below(600) };
+	return span;
+}
+
 static void submit_something(void)
 {
-	if (one_in(habit.flush_odds))
+	if (world.streams && one_in(world.large ? 16 : 3))
+		submit(GC_READ, draw_stream_span());
+	else if (one_in(habit.flush_odds))
 		submit(GC_FLUSH, (struct span){ 0, 0 });
 	else if (world.super.flags & GC_SUPER_READ_ONLY_ORIGIN ||
 		 random_below(100) < habit.read_percent)
@@ -435,6 +451,7 @@ void load_boot(void)
 	memset(ios, 0, sizeof(ios));
 	in_flight = awaited = spans_drawn = 0;
 	memset(recent, 0, sizeof(recent));
+	memset(stream_ends, 0, sizeof(stream_ends));
 	running = held = watched = false;
 	log_end = random_below(volume_sectors());
 	draw_habit();

@@ -40,6 +40,7 @@ struct world {
 	struct weather weather;
 	bool faulty, discards;
 	bool starved; /* of extents */
+	bool streams; /* some readers go through the volume in order */
 	bool large; /* enough extents to fill a batch, and for a checkpoint to span many commits */
 	bool mirror_damaged; /* and not repaired yet, so the other must stay readable */
 	bool origin_changed; /* behind the back of the cache, which has not started since */

@@ -28,7 +28,9 @@ static u32 draw_origin_sectors(void)
 
 	if (world.large)
 		return MAX_ORIGIN_BLOCKS * GC_BLOCK_SECTORS;
-	if (one_in(40))
+	if (world.streams)
+		blocks = RANDOM_OF(540, 800, 1100);
+	else if (one_in(40))
 		return whole_origin_sectors(random_magnitude(GC_FINGERPRINT_SECTORS + 20));
 	return whole_origin_sectors(random_between(blocks * 7, blocks * GC_BLOCK_SECTORS));
 }
@@ -66,6 +68,7 @@ void world_create(void)
 					     .state_changed = monitor_notify } };
 	world.large = one_in(50);
 	world.starved = !world.large && one_in(5);
+	world.streams = !world.starved && one_in(world.large ? 2 : 12);
 	world.faulty = one_in(2);
 	world.discards = !one_in(3);
 	draw_disks(disks);
@@ -109,8 +112,8 @@ static void draw_layout(struct gc_layout *layout)
 	if (world.starved)
 		extents = GC_MIN_EXTENTS + random_below(8);
 	if (world.large)
-		gc_layout_exact(LARGE_DATA_BLOCKS, random_between(1000, LARGE_DATA_BLOCKS), 1,
-				layout);
+		gc_layout_exact(LARGE_DATA_BLOCKS, random_between(1000, LARGE_DATA_BLOCKS),
+				RANDOM_OF(1, 4, 16), layout);
 	else
 		gc_layout_exact(data, extents, RANDOM_OF(1, 1, 2, 4, 8, 8, 16, 64), layout);
 }
@@ -141,7 +144,9 @@ void world_draw_cache(struct gc_super *super)
 	}
 	/* This sends writes to both devices at once, side by side. */
 	value[GC_SET_SEQUENTIAL_CUTOFF_KB] = RANDOM_OF(0, 0, 0, 4, 16);
-	value[GC_SET_READ_AROUND] = one_in(3);
+	value[GC_SET_READ_AROUND] = world.streams || one_in(world.large ? 2 : 3);
+	if (one_in(2))
+		value[GC_SET_WEAR_BUDGET_PERCENT] = gc_setting_info[GC_SET_WEAR_BUDGET_PERCENT].max;
 	narrate("cache of %llu blocks, %u extents of %u, log of %llu pages, mode %s, flags %x",
 		layout->area[GC_AREA_DATA].blocks, layout->extents, layout->extent_blocks,
 		layout->area[GC_AREA_LOG_A].blocks, gc_mode_name(value[GC_SET_MODE]), super->flags);

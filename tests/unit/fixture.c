@@ -3,12 +3,15 @@
 #include "format/layout.h"
 
 #define MAX_WORDS 64
+#define MAX_SLOW_MISSES 64u
 #define STUCK_MS 300000u
 
 struct fixture fixture;
 
 static struct gc_event all_done;
 static int last_error;
+static struct gc_user_request *slow_misses[MAX_SLOW_MISSES];
+static u32 slow_miss_count;
 
 static int carry_out(const struct gc_io *io)
 {
@@ -163,7 +166,7 @@ static void request_ended(struct gc_user_request *user, int error)
 		free(request);
 }
 
-static void remap(struct gc_user_request *user)
+static void carry_out_remap(struct gc_user_request *user)
 {
 	struct gc_io io = { .dev = user->core.dev,
 			    .op = user->core.op,
@@ -174,6 +177,15 @@ static void remap(struct gc_user_request *user)
 
 	if (gc_remap_done(fixture.cache, &user->core, error))
 		request_ended(user, error);
+}
+
+static void remap(struct gc_user_request *user)
+{
+	if (fixture.slow_misses && user->core.op == GC_READ && user->core.dev == GC_ORIGIN &&
+	    slow_miss_count < MAX_SLOW_MISSES)
+		slow_misses[slow_miss_count++] = user;
+	else
+		carry_out_remap(user);
 }
 
 /* Returns how many sectors the core accepted. */
@@ -220,6 +232,8 @@ int fixture_wait(void)
 	u64 deadline = gc_env_now_ms() + STUCK_MS;
 	int error;
 
+	while (slow_miss_count)
+		carry_out_remap(slow_misses[--slow_miss_count]);
 	while (fixture.pending) {
 		if (gc_env_now_ms() > deadline) {
 			fprintf(stderr, "%u requests are stuck\n", fixture.pending);

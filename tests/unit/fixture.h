@@ -21,6 +21,7 @@ struct fixture {
 	struct fault fault[GC_DEV_COUNT][GC_OP_COUNT];
 	u64 ios[GC_DEV_COUNT][GC_OP_COUNT], sectors[GC_DEV_COUNT][GC_OP_COUNT];
 	bool without_data; /* for large runs, in which only the counts matter */
+	bool slow_misses; /* reads that are remapped to the origin end only in fixture_wait() */
 	void (*observe)(const struct gc_io *io); /* in a thread, so no assertions */
 	struct gc_super super; /* to format with */
 	u64 memory_limit;

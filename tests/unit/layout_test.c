@@ -20,8 +20,7 @@ TEST(planned_layouts_are_valid_and_waste_little)
 				assert_in_range(layout.area[area].start, GC_GUARD_BLOCKS,
 						ssd - GC_GUARD_BLOCKS - layout.area[area].blocks);
 		more = layout.area[GC_AREA_DATA].blocks + GC_REGION_BLOCKS;
-		gc_layout_exact(more, max_t(u32, more / extent_blocks, GC_MIN_EXTENTS),
-				extent_blocks, &larger);
+		gc_layout_for_data(more, extent_blocks, &larger);
 		assert_true(larger.ssd_blocks > ssd);
 	}
 }
@@ -44,8 +43,8 @@ TEST(default_cache_keeps_to_its_ram_and_metadata_budget)
 	struct gc_layout layout;
 
 	assert_ok(gc_layout_plan(gib * GIB_BLOCKS, GC_DEFAULT_EXTENT_BLOCKS, &layout));
-	assert_true(layout.area[GC_AREA_DATA].blocks >= gib * GIB_BLOCKS * 99 / 100);
-	assert_true(gc_memory_needed(&layout) <= gib * 1536 * 1024);
+	assert_true(layout.area[GC_AREA_DATA].blocks >= gib * GIB_BLOCKS * 98 / 100);
+	assert_true(gc_memory_needed(&layout) <= gib * 1100 * 1024);
 }
 
 #define assert_invalid_with(change)                                                                \

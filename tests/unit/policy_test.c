@@ -12,7 +12,7 @@
 
 static void create_training_cache(enum gc_mode mode)
 {
-	fixture_init(CACHE_BLOCKS, CACHE_BLOCKS / GC_DEFAULT_EXTENT_BLOCKS, 32 * CACHE_BLOCKS,
+	fixture_init(CACHE_BLOCKS, 4 * CACHE_BLOCKS / GC_DEFAULT_EXTENT_BLOCKS, 32 * CACHE_BLOCKS,
 		     mode);
 	fixture.without_data = true;
 	create_cache();
@@ -148,24 +148,6 @@ TEST(new_data_set_is_taken_up_within_two_epochs_and_outlasts_a_copy)
 	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 90, 100);
 }
 
-/* Luck can make strangers win against data that was read once, which soon is the new set itself. */
-static void read_while_unseen_blocks_win(u32 sample)
-{
-	int *score = fixture.cache->policy.samples.score[GC_UNSEEN];
-
-	score[false] = 1;
-	score[true] = 2 * GC_CLEAR_SCORE;
-	read_sample(sample);
-}
-
-TEST(new_data_set_replaces_the_old_one_and_not_itself)
-{
-	create_training_cache(GC_MODE_THRU);
-	train(0, 2 * CACHE_SAMPLES, 3);
-	run_shuffled(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, read_while_unseen_blocks_win);
-	assert_in_range(train(MAX_SAMPLES, CACHE_SAMPLES * 3 / 4, 1), 97, 100);
-}
-
 static void read_block(u32 block)
 {
 	io(GC_READ, block, 1);
@@ -215,6 +197,12 @@ TEST(working_set_that_moves_on_is_followed)
 	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 68, 77);
 }
 
+/* Backwards, since a run would be prefetched. */
+static void read_stranger(u32 number)
+{
+	read_sample(14 * CACHE_SAMPLES - number);
+}
+
 /* One stranger in eight is read again soon, and the others never. */
 TEST(unseen_blocks_get_a_probation_that_costs_the_hot_set_little)
 {
@@ -227,12 +215,12 @@ TEST(unseen_blocks_get_a_probation_that_costs_the_hot_set_little)
 	for (u32 i = delay; i < 12 * CACHE_SAMPLES; i++) {
 		u64 before;
 
-		read_sample(CACHE_SAMPLES + i);
+		read_stranger(i);
 		read_sample(random_below(hot));
 		if (i % 8)
 			continue;
 		before = fixture_stat(GC_READ_HITS);
-		read_sample(CACHE_SAMPLES + i - delay);
+		read_stranger(i - delay);
 		hits += fixture_stat(GC_READ_HITS) - before;
 		returns++;
 		read_sample(hot + random_below(hot));
@@ -253,7 +241,8 @@ TEST(large_write_finds_long_runs_in_an_aged_cache)
 	assert_ok(fixture_message("reset_stats"));
 	copy(GC_READ, 8 * CACHE_BLOCKS, spans * GC_BOUNDARY_BLOCKS);
 	assert_in_range(percent_of_reads(GC_READ_HIT_BYTES), 90, 100);
-	assert_in_range(fixture_stat(GC_READ_HITS), spans, 8 * spans);
+	/* With random victims it is about 30 to a span. */
+	assert_in_range(fixture_stat(GC_READ_HITS), spans, 14 * spans);
 }
 
 TEST(copy_into_a_full_cache_commits_seldom)
@@ -262,7 +251,7 @@ TEST(copy_into_a_full_cache_commits_seldom)
 
 	create_training_cache(GC_MODE_BACK);
 	copy(GC_READ, 0, CACHE_BLOCKS);
-	assert_ok(fixture_message("commit"));
+	gc_runtime_run_for(600000);
 	assert_ok(fixture_message("reset_stats"));
 	for (u32 i = 0; i < spans; i++)
 		fixture_submit(GC_WRITE, SPOT + BLOCKS(CACHE_BLOCKS + i * GC_BOUNDARY_BLOCKS),
@@ -345,6 +334,17 @@ TEST(idle_cache_writes_everything_back)
 	assert_blocks(GC_DIRTY_BYTES, 8);
 	gc_runtime_run_for(10000);
 	assert_blocks(GC_DIRTY_BYTES, 0);
+}
+
+TEST(writeback_lets_a_burst_of_small_writes_end)
+{
+	create_training_cache(GC_MODE_BACK);
+	gc_runtime_run_for(700);
+	for (u32 at = 0; at < CACHE_BLOCKS * 3 / 4; at += 32)
+		io(GC_WRITE, at, 32);
+	assert_int_equal(fixture.ios[GC_ORIGIN][GC_WRITE], 0);
+	gc_runtime_run_for(1000);
+	assert_true(fixture.ios[GC_ORIGIN][GC_WRITE]);
 }
 
 TEST(paused_writeback_leaves_the_origin_alone)

@@ -40,7 +40,7 @@ static const struct metric {
 	{ GC_UNCACHED_READS, "uncached_total", OP("read"), "Requests that left no copy." },
 	{ GC_UNCACHED_WRITES, "uncached_total", OP("write"), NULL },
 	{ GC_FILL_BYTES, "fill_bytes_total", "", "Clean data stored on the SSD." },
-	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "", "Data read around misses." },
+	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "", "Data read around misses, or prefetched." },
 	{ GC_REPLACEMENTS, "evictions_total", "", "Extents evicted." },
 	{ GC_CLEANED_BYTES, "writeback_bytes_total", "", "Dirty data written to the origin." },
 	{ GC_PADDED_BYTES, "padded_bytes_total", "", "Data written only to complete stripes." },

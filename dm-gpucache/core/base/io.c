@@ -44,11 +44,16 @@ void gc_io_begin(struct gc_io_group *group, struct gc_disks *disks)
 	gc_event_init(&group->done);
 }
 
+void gc_io_add(struct gc_io_group *group, struct gc_io io)
+{
+	atomic_inc(&group->completion.pending);
+	start(&group->completion, &io);
+}
+
 void gc_io_start(struct gc_io_group *group, struct gc_io io)
 {
 	io.may_block = true;
-	atomic_inc(&group->completion.pending);
-	start(&group->completion, &io);
+	gc_io_add(group, io);
 }
 
 int gc_io_wait(struct gc_io_group *group)

@@ -47,6 +47,8 @@ struct gc_io_group {
 
 void gc_io_begin(struct gc_io_group *group, struct gc_disks *disks);
 void gc_io_start(struct gc_io_group *group, struct gc_io io);
+/* The same, without waiting for the origin to take it. */
+void gc_io_add(struct gc_io_group *group, struct gc_io io);
 /* Returns the error of an I/O that failed, or 0. */
 int gc_io_wait(struct gc_io_group *group);
 

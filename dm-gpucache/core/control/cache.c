@@ -9,8 +9,7 @@ u64 gc_memory_needed(const struct gc_layout *layout)
 {
 	return sizeof(struct gc_cache) + gc_index_bytes(layout) +
 	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_pending_free_bytes(layout) +
-	       gc_journal_bytes(layout) + gc_policy_bytes(layout) +
-	       gc_writeback_bytes(layout) +
+	       gc_journal_bytes(layout) + gc_policy_bytes(layout) + gc_writeback_bytes(layout) +
 	       (u64)(GC_BOUNCE_BLOCKS + GC_HASHED_BLOCKS) * GC_BLOCK_SIZE;
 }
 
@@ -121,13 +120,11 @@ static bool allocate(struct gc_cache *cache, u64 memory_limit)
 	u64 sectors = max_t(u64, cache->meta.super.origin_sectors, cache->disks->origin_sectors);
 
 	return gc_index_init(&cache->index, layout, sectors / GC_BLOCK_SECTORS,
- memory_limit - gc_memory_needed(layout)) &&
+			     memory_limit - gc_memory_needed(layout)) &&
 	       gc_space_init(&cache->space, layout->area[GC_AREA_DATA].blocks) &&
 	       gc_pending_free_init(&cache->pending, layout) &&
 	       gc_journal_init(&cache->meta.journal, layout) &&
 	       gc_policy_init(&cache->policy, layout) &&
-	       (!gc_setting(&cache->settings, GC_SET_WEAR_BUDGET_PERCENT) ||
- gc_swap_prepare(&cache->policy.swap)) &&
 	       gc_writeback_init(&cache->cleaner.batch, layout) &&
 	       gc_blocks_alloc(cache->engine.bounce, GC_BOUNCE_BLOCKS) &&
 	       gc_blocks_alloc(cache->meta.committer.blocks, GC_HASHED_BLOCKS);
@@ -152,7 +149,8 @@ void gc_close(struct gc_cache *cache)
 	gc_env_free(cache);
 }
 
-static enum gc_error load_metadata(struct gc_cache *cache, u64 memory_limit, struct gc_report *report)
+static enum gc_error load_metadata(struct gc_cache *cache, u64 memory_limit,
+				   struct gc_report *report)
 {
 	spin_lock_init(&cache->lock);
 	cache->settings = report->super.settings;

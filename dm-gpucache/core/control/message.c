@@ -61,8 +61,10 @@ static int apply_settings(struct gc_message *message, const struct gc_settings *
 			"The host may boot without this SSD, so it must not hold dirty data");
 	if (READ_ONCE(cache->ssd.state) != GC_STATE_OK)
 		return gc_refuse(message, -EIO, "The SSD has failed, so settings cannot be stored");
-	if (gc_setting(settings, GC_SET_WEAR_BUDGET_PERCENT) && !gc_swap_prepare(&cache->policy.swap))
-		return gc_refuse(message, -ENOMEM, "There is no memory to note what an epoch reads; try again");
+	if (gc_setting(settings, GC_SET_WEAR_BUDGET_PERCENT) &&
+	    !gc_swap_prepare(&cache->policy.swap))
+		return gc_refuse(message, -ENOMEM,
+				 "There is no memory to note what an epoch reads; try again");
 	spin_lock_irq(&cache->lock);
 	cache->settings = *settings;
 	cache->meta.committer.settings_changed = true;

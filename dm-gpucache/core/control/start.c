@@ -186,6 +186,9 @@ enum gc_error gc_start(struct gc_cache *cache, bool accept_changed_origin)
 		stop_threads(cache);
 		return err;
 	}
+	if (gc_setting(&cache->settings, GC_SET_WEAR_BUDGET_PERCENT) &&
+	    !gc_swap_prepare(&cache->policy.swap))
+		gc_env_warn(cache->disks, "no memory for swapping; set wear_budget_percent again");
 	spin_lock_irq(&cache->lock);
 	cache->recovered = true;
 	cache->meta.stopping = false;

@@ -143,7 +143,8 @@ static void get_levels(const struct gc_cache *cache, u64 *stat)
 	stat[GC_USED_EXTENTS] = cache->index.used;
 	stat[GC_BLOCK_BYTES] = layout->extent_blocks * block;
 	stat[GC_METADATA_BYTES] = (layout->ssd_blocks - cache->space.total) * block;
-	stat[GC_RAM_BYTES] = gc_memory_needed(layout) + gc_index_grown_bytes(&cache->index) + gc_swap_bytes(&cache->policy.swap);
+	stat[GC_RAM_BYTES] = gc_memory_needed(layout) + gc_index_grown_bytes(&cache->index) +
+			     gc_swap_bytes(&cache->policy.swap);
 	stat[GC_EPOCH] = cache->meta.super.epoch;
 	stat[GC_DRAINING] = cache->cleaner.draining;
 	stat[GC_ORIGIN_FAILING] = cache->origin.writeback_failing || cache->origin.flush_failing;

@@ -45,7 +45,9 @@ bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 v
 
 	index->base = count;
 	index->count = count;
-	index->limit = min_t(u64, layout->extents, count + spare_bytes / GC_BLOCK_SIZE * GC_PAGE_SLOTS);
+	/* It leaves half, and in userspace a block takes twice its size. */
+	index->limit =
+		min_t(u64, layout->extents, count + spare_bytes / 2 / GC_BLOCK_SIZE * GC_PAGE_SLOTS);
 	index->hash_key = gc_env_random() | 1;
 	index->bucket_bits = bucket_bits(count);
 	index->bucket_shift = 64 - index->bucket_bits;
@@ -166,7 +168,8 @@ static void look_ahead(const struct gc_index *index, u32 slot)
 	prefetch(bucket_of_slot(index, slot - 3 * BUILD_LOOKAHEAD));
 	prefetch(gc_cell_of(&index->occupancy, gc_slot(index, slot - 3 * BUILD_LOOKAHEAD)->origin));
 	prefetch(gc_slot(index, *bucket_of_slot(index, slot - 2 * BUILD_LOOKAHEAD)));
-	prefetch(gc_slot(index, gc_slot(index, *bucket_of_slot(index, slot - BUILD_LOOKAHEAD))->next));
+	prefetch(gc_slot(index,
+			 gc_slot(index, *bucket_of_slot(index, slot - BUILD_LOOKAHEAD))->next));
 }
 
 bool gc_index_build(struct gc_index *index)

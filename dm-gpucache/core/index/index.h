@@ -74,7 +74,7 @@ struct gc_index {
 };
 
 u64 gc_index_bytes(const struct gc_layout *layout);
-/* It may later grow by @spare_bytes. */
+/* It may later grow into @spare_bytes. */
 bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 volume_blocks,
 		   u64 spare_bytes);
 /* With the cache's lock, which it drops: adds a page of slots. False without the memory. */

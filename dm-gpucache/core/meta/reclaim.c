@@ -23,18 +23,21 @@ static void evict(struct gc_meta *meta, struct gc_extent *victim, const struct g
 	gc_map_remove(meta, victim);
 }
 
-/* Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. */
+/*
+ * Once a miss has had one victim it is admitted, and the reclaimer finds any that it lacks. But the
+ * reclaimer takes what it must, so a pass has to find them all.
+ */
 static bool make_room(struct gc_meta *meta, struct gc_miss *miss)
 {
 	u32 freed = 0;
 
-	while (freed < miss->blocks && miss->looks < LOOKS_PER_MISS &&
-	       gc_spare_blocks(meta) < miss->blocks) {
-		struct gc_extent *victim =
-			gc_may_log_eviction(meta) ? gc_victim_for_miss(meta->policy, miss) : NULL;
+	while (freed < miss->blocks && gc_spare_blocks(meta) < miss->blocks) {
+		struct gc_extent *victim = NULL;
 
+		if (miss->looks < LOOKS_PER_MISS && gc_may_log_eviction(meta))
+			victim = gc_victim_for_miss(meta->policy, miss);
 		if (!victim)
-			return freed;
+			return freed && !miss->claim.by_pass;
 		freed += victim->blocks;
 		evict(meta, victim, &miss->claim);
 	}
@@ -107,11 +110,12 @@ bool gc_admit_around(struct gc_meta *meta, const struct gc_claim *claim, u32 blo
 	u32 freed = 0, looks = 0;
 
 	lockdep_assert_held(meta->lock);
-	while (freed < blocks && looks < LOOKS_PER_MISS && gc_spare_blocks(meta) < blocks) {
-		struct gc_victims victims = gc_draw_victims(meta->policy, claim);
+	while (freed < blocks && gc_spare_blocks(meta) < blocks) {
+		struct gc_victims victims;
 
-		if (!gc_may_log_eviction(meta))
-			return false;
+		if (looks >= LOOKS_PER_MISS || !gc_may_log_eviction(meta))
+			return freed && !claim->by_pass;
+		victims = gc_draw_victims(meta->policy, claim);
 		if (!victims.worthless)
 			return claim->swaps && swap_for(meta, blocks);
 		looks += victims.looks;
@@ -165,6 +169,11 @@ static bool evict_ahead(struct gc_meta *meta)
 		spin_lock_irq(meta->lock);
 	}
 	meta->reserve.victims_scarce = empty_samples == EMPTY_SAMPLES;
+	/* A copy would otherwise wait for as long as the few that there are stay in use. */
+	if (meta->reserve.victims_scarce && hot_samples) {
+		meta->reserve.only_hot_left = true;
+		return true;
+	}
 	return news;
 }
 

@@ -10,6 +10,7 @@
 #define YIELD_SLOTS 65536u
 #define LOOKAHEAD_SLOTS 32u
 #define READ_ATTEMPTS 3u
+#define SAMPLED_ONE_IN 32u
 
 struct commit {
 	struct gc_page_header header; /* of its first page */
@@ -45,8 +46,10 @@ static bool flags_valid(const struct gc_meta *meta, u8 flags)
 
 static bool grow_to(struct gc_index *index, u32 slot)
 {
+	if (slot > index->limit)
+		return false;
 	spin_lock_irq(index->lock);
-	while (index->count < slot && index->count < index->limit && gc_index_grow(index))
+	while (index->count < slot && gc_index_grow(index))
 		continue;
 	spin_unlock_irq(index->lock);
 	return slot <= index->count;
@@ -58,7 +61,8 @@ static bool apply_extent(struct replay *replay, const struct gc_record *record)
 	u32 slot = record->extent.slot, blocks = record->extent.blocks;
 	struct gc_index *index = meta->index;
 
-	if (!slot || slot > meta->super.layout.extents || !flags_valid(meta, record->extent.flags) ||
+	if (!slot || slot > meta->super.layout.extents ||
+	    !flags_valid(meta, record->extent.flags) ||
 	    record->extent.origin >= GC_MAX_ORIGIN_SECTORS / GC_BLOCK_SECTORS ||
 	    record->extent.origin % GC_REGION_BLOCKS + blocks > GC_REGION_BLOCKS ||
 	    record->extent.ssd + blocks > meta->space->total)
@@ -243,11 +247,12 @@ static u64 scan_beyond_end(struct replay *replay)
 {
 	const struct gc_super *super = &replay->meta->super;
 	u64 reach = 2 * gc_layout_live_pages(&super->layout, replay->meta->index->high_water);
+	u32 batch = replay->reader->capacity;
 	u64 vouched = 0, found = replay->end;
 	struct gc_log_page page;
 
 	for (u64 at = replay->end; at < log_limit(super);
-	     at += at - found < reach ? 1 : 32 * replay->reader->capacity) {
+	     at += at - found < reach || (at + 1) % batch ? 1 : 1 + (SAMPLED_ONE_IN - 1) * batch) {
 		gc_log_read(replay->reader, at, &page);
 		if (!page.data)
 			continue;
@@ -368,6 +373,11 @@ static enum gc_error replay_log(struct replay *replay, struct commit *next)
 		return GC_NO_MEMORY;
 	if (!account_extents(meta) || !gc_index_build(meta->index))
 		return GC_LOG_INCONSISTENT;
+	/* Without slots to split with, flushed data would be voided along with its neighbours. */
+	if (replay->unverified_count &&
+	    !grow_to(meta->index, min_t(u32, meta->index->used + 2 * GC_HASHED_BLOCKS,
+					meta->super.layout.extents)))
+		return GC_NO_MEMORY;
 	for (u32 i = 0; i < replay->unverified_count; i++)
 		if (!void_unverified(meta, replay->unverified[i]))
 			return GC_SSD_UNREADABLE;

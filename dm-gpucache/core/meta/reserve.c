@@ -35,8 +35,8 @@ void gc_limits_update(struct gc_meta *meta)
 	meta->reserve.limits = (struct gc_limits){
 		.headroom = gc_headroom(blocks),
 		.copy_headroom = gc_headroom(blocks) + min_t(u32, blocks / 16, COPY_HEADROOM),
-		.headroom_slots =
-			clamp_t(u32, meta->index->base / 128, GC_MIN_HEADROOM_SLOTS, MAX_HEADROOM_SLOTS),
+		.headroom_slots = clamp_t(u32, meta->index->base / 128, GC_MIN_HEADROOM_SLOTS,
+					  MAX_HEADROOM_SLOTS),
 		/* Of what is not pinned, so that there is always some clean data to evict. */
 		.dirty = max_t(u32, percent_of(blocks - meta->index->totals.pinned, dirty_percent),
 			       1),
@@ -151,7 +151,7 @@ static struct gc_run take(struct gc_meta *meta, u64 start, u32 blocks, u8 *slots
 	*slots = run.blocks ? gc_slots_needed(start, run.blocks) : 0;
 	meta->index->reserved += *slots;
 	if (unlikely(gc_space_is_low(meta) || available < meta->reserve.limits.headroom_slots / 2 ||
- gc_index_should_grow(meta, GC_GROW_BELOW)))
+		     gc_index_should_grow(meta, GC_GROW_BELOW)))
 		gc_wake_reclaimer(meta);
 	return run;
 }
@@ -233,7 +233,7 @@ void gc_reserve_note_cleaned(struct gc_meta *meta)
 /* To restore the headroom the reclaimer evicts anything, so a large write must leave it whole. */
 static bool has_room_for_copy(const struct gc_meta *meta, u32 blocks)
 {
-	return meta->space->free > meta->reserve.limits.headroom / 4 &&
+	return meta->space->free >= meta->reserve.limits.headroom / 2 &&
 	       free_or_soon(meta) >= (u64)meta->reserve.limits.headroom + blocks;
 }
 
@@ -244,8 +244,8 @@ struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks
 
 	lockdep_assert_held(meta->lock);
 	if (large)
-		blocks = min_t(u32, blocks, meta->reserve.limits.copy_headroom -
-					    meta->reserve.limits.headroom);
+		blocks = min_t(u32, blocks,
+			       meta->reserve.limits.copy_headroom - meta->reserve.limits.headroom);
 	if (!large || has_room_for_copy(meta, blocks))
 		run = take(meta, start, blocks, slots);
 	meta->reserve.writing_blocks += run.blocks;
@@ -274,7 +274,7 @@ bool gc_copy_must_give_way(struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
 	if ((meta->reserve.only_hot_left || !meta->index->totals.evictable) &&
-	    (!meta->pending->blocks || meta->space->free > meta->reserve.limits.headroom / 4))
+	    (!meta->pending->blocks || meta->space->free >= meta->reserve.limits.headroom / 2))
 		return true;
 	meta->reserve.copy_waits = true;
 	return false;

@@ -5,6 +5,7 @@
 #define STREAM_BLOCKS GC_WINDOW_BLOCKS
 /* A backup reads one or two files at a time. */
 #define LOADERS_AT_ONCE 3u
+#define SEEKS_OF_SMALL_FILES 4u
 #define MAX_CROWDING 16u
 #define DRAWS_FOR_SPENT_SHARE 32u
 
@@ -18,7 +19,8 @@ static void recall(struct gc_policy *policy, struct gc_miss *miss)
 			  policy->clock - miss->last.stamp <= 1 &&
 			  miss->first % GC_REGION_BLOCKS > miss->last.offset;
 	miss->hits += !miss->same_pass;
-	miss->reshuffled = policy->clock - miss->last.stamp >= GC_QUICK_TICKS && !gc_order_may_repeat(&policy->order);
+	miss->reshuffled = policy->clock - miss->last.stamp >= GC_QUICK_TICKS &&
+			   !gc_order_may_repeat(&policy->order);
 }
 
 /* Whether several readers have lately kept the array seeking at once. */
@@ -40,21 +42,30 @@ static bool swaps_now(struct gc_policy *policy, const struct gc_miss *miss)
 	return gc_swap_note_miss(&policy->swap, miss->first, miss->asked);
 }
 
+/* A shorter run may be the start of a long one, unless seeks show that files end there. */
+static bool streams(const struct gc_zone *zone, const struct gc_miss *miss)
+{
+	return miss->run && (gc_zone_streams(zone) || (miss->run >= GC_BOUNDARY_BLOCKS &&
+						       zone->seeks < SEEKS_OF_SMALL_FILES));
+}
+
 static void classify(struct gc_policy *policy, struct gc_miss *miss)
 {
 	struct gc_zone *zone = gc_zone_of(&policy->zones, miss->start);
-	bool crowded = is_crowded(policy, miss);
+	bool crowded = is_crowded(policy, miss), by_loaders;
+	bool repeats = !crowded && gc_order_repeats(&policy->order);
 
-	gc_zone_note_miss(&policy->zones, zone, miss->same_pass ? 0 : miss->blocks);
-	gc_zone_note_read(&policy->zones, miss->start, miss->same_pass ? 0 : miss->blocks);
+	gc_zone_note_miss(&policy->zones, miss->start, miss->same_pass ? 0 : miss->blocks);
+	/* Loaders crowd less once most of their reads hit. */
+	by_loaders = crowded || (!repeats && gc_zone_has_loaders(zone));
 	if (miss->run >= STREAM_BLOCKS)
 		gc_zone_note_stream(&policy->zones, zone, miss->blocks);
 	else if (!miss->run)
-		miss->clustered = gc_zone_note_seek(&policy->zones, zone, crowded);
-	miss->claim.by_pass = (gc_zone_streams(zone) && miss->run) || (!crowded && gc_order_repeats(&policy->order));
-	if (crowded && !miss->claim.by_pass)
+		miss->clustered = gc_zone_note_seek(&policy->zones, zone, by_loaders);
+	miss->claim.by_pass = repeats || streams(zone, miss);
+	miss->claim.silent_since = gc_zone_claim(zone, by_loaders && !miss->claim.by_pass);
+	if (by_loaders && !miss->claim.by_pass)
 		miss->claim.swaps = swaps_now(policy, miss) && miss->clustered;
-	miss->claim.silent_since = gc_zone_claim(zone, crowded);
 }
 
 static enum gc_candidate kind_of(const struct gc_policy *policy, const struct gc_miss *miss,
@@ -69,7 +80,9 @@ static enum gc_candidate kind_of(const struct gc_policy *policy, const struct gc
 static struct gc_pairing pairing_of(const struct gc_policy *policy, const struct gc_miss *miss,
 				    const struct gc_extent *victim)
 {
-	return (struct gc_pairing){ kind_of(policy, miss, victim), READ_ONCE(victim->hits) > 1 };
+	return (struct gc_pairing){ kind_of(policy, miss, victim),
+				    (READ_ONCE(victim->hits) > 1 ? GC_VICTIM_REREAD : 0) |
+					    (gc_is_streamed(victim) ? GC_VICTIM_STREAMED : 0) };
 }
 
 static bool may_replace(struct gc_policy *policy, struct gc_miss *miss,
@@ -85,7 +98,6 @@ static bool may_replace(struct gc_policy *policy, struct gc_miss *miss,
 			.victim = victim->origin + victim->blocks / 2,
 			.started = policy->clock,
 			.pairing = pairing,
-			.victim_streamed = gc_is_streamed(victim),
 			.open = true,
 		};
 	return pays;

@@ -9,18 +9,29 @@
 #define SCANNED_SLOTS 256u
 #define SAMPLES_FOR_COLD_VICTIM 2u
 
+#define HIT_END_BITS 12u
+/* A stream's next hit comes within so many of the others'. */
+#define HIT_END_LIFE 256u
+
+/* Where hits on streamed data have lately ended, by a hash of that. Hints, under no lock. */
+struct gc_hit_ends {
+	u16 count;
+	u32 table[1u << HIT_END_BITS]; /* the count, and the block's low half */
+};
+
 u64 gc_policy_bytes(const struct gc_layout *layout)
 {
 	return gc_ghosts_bytes(layout) + gc_samples_bytes(layout) + gc_seq_evict_bytes(layout) +
-	       gc_zones_bytes() + gc_order_bytes() + (sizeof(u32) << GC_HIT_END_BITS);
+	       gc_zones_bytes() + gc_order_bytes() + sizeof(struct gc_hit_ends);
 }
 
 bool gc_policy_init(struct gc_policy *policy, const struct gc_layout *layout)
 {
 	policy->tick_blocks = DIV_ROUND_UP(layout->area[GC_AREA_DATA].blocks, GC_TICKS_PER_CACHE);
 	gc_swap_init(&policy->swap, layout);
-	policy->hit_ends = gc_env_alloc(sizeof(u32) << GC_HIT_END_BITS);
-	return policy->hit_ends && gc_zones_init(&policy->zones, layout) && gc_order_init(&policy->order, layout) && gc_ghosts_init(&policy->ghosts, layout) &&
+	policy->hit_ends = gc_env_alloc(sizeof(struct gc_hit_ends));
+	return policy->hit_ends && gc_zones_init(&policy->zones, layout) &&
+	       gc_order_init(&policy->order, layout) && gc_ghosts_init(&policy->ghosts, layout) &&
 	       gc_samples_init(&policy->samples, layout) &&
 	       gc_seq_evict_init(&policy->seq_evict, layout);
 }
@@ -57,9 +68,25 @@ void gc_policy_wrote(struct gc_policy *policy, u32 blocks)
 	policy->blocks_since_tick %= policy->tick_blocks;
 }
 
-static u32 *hit_end_at(const struct gc_policy *policy, u64 block)
+static u32 *hit_end_at(struct gc_hit_ends *ends, u64 block)
 {
-	return &policy->hit_ends[gc_hash(block) >> (64 - GC_HIT_END_BITS)];
+	return &ends->table[gc_mix(block) >> (64 - HIT_END_BITS)];
+}
+
+static bool follows_a_hit(struct gc_hit_ends *ends, u64 block)
+{
+	u32 entry = READ_ONCE(*hit_end_at(ends, block));
+
+	return (u16)entry == (u16)block &&
+	       (u16)(READ_ONCE(ends->count) - (entry >> 16)) < HIT_END_LIFE;
+}
+
+static void note_hit_end(struct gc_hit_ends *ends, u64 block)
+{
+	u16 count = READ_ONCE(ends->count) + 1;
+
+	WRITE_ONCE(ends->count, count);
+	WRITE_ONCE(*hit_end_at(ends, block), (u32)count << 16 | (u16)block);
 }
 
 void gc_touch_streamed(const struct gc_policy *policy, struct gc_extent *extent, u64 block,
@@ -68,11 +95,11 @@ void gc_touch_streamed(const struct gc_policy *policy, struct gc_extent *extent,
 	u8 last_read = READ_ONCE(extent->last_read);
 	bool sought = last_read & GC_SOUGHT;
 
-	if (!sought && READ_ONCE(*hit_end_at(policy, block)) != (u32)block)
+	if (!sought && !follows_a_hit(policy->hit_ends, block))
 		WRITE_ONCE(extent->last_read, last_read | GC_SOUGHT);
 	/* Small hits on sought data leave the table alone, since all CPUs share it. */
 	if (!sought || (block + blocks) % GC_REGION_BLOCKS == 0)
-		WRITE_ONCE(*hit_end_at(policy, block + blocks), block + blocks);
+		note_hit_end(policy->hit_ends, block + blocks);
 }
 
 /* What was read ahead in a first epoch is due sooner than any miss, so it counts as read. */
@@ -162,8 +189,7 @@ struct gc_victims gc_draw_victims(struct gc_policy *policy, const struct gc_clai
 	if (!policy->index->totals.evictable)
 		return victims;
 	for (; victims.looks < MAX_DRAWS && found < CANDIDATES; victims.looks++)
-		found += consider(policy, claim, &victims,
-				  gc_draw_slot(policy));
+		found += consider(policy, claim, &victims, gc_draw_slot(policy));
 	if (!found) {
 		victims.looks += SCANNED_SLOTS;
 		consider(policy, claim, &victims, scan_for_victim(policy, index));
@@ -211,7 +237,7 @@ struct gc_extent *gc_policy_victim_for_write(struct gc_policy *policy)
 }
 
 void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim,
- const struct gc_claim *claim)
+			const struct gc_claim *claim)
 {
 	struct gc_ghost seen = { READ_ONCE(victim->stamp), GC_REGION_BLOCKS - 1 };
 

@@ -21,13 +21,14 @@
 
 #define GC_TICKS_PER_CACHE 256u
 #define GC_QUICK_TICKS (GC_TICKS_PER_CACHE / 8)
-#define GC_HIT_END_BITS 12u
 /* In an extent's last_read: though a pass has fetched it, it has since been read by a seek. */
 #define GC_SOUGHT 0x80u
 
+struct gc_hit_ends;
+
 struct gc_policy {
 	u32 clock ____cacheline_aligned; /* ticks with the data that misses or is written */
-	u32 *hit_ends; /* where hits on streamed data have lately ended, by a hash of that */
+	struct gc_hit_ends *hit_ends;
 	struct gc_zones zones;
 	struct gc_swap swap;
 	u32 tick_blocks;

@@ -41,10 +41,9 @@ bool gc_samples_init(struct gc_samples *samples, const struct gc_layout *layout)
 {
 	samples->count = sample_count(layout);
 	samples->spacing = CACHES_PER_TABLE * layout->area[GC_AREA_DATA].blocks / samples->count;
-	for (u32 kind = 0; kind < GC_CANDIDATE_KINDS; kind++) {
-		samples->score[kind][false] = SCORE_AT_REST;
-		samples->score[kind][true] = SCORE_AT_REST;
-	}
+	for (u32 kind = 0; kind < GC_CANDIDATE_KINDS; kind++)
+		for (u32 victim = 0; victim < GC_VICTIM_KINDS; victim++)
+			samples->score[kind][victim] = SCORE_AT_REST;
 	samples->probation_score = -SCORE_LIMIT;
 	samples->table = gc_env_alloc(gc_samples_bytes(layout));
 	return samples->table;
@@ -65,37 +64,54 @@ static int add(int *score, int change)
 	return *score;
 }
 
+/* A copy wins no sample and loses none. Nor does the first epoch of a new data set. */
+static void fade(int *score)
+{
+	if (*score > SCORE_AT_REST)
+		*score -= 1 + *score / 8;
+	else if (*score < SCORE_FORGIVEN)
+		++*score;
+}
+
 static bool quick(const struct gc_policy *policy, const struct gc_sample *sample)
 {
 	return policy->clock - sample->started < GC_QUICK_TICKS;
 }
 
+/* A backup comes round before an idle data set does, and is no better for it. */
+static bool is_backup(const struct gc_policy *policy, const struct gc_sample *sample, bool by_pass)
+{
+	if ((sample->pairing.victim & GC_VICTIM_STREAMED) || quick(policy, sample))
+		return false;
+	return by_pass ||
+	       ((sample->pairing.victim & GC_VICTIM_REREAD) && gc_order_may_repeat(&policy->order));
+}
+
 /* An unseen block's quick win earns it probation, and not a place for good. */
 static void win(struct gc_policy *policy, struct gc_sample *sample, bool by_pass)
 {
+	int *score = &policy->samples.score[sample->pairing.candidate][sample->pairing.victim];
 	bool unseen = sample->pairing.candidate == GC_UNSEEN;
 
-	sample->open = false;
-	/* A backup comes round before an idle data set does, and is no better for it. */
-	if (!sample->victim_streamed && !quick(policy, sample) &&
-	    (by_pass || (sample->pairing.victim_reread && gc_order_may_repeat(&policy->order))))
-		return;
 	if (unseen && quick(policy, sample))
 		add(&policy->samples.probation_score, PROBATION_WIN);
-	add(&policy->samples.score[sample->pairing.candidate][sample->pairing.victim_reread],
-	    !unseen && quick(policy, sample) ? QUICK_WIN : WIN);
+	if (is_backup(policy, sample, by_pass))
+		fade(score);
+	else
+		add(score, !unseen && quick(policy, sample) ? QUICK_WIN : WIN);
+	sample->open = false;
 }
 
 /* Where a kind of candidate is losing, the less promising kinds would lose too. */
 static void lose(struct gc_policy *policy, struct gc_sample *sample)
 {
-	bool reread = sample->pairing.victim_reread;
+	u8 victim = sample->pairing.victim;
 
 	if (sample->pairing.candidate == GC_UNSEEN && quick(policy, sample))
 		add(&policy->samples.probation_score, PROBATION_LOSS);
-	if (add(&policy->samples.score[sample->pairing.candidate][reread], LOSS) < 0)
+	if (add(&policy->samples.score[sample->pairing.candidate][victim], LOSS) < 0)
 		for (u32 kind = 0; kind < sample->pairing.candidate; kind++)
-			add(&policy->samples.score[kind][reread], LOSS);
+			add(&policy->samples.score[kind][victim], LOSS);
 	sample->open = false;
 }
 
@@ -164,15 +180,6 @@ void gc_samples_judge(struct gc_policy *policy, u64 block, u32 blocks, bool by_p
 	}
 }
 
-/* A copy wins no sample and loses none. Nor does the first epoch of a new data set. */
-static void fade(int *score)
-{
-	if (*score > SCORE_AT_REST)
-		*score -= 1 + *score / 8;
-	else if (*score < SCORE_FORGIVEN)
-		++*score;
-}
-
 void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample)
 {
 	struct gc_sample *place = sample_for(samples, sample->candidate);
@@ -186,8 +193,8 @@ void gc_samples_offer(struct gc_samples *samples, const struct gc_sample *sample
 		fade(&samples->probation_score);
 	if (samples->begun % SAMPLES_PER_FADE)
 		return;
-	fade(&samples->score[GC_UNSEEN][false]);
-	fade(&samples->score[GC_UNSEEN][true]);
+	for (u32 victim = 0; victim < GC_VICTIM_KINDS; victim++)
+		fade(&samples->score[GC_UNSEEN][victim]);
 }
 
 int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing)
@@ -196,7 +203,7 @@ int gc_samples_score(const struct gc_samples *samples, struct gc_pairing pairing
 
 	lockdep_assert_held(samples->lock);
 	for (u32 kind = 0; kind <= pairing.candidate; kind++)
-		if (samples->score[kind][pairing.victim_reread] > best)
-			best = samples->score[kind][pairing.victim_reread];
+		if (samples->score[kind][pairing.victim] > best)
+			best = samples->score[kind][pairing.victim];
 	return best;
 }

@@ -18,10 +18,15 @@ enum gc_candidate {
 	GC_CANDIDATE_KINDS,
 };
 
+/* Its victim's kind is made of these bits. */
+#define GC_VICTIM_REREAD 1u
+#define GC_VICTIM_STREAMED 2u
+#define GC_VICTIM_KINDS 4u
+
 /* Each pairing has its own score. */
 struct gc_pairing {
 	u8 candidate; /* enum gc_candidate */
-	bool victim_reread;
+	u8 victim;
 };
 
 struct gc_sample {
@@ -29,7 +34,6 @@ struct gc_sample {
 	u32 started;
 	struct gc_pairing pairing;
 	u8 admitted_hits; /* 0 if the candidate was kept out */
-	bool victim_streamed;
 	bool open;
 };
 
@@ -41,7 +45,7 @@ struct gc_samples {
 	u32 spacing; /* missed blocks for each sample */
 	u32 credit; /* missed blocks that have had none yet */
 	u32 begun;
-	int score[GC_CANDIDATE_KINDS][2];
+	int score[GC_CANDIDATE_KINDS][GC_VICTIM_KINDS];
 	int probation_score; /* of unseen blocks' samples that are decided quickly */
 };
 

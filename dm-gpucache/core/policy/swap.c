@@ -98,8 +98,8 @@ void gc_swap_note_drawn(struct gc_swap *swap, const struct gc_extent *drawn)
 		return;
 	if (gc_evictable(drawn))
 		spent = hweight64(gc_swap_spent(swap, drawn->origin) & gc_extent_mask(drawn));
-	swap->spent_share += SHARE_ONE / SHARE_WEIGHT * spent / drawn->blocks -
-			     swap->spent_share / SHARE_WEIGHT;
+	swap->spent_share +=
+		SHARE_ONE / SHARE_WEIGHT * spent / drawn->blocks - swap->spent_share / SHARE_WEIGHT;
 }
 
 bool gc_swap_note_miss(struct gc_swap *swap, u64 block, u32 blocks)
@@ -108,7 +108,8 @@ bool gc_swap_note_miss(struct gc_swap *swap, u64 block, u32 blocks)
 
 	lockdep_assert_held(swap->lock);
 	for (u64 end = block + blocks; block < end; block = gc_region_end(block))
-		again &= gc_swap_note_read(swap, block, min_t(u64, end, gc_region_end(block)) - block);
+		again &= gc_swap_note_read(swap, block,
+					   min_t(u64, end, gc_region_end(block)) - block);
 	if (again)
 		swap->rereads++;
 	else

@@ -55,12 +55,15 @@ static void forget_job(struct gc_zone *zone)
 	zone->loader_seeks = 0;
 }
 
-void gc_zone_note_miss(struct gc_zones *zones, struct gc_zone *zone, u32 blocks)
+void gc_zone_note_miss(struct gc_zones *zones, u64 block, u32 blocks)
 {
+	struct gc_zone *zone = gc_zone_of(zones, block);
+
 	lockdep_assert_held(zones->lock);
 	if (READ_ONCE(zone->seen) < zones->in_use.since)
 		forget_job(zone);
 	WRITE_ONCE(zones->now, zones->now + 1);
+	gc_zone_note_read(zones, block, blocks);
 	if (!zone->by_passes.began)
 		zone->by_passes.began = zones->now;
 	zone->passed += blocks;
@@ -119,6 +122,11 @@ void gc_zone_note_stream(struct gc_zones *zones, struct gc_zone *zone, u32 block
 	zone->streamed = min_t(u32, zone->streamed + blocks, MAX_STREAMED);
 	if (gc_zone_streams(zone))
 		forget_job(zone);
+}
+
+bool gc_zone_has_loaders(const struct gc_zone *zone)
+{
+	return zone->loader_seeks >= FIRST_ROUND_SEEKS / 2;
 }
 
 u64 gc_zone_claim(const struct gc_zone *zone, bool by_loaders)

@@ -16,6 +16,9 @@
 /* What is read around a miss: what an array transfers in the time of a seek or two. */
 #define GC_WINDOW_BLOCKS 1024u
 
+/* After so many misses elsewhere, another job has had its turn. */
+#define GC_TURN_MISSES 512u
+
 /* Counts a zone's misses in rounds. */
 struct gc_tally {
 	u64 began; /* this round */
@@ -25,7 +28,7 @@ struct gc_tally {
 struct gc_zone {
 	u64 seen; /* last read */
 	struct gc_tally by_seeks, by_passes;
-	u32 read; /* blocks, since it was last displaced; it stops once the zone has paid */
+	u32 read; /* blocks, in this turn; once it has paid, that stays until it is displaced */
 	u32 passed; /* blocks, in this round */
 	u32 seeks; /* since its job began */
 	u32 last_seek; /* by the count of all seeks */
@@ -70,12 +73,12 @@ static inline void gc_zone_note_read(const struct gc_zones *zones, u64 block, u3
 {
 	struct gc_zone *zone = gc_zone_of(zones, block);
 	u32 read = READ_ONCE(zone->read);
-	u64 now = READ_ONCE(zones->now);
+	u64 now = READ_ONCE(zones->now), seen = READ_ONCE(zone->seen);
 
-	if (READ_ONCE(zone->seen) != now)
+	if (seen != now)
 		WRITE_ONCE(zone->seen, now);
 	if (!gc_zone_has_paid(zones, read))
-		WRITE_ONCE(zone->read, read + blocks);
+		WRITE_ONCE(zone->read, (now > seen + GC_TURN_MISSES ? 0 : read) + blocks);
 }
 
 static inline bool gc_zone_read_since(const struct gc_zones *zones, u64 block, u64 time)
@@ -90,8 +93,8 @@ static inline bool gc_zone_in_use(const struct gc_zones *zones, u64 block)
 	return gc_zone_read_since(zones, block, zones->in_use.since);
 }
 
-/* Each is told of misses in @zone. */
-void gc_zone_note_miss(struct gc_zones *zones, struct gc_zone *zone, u32 blocks);
+/* For each miss; then one of the next two may follow. */
+void gc_zone_note_miss(struct gc_zones *zones, u64 block, u32 blocks);
 /* Returns whether seeks are so clustered here that the rest of a window will be wanted too. */
 bool gc_zone_note_seek(struct gc_zones *zones, struct gc_zone *zone, bool by_loaders);
 void gc_zone_note_stream(struct gc_zones *zones, struct gc_zone *zone, u32 blocks);
@@ -101,6 +104,7 @@ static inline bool gc_zone_streams(const struct gc_zone *zone)
 	return zone->streamed >= GC_BOUNDARY_BLOCKS;
 }
 
+bool gc_zone_has_loaders(const struct gc_zone *zone);
 /* Data in zones that have not been read since then gives way to a miss in @zone. */
 u64 gc_zone_claim(const struct gc_zone *zone, bool by_loaders);
 void gc_zone_displaced(struct gc_zones *zones, u64 block);

@@ -35,9 +35,10 @@ static bool may_store(const struct gc_engine *engine, const struct gc_fill *fill
 	       !gc_setting(engine->settings, GC_SET_SEQUENTIAL_CUTOFF_KB);
 }
 
-static void give_place(struct gc_engine *engine, struct gc_fill *fill, u8 flags)
+static void give_place(struct gc_engine *engine, struct gc_fill *fill, struct gc_admission as)
 {
-	fill->as = (struct gc_admission){ 0, flags | GC_READ_AHEAD };
+	/* The read that it is admitted for is yet to come. */
+	fill->as = (struct gc_admission){ as.hits - 1, as.flags | GC_READ_AHEAD };
 	fill->range.kind = GC_LOCK_FILL;
 	gc_reserve_ahead(engine->meta, fill->count);
 }
@@ -49,10 +50,11 @@ static void read_window_part(struct gc_work *work)
 	bool admitted;
 
 	spin_lock_irq(engine->lock);
-	admitted = may_store(engine, fill) &&
-		   gc_admit_around(engine->meta, &fill->claim, fill->count);
+	admitted =
+		may_store(engine, fill) && gc_admit_around(engine->meta, &fill->claim, fill->count);
 	if (admitted)
-		give_place(engine, fill, fill->claim.by_pass ? GC_STREAMED : 0);
+		give_place(engine, fill,
+			   (struct gc_admission){ 1, fill->claim.by_pass ? GC_STREAMED : 0 });
 	else
 		engine->counters[GC_UNCACHED_READS] += !!fill->request;
 	spin_unlock_irq(engine->lock);
@@ -69,16 +71,18 @@ static void read_stream_part(struct gc_work *work)
 {
 	struct gc_fill *fill = gc_fill_of(work);
 	struct gc_engine *engine = fill->engine;
-	struct gc_miss miss = {
-		.start = fill->start, .blocks = fill->count, .first = fill->start, .asked = fill->count, .run = fill->run_blocks
-	};
+	struct gc_miss miss = { .start = fill->start,
+				.blocks = fill->count,
+				.first = fill->start,
+				.asked = fill->count,
+				.run = fill->run_blocks };
 	struct gc_admission as = { 0, 0 };
 
 	spin_lock_irq(engine->lock);
 	if (may_store(engine, fill))
 		as = gc_admit_miss(engine->meta, &miss);
 	if (as.hits)
-		give_place(engine, fill, as.flags);
+		give_place(engine, fill, as);
 	else
 		gc_hold(fill);
 	spin_unlock_irq(engine->lock);
@@ -137,7 +141,8 @@ static bool launch(struct gc_engine *engine, struct gc_request *request, struct 
 
 	list_for_each_entry(fill, fills, link) {
 		fill->work.run = read;
-		if (block >= fill->start && gc_end_block(request, request->fragment) <= fill->range.end) {
+		if (block >= fill->start &&
+		    gc_end_block(request, request->fragment) <= fill->range.end) {
 			fill->request = request;
 			taken = true;
 		}

@@ -248,7 +248,7 @@ struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *req
 
 	spin_lock_irq(engine->lock);
 	fill = gc_fill_new(engine, request->range.start, request->range.end,
-			(struct gc_admission){ 0, 0 });
+			   (struct gc_admission){ 0, 0 });
 	spin_unlock_irq(engine->lock);
 	if (!fill)
 		return NULL;

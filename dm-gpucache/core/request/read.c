@@ -21,7 +21,7 @@ static u64 follow(struct gc_engine *engine, const struct gc_request *request,
 	while (gc_served_by_ssd(engine, extent) && !(extent->flags & GC_VOID) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
 		gc_policy_touch(engine->policy, gc_slot(engine->index, lookup->slot), at,
- min_t(u64, gc_extent_end(extent), end) - at);
+				min_t(u64, gc_extent_end(extent), end) - at);
 		at = gc_extent_end(extent);
 		if (at >= end)
 			return end;

@@ -107,7 +107,8 @@ static bool splits_dirty(const struct gc_index *index, u64 start, u64 end)
 
 static enum route wait_for_slot(struct gc_engine *engine, struct gc_request *request)
 {
-	if (engine->index->totals.evictable && gc_ssd_works(engine->ssd))
+	if ((engine->index->totals.evictable || gc_index_should_grow(engine->meta, 1)) &&
+	    gc_ssd_works(engine->ssd))
 		return wait_on(request, gc_space_waiters(engine->meta));
 	gc_cleaner_want_slot(engine->cleaner);
 	if (wait_for_cleaner(engine, request) == WAITING)

@@ -24,6 +24,7 @@ struct gc_sweep {
 	struct list_head queue; /* of fills, in origin order */
 	u64 position;
 	u32 in_flight; /* blocks */
+	u32 overtaken; /* by so many, while a fill has waited behind the position */
 };
 
 struct gc_engine {

@@ -26,9 +26,16 @@ static void dispatch(struct gc_engine *engine)
 			 (u64)STRIPES_IN_FLIGHT * gc_get_stripe(engine->disks).blocks);
 	struct list_head *at = seek(sweep, sweep->queue.next, sweep->position);
 
+	if (at == sweep->queue.next)
+		sweep->overtaken = 0;
+	/* A stream that always has a read pending would never let the sweep end. */
+	if (sweep->overtaken >= GC_AHEAD_BLOCKS)
+		at = &sweep->queue;
 	/* The way back is taken with empty queues, so that other reads get their turn. */
-	if (at == &sweep->queue && !sweep->in_flight)
+	if (at == &sweep->queue && !sweep->in_flight) {
 		at = sweep->queue.next;
+		sweep->overtaken = 0;
+	}
 	while (at != &sweep->queue && sweep->in_flight < most) {
 		struct gc_fill *fill = fill_at(at);
 
@@ -36,6 +43,7 @@ static void dispatch(struct gc_engine *engine)
 		list_del(&fill->link);
 		sweep->position = fill->start + fill->count;
 		sweep->in_flight += gc_fill_weight(fill->count);
+		sweep->overtaken += gc_fill_weight(fill->count);
 		gc_queue_work(&fill->work, 0);
 	}
 }

@@ -151,12 +151,12 @@ static struct gc_run ssd_run_at(const struct gc_job *job, u32 first)
 
 static void start_ssd_reads(struct gc_cleaner *cleaner, struct gc_job *job)
 {
-	gc_io_begin(&job->group, cleaner->disks);
+	gc_io_begin(&job->ssd_io, cleaner->disks);
 	for (u64 left = job->from_ssd; left;) {
 		u32 first = __ffs64(left);
 		struct gc_run run = ssd_run_at(job, first);
 
-		gc_io_start(&job->group,
+		gc_io_start(&job->ssd_io,
 			    gc_data_io(cleaner->ssd, GC_READ, run, job->blocks + first));
 		left &= ~gc_mask(first, run.blocks);
 	}
@@ -182,16 +182,38 @@ static void reread_block_by_block(struct gc_cleaner *cleaner, struct gc_job *job
 	}
 }
 
-static void load_from_ssd(struct gc_cleaner *cleaner, struct gc_writeback *batch)
+static struct gc_io origin_io(enum gc_op op, u64 start, u32 count, void **blocks)
+{
+	struct gc_io io = gc_block_io(GC_ORIGIN, op, start, count, blocks);
+
+	io.background = true;
+	return io;
+}
+
+static void start_origin_io(struct gc_cleaner *cleaner, struct gc_job *job, enum gc_op op, u64 mask)
+{
+	gc_io_begin(&job->origin_io, cleaner->disks);
+	while (mask) {
+		u32 first = __ffs64(mask), count = gc_run_length(mask, first);
+
+		gc_io_add(&job->origin_io,
+			  origin_io(op, job->start + first, count, job->blocks + first));
+		mask &= ~gc_mask(first, count);
+	}
+}
+
+/* Both devices work at once, but no reader waits for the origin, which may hang. */
+static void load(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
 	give_memory(cleaner, batch);
 	for_each_job(job, batch) {
 		job->reader = gc_reader_enter(cleaner->readers);
 		lock_job(cleaner, job);
+		start_origin_io(cleaner, job, GC_READ, job->from_origin);
 		start_ssd_reads(cleaner, job);
 	}
 	for_each_job(job, batch) {
-		job->unreadable = gc_io_wait(&job->group);
+		job->unreadable = gc_io_wait(&job->ssd_io);
 		if (!job->unreadable)
 			gc_reader_leave(cleaner->readers, job->reader);
 	}
@@ -201,35 +223,8 @@ static void load_from_ssd(struct gc_cleaner *cleaner, struct gc_writeback *batch
 		reread_block_by_block(cleaner, job);
 		gc_reader_leave(cleaner->readers, job->reader);
 	}
-}
-
-static void start_in_background(struct gc_io_group *group, enum gc_op op, u64 start, u32 count,
-				void **blocks)
-{
-	struct gc_io io = gc_block_io(GC_ORIGIN, op, start, count, blocks);
-
-	io.background = true;
-	gc_io_start(group, io);
-}
-
-static void start_origin_io(struct gc_cleaner *cleaner, struct gc_job *job, enum gc_op op, u64 mask)
-{
-	gc_io_begin(&job->group, cleaner->disks);
-	while (mask) {
-		u32 first = __ffs64(mask), count = gc_run_length(mask, first);
-
-		start_in_background(&job->group, op, job->start + first, count,
-				    job->blocks + first);
-		mask &= ~gc_mask(first, count);
-	}
-}
-
-static void load_padding(struct gc_cleaner *cleaner, struct gc_writeback *batch)
-{
 	for_each_job(job, batch)
-		start_origin_io(cleaner, job, GC_READ, job->from_origin);
-	for_each_job(job, batch)
-		if (gc_io_wait(&job->group))
+		if (gc_io_wait(&job->origin_io))
 			job->from_origin = 0;
 }
 
@@ -280,8 +275,8 @@ static int write_stripes(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 			if (job->start + first < sent_until)
 				continue;
 			count = write_length(cleaner, batch, job, first);
-			start_in_background(&group, GC_WRITE, job->start + first, count,
-					    job->blocks + first);
+			gc_io_start(&group, origin_io(GC_WRITE, job->start + first, count,
+						      job->blocks + first));
 			sent_until = job->start + first + count;
 		}
 	}
@@ -294,7 +289,7 @@ static void rewrite_job_by_job(struct gc_cleaner *cleaner, struct gc_writeback *
 	for_each_job(job, batch)
 		start_origin_io(cleaner, job, GC_WRITE, job->dirty);
 	for_each_job(job, batch) {
-		job->failed = gc_io_wait(&job->group);
+		job->failed = gc_io_wait(&job->origin_io);
 		batch->origin_failed |= job->failed;
 	}
 }
@@ -304,12 +299,11 @@ static bool write_back_batch(struct gc_cleaner *cleaner, struct gc_writeback *ba
 {
 	u64 any_dirty = 0;
 
-	load_from_ssd(cleaner, batch);
+	load(cleaner, batch);
 	for_each_job(job, batch)
 		any_dirty |= job->dirty;
 	if (!any_dirty)
 		return false;
-	load_padding(cleaner, batch);
 	/* A recovery must not find an older clean mapping over what we write. */
 	if (expect_fingerprint(cleaner, batch->jobs) || gc_commit_changes(cleaner->meta))
 		return false;

@@ -17,7 +17,7 @@ struct gc_job {
 	bool locked, failed, unreadable;
 	u16 reader;
 	struct gc_range_lock range;
-	struct gc_io_group group;
+	struct gc_io_group ssd_io, origin_io;
 	u32 ssd[GC_REGION_BLOCKS];
 	void **blocks; /* its part of the batch's memory */
 };

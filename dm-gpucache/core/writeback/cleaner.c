@@ -11,8 +11,11 @@
 #define CONFLICT_MS 10u
 #define START_LEVEL (GC_LEVEL_FULL / 2)
 #define OVERDUE_FACTOR 10u
-#define BYPASS_QUIET_MS 250u
+#define QUIET_MS 250u
 #define YIELD_MS 50u
+/* Writes at 32 MiB/s are a burst, which the SSD is there to absorb. */
+#define BURST_BYTES_PER_MS 32768u
+#define BURST_LEVEL (GC_LEVEL_FULL * 7 / 8)
 #define AWAIT_POLL_MS 10u
 
 /* Batches are sized to take about this long, which is what a miss or a stop may wait for one. */
@@ -78,6 +81,17 @@ static bool urgent(const struct gc_cleaner *cleaner)
 	       gc_setting(cleaner->settings, GC_SET_MODE) != GC_MODE_BACK;
 }
 
+static void watch_burst(struct gc_cleaner *cleaner, u64 now)
+{
+	u64 bytes = cleaner->counters[GC_WRITE_HIT_BYTES], took = now - cleaner->measured_at;
+
+	if (took < QUIET_MS)
+		return;
+	cleaner->burst = bytes - cleaner->measured_bytes >= took * BURST_BYTES_PER_MS;
+	cleaner->measured_bytes = bytes;
+	cleaner->measured_at = now;
+}
+
 static void watch_writes(struct gc_cleaner *cleaner, u64 now)
 {
 	if (cleaner->seen_writes != cleaner->counters[GC_WRITES])
@@ -105,15 +119,16 @@ static bool time_has_come(struct gc_cleaner *cleaner, u64 now)
 }
 
 /*
- * A copy has the SSD busy, and our reads would slow it. Or it has gone on to the array, and seeking
- * between two streams would slow both.
+ * A copy or a burst has the SSD busy, and our reads and commits would slow it. Or it has gone on to
+ * the array, and seeking between two streams would slow both.
  */
 static bool yields_to_copy(const struct gc_cleaner *cleaner, u64 now)
 {
 	if (urgent(cleaner) || cleaner->overdue || gc_small_writes_need_space(cleaner->meta))
 		return false;
 	return gc_ssd_is_kept_busy(cleaner->meta) ||
-	       now - cleaner->last_bypass_at < BYPASS_QUIET_MS;
+	       (cleaner->burst && gc_dirty_level(cleaner->meta) < BURST_LEVEL) ||
+	       now - cleaner->last_bypass_at < QUIET_MS;
 }
 
 /* How long to wait before the next batch. */
@@ -124,6 +139,7 @@ static u32 pause_ms(struct gc_cleaner *cleaner, u64 now)
 
 	lockdep_assert_held(cleaner->lock);
 	watch_writes(cleaner, now);
+	watch_burst(cleaner, now);
 	due = time_has_come(cleaner, now);
 	cleaner->dozing = !gc_much_is_dirty(cleaner->meta);
 	if (!has_work(cleaner) || (cleaner->dozing && !urgent(cleaner) && !due))

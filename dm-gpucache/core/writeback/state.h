@@ -38,9 +38,11 @@ struct gc_cleaner {
 	/* The thread's own. */
 	bool pass_failed;
 	bool overdue; /* dirty data has waited long enough for one whole pass */
+	bool burst; /* of writes, when last measured */
 	u32 batch_blocks;
 	u64 rest_until, rate_until;
 	u64 seen_writes, last_write_at;
+	u64 measured_bytes, measured_at;
 	u64 seen_bypasses, last_bypass_at;
 	u64 clean_at; /* when nothing was dirty, or a pass began for that reason */
 	struct gc_writeback batch;

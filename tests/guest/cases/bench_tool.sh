@@ -3,7 +3,7 @@
 # gcache_bench. Only its hit rates are judged: the speeds are the emulator's.
 
 bench_volume() {
-	test_disks 12M 96M
+	test_disks 24M 96M
 	create_cache back --no-watch
 	make_fs ext4 "$vol"
 	mount "$vol" mnt
@@ -22,7 +22,7 @@ test_measures_and_cleans_up() {
 	expect_match "$(<said)" 'displaces all that vol has cached'
 	expect_json "$(<report)" '.results | all(.iops > 0) and (map({ (.test): .hit_percent }) | add |
 		.checkpoint > 90 and .random_warm > 99 and .sequential_warm > 99 and .epoch_3 > 99 and
-		.random_cold < 90 and .sequential_cold < 90 and .epoch_1 < 90)'
+		.random_cold < 10 and .sequential_cold < 10 and .epoch_1 < 10)'
 	expect_json "$(<report)" '[.results[] | select(.test == "working_set").hit_percent] |
 		length == 6 and .[0] > 99 and .[5] < 55'
 	expect "$(grep -c '<svg' page.html)" = 5

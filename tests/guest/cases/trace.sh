@@ -13,6 +13,7 @@ test_each_event_names_its_volume() {
 	blockio check "$vol" at=1M length=64K
 	blockio write "$vol" at=2M length=6M flush=1
 	drain_cache
+	blockio write "$vol" at=6M length=1M bs=4K flush=1
 	echo 0 >mnt/events/gpucache/enable
 	cat mnt/trace >events
 	for event in miss fill hit; do
