@@ -8,7 +8,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes
 USER_CPPFLAGS := -D_GNU_SOURCE -DGC_VERSION='"$(VERSION)"' -Idm-gpucache/core -Idm-gpucache/user
 CORE_SOURCES := $(wildcard dm-gpucache/core/*/*.c)
 RUNTIME_SOURCES := $(wildcard dm-gpucache/user/*.c)
-CORE_LIBS := -lxxhash
+CORE_LIBS := -lxxhash -lext2fs
 
 .PHONY: all module tools clean
 all: module tools

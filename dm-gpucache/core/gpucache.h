@@ -71,5 +71,7 @@ struct gc_mapping {
 
 /* Lists the extents in no order: start with *@cursor at 0, and call until it returns false. */
 bool gc_next_mapping(struct gc_cache *cache, u32 *cursor, struct gc_mapping *mapping);
+/* Not while started: false if the block has a checksum, and @data does not fit it. */
+bool gc_block_is_intact(const struct gc_cache *cache, u64 ssd_block, const void *data);
 
 #endif

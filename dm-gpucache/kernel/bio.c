@@ -94,6 +94,8 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	io->data = bio->bi_iter;
 	io->copied = bio->bi_iter;
 	io->ended_by_core = false;
+	io->remapped_to_ssd = false;
+	io->snapshot.count = 0;
 	io->started_ns = 0;
 	io->backlog = NULL;
 	if ((request->op == GC_WRITE || request->op == GC_DISCARD) &&
@@ -114,7 +116,10 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 		return DM_MAPIO_SUBMITTED;
 	io->generation = gc_stall_enter(&volume->stall, request->dev);
 	bio->bi_iter.bi_sector = request->dev_sector;
-	if (likely(request->dev == GC_SSD))
+	io->remapped_to_ssd = request->dev == GC_SSD;
+	if (io->snapshot.count)
+		gc_snapshot_lend(&io->snapshot, bio);
+	if (likely(io->remapped_to_ssd))
 		return DM_MAPIO_REMAPPED;
 	bio_set_dev(bio, volume->bdev[GC_ORIGIN]);
 	if (!nowait)
@@ -129,6 +134,8 @@ int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 
 	if (!io->ended_by_core) {
 		gc_stall_leave(&volume->stall, io->generation);
+		if (io->snapshot.count)
+			bio->bi_io_vec = io->snapshot.buffer;
 		if (!gc_remap_done(volume->cache, &io->request,
 				   status ? blk_status_to_errno(status) : 0))
 			return DM_ENDIO_INCOMPLETE;
@@ -136,7 +143,7 @@ int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 	if (io->backlog)
 		leave_backlog(io->backlog);
 	if (unlikely(io->started_ns) && !status)
-		gc_note_latency(volume->cache, !io->ended_by_core && io->request.dev == GC_SSD,
+		gc_note_latency(volume->cache, io->remapped_to_ssd,
 				ktime_get_ns() - io->started_ns);
 	return DM_ENDIO_DONE;
 }
@@ -156,28 +163,45 @@ void gc_env_shorten(struct gc_request *request, u32 sectors)
 	dm_accept_partial_bio(gc_dm_bio(gc_bio_of(request)), sectors);
 }
 
-static void copy(struct gc_request *request, u32 offset, char *memory, u32 sectors, bool to_request)
+/* Brings io->copied to @offset. That is quick if the last copy has ended there. */
+static void seek(struct gc_bio *io, u32 offset)
 {
-	struct gc_bio *io = gc_bio_of(request);
-	struct bio *bio = gc_dm_bio(io);
 	sector_t start = io->data.bi_sector + offset;
 
 	if (start < io->copied.bi_sector)
 		io->copied = io->data;
-	bio_advance_iter(bio, &io->copied, (start - io->copied.bi_sector) << SECTOR_SHIFT);
+	if (start > io->copied.bi_sector)
+		bio_advance_iter(gc_dm_bio(io), &io->copied,
+				 (start - io->copied.bi_sector) << SECTOR_SHIFT);
+}
+
+/* The next piece of the buffer: up to @most bytes of one page. */
+static __always_inline struct bio_vec next_piece(struct gc_bio *io, u32 most)
+{
+	struct bio *bio = gc_dm_bio(io);
+	struct bio_vec vector = bio_iter_iovec(bio, io->copied);
+
+	vector.bv_len = min(most, vector.bv_len);
+	bvec_iter_advance(bio->bi_io_vec, &io->copied, vector.bv_len);
+	return vector;
+}
+
+static void copy(struct gc_request *request, u32 offset, char *memory, u32 sectors, bool to_request)
+{
+	struct gc_bio *io = gc_bio_of(request);
+
+	seek(io, offset);
 	for (u32 left = sectors << SECTOR_SHIFT; left;) {
-		struct bio_vec vector = bio_iter_iovec(bio, io->copied);
-		u32 bytes = min(left, vector.bv_len);
+		struct bio_vec piece = next_piece(io, left);
 
 		if (to_request)
-			memcpy_to_page(vector.bv_page, vector.bv_offset, memory, bytes);
+			memcpy_to_page(piece.bv_page, piece.bv_offset, memory, piece.bv_len);
 		else
-			memcpy_from_page(memory, vector.bv_page, vector.bv_offset, bytes);
-		bvec_iter_advance(bio->bi_io_vec, &io->copied, bytes);
-		memory += bytes;
-		left -= bytes;
+			memcpy_from_page(memory, piece.bv_page, piece.bv_offset, piece.bv_len);
+		memory += piece.bv_len;
+		left -= piece.bv_len;
 	}
-	io->copied.bi_sector = start + sectors;
+	io->copied.bi_sector += sectors;
 }
 
 void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors)
@@ -188,4 +212,20 @@ void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, 
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors)
 {
 	copy(request, offset, (char *)from, sectors, true);
+}
+
+u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed)
+{
+	struct gc_bio *io = gc_bio_of(request);
+
+	seek(io, offset);
+	for (u32 left = GC_BLOCK_SIZE; left;) {
+		struct bio_vec piece = next_piece(io, left);
+
+		/* A 64-bit kernel has all pages mapped. */
+		seed = crc32c(seed, page_address(piece.bv_page) + piece.bv_offset, piece.bv_len);
+		left -= piece.bv_len;
+	}
+	io->copied.bi_sector += GC_BLOCK_SECTORS;
+	return seed;
 }

@@ -3,6 +3,7 @@
 #ifndef GC_BIO_H
 #define GC_BIO_H
 
+#include "snapshot.h"
 #include "volume.h"
 
 /* dm's per-bio data. */
@@ -14,6 +15,8 @@ struct gc_bio {
 	u64 started_ns; /* 0 unless it is in the sample of latencies */
 	u8 generation; /* of a remap; see stall.h */
 	bool ended_by_core;
+	bool remapped_to_ssd;
+	struct gc_snapshot snapshot;
 };
 
 static inline struct gc_bio *gc_bio_of(struct gc_request *request)

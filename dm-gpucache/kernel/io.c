@@ -69,7 +69,10 @@ static struct bio *bio_for_request(struct gc_volume *volume, const struct gc_io 
 		gc_bio_clone(volume->bdev[io->dev], gc_dm_bio(owner), &volume->bios[io->dev]);
 
 	bio->bi_iter = owner->data;
-	bvec_iter_advance(bio->bi_io_vec, &bio->bi_iter, io->offset << SECTOR_SHIFT);
+	if (owner->snapshot.count)
+		gc_snapshot_lend(&owner->snapshot, bio);
+	else
+		bvec_iter_advance(bio->bi_io_vec, &bio->bi_iter, io->offset << SECTOR_SHIFT);
 	bio->bi_iter.bi_size = io->sectors << SECTOR_SHIFT;
 	bio->bi_opf &= REQ_SYNC | REQ_META | REQ_PRIO | REQ_IDLE | REQ_BACKGROUND;
 	return bio;

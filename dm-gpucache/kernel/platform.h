@@ -5,6 +5,7 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
+#include <linux/crc32c.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/log2.h>

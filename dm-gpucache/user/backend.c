@@ -21,6 +21,8 @@ static void *request_sector(struct gc_request *request, u32 index)
 
 void *gc_io_sector(const struct gc_io *io, u32 index)
 {
+	if (!io->blocks && user_request(io->request)->snapshot)
+		return (char *)user_request(io->request)->snapshot + (size_t)index * GC_SECTOR_SIZE;
 	index += io->offset;
 	if (!io->blocks)
 		return request_sector(io->request, index);
@@ -61,6 +63,32 @@ void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *
 
 	if (to)
 		memcpy(to, from, (size_t)sectors * GC_SECTOR_SIZE);
+}
+
+u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed)
+{
+	return crc32c(seed, request_sector(request, offset), GC_BLOCK_SIZE);
+}
+
+bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks)
+{
+	void *snapshot = gc_env_alloc_nowait((size_t)blocks * GC_BLOCK_SIZE);
+
+	if (snapshot)
+		gc_env_copy_from_request(request, offset, snapshot, gc_sectors(blocks));
+	user_request(request)->snapshot = snapshot;
+	return snapshot;
+}
+
+const void *gc_env_snapshot_block(struct gc_request *request, u32 index)
+{
+	return (char *)user_request(request)->snapshot + (size_t)index * GC_BLOCK_SIZE;
+}
+
+void gc_env_snapshot_drop(struct gc_request *request)
+{
+	gc_env_free(user_request(request)->snapshot);
+	user_request(request)->snapshot = NULL;
 }
 
 void gc_env_complete(struct gc_request *request, int error)

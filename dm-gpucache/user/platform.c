@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <ext2fs/ext2fs.h>
 #include <xxhash.h>
 
 #include "platform.h"
@@ -7,6 +8,11 @@
 u64 xxh64(const void *data, size_t bytes, u64 seed)
 {
 	return XXH64(data, bytes, seed);
+}
+
+u32 crc32c(u32 crc, const void *data, size_t bytes)
+{
+	return ext2fs_crc32c_le(crc, data, bytes);
 }
 
 int kstrtoull(const char *text, unsigned int base, u64 *value)

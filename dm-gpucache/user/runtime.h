@@ -21,8 +21,9 @@ struct gc_backend {
 /* Every request that is given to gc_submit() is the core member of one of these. */
 struct gc_user_request {
 	struct gc_request core;
-	void *data; /* NULL where content does not matter */
+	void *data; /* NULL where content does not matter, in a cache without checksums */
 	u32 accepted; /* set it to core.sectors; gc_submit() lowers it if it takes only a part */
+	void *snapshot; /* set it to NULL */
 	void (*done)(struct gc_user_request *request, int error); /* for GC_TAKEN */
 };
 

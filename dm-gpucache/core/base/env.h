@@ -4,8 +4,8 @@
  * (../user) each provide it.
  *
  * platform.h brings the kernel's own vocabulary: integer types, lists, spinlocks, sequence counts,
- * atomics, bit operations, xxh64, errno values and string functions, and also struct gc_event and
- * gc_trace().
+ * atomics, bit operations, xxh64, crc32c, errno values and string functions, and also struct
+ * gc_event and gc_trace().
  */
 #ifndef GC_ENV_H
 #define GC_ENV_H
@@ -117,6 +117,16 @@ void gc_env_shorten(struct gc_request *request, u32 sectors);
 /* Copy between a request's buffer and contiguous memory. @offset counts sectors. */
 void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors);
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors);
+/* The crc32c() of one block of a request's buffer, from any context. */
+u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed);
+/*
+ * Copies blocks of a write's buffer to where its owner cannot change them. A remap, or an I/O in the
+ * request's own buffer, then starts at @offset and sends those. Never sleeps; false without memory.
+ */
+bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks);
+const void *gc_env_snapshot_block(struct gc_request *request, u32 index);
+/* Frees the snapshot, if there is one. From any context, with no lock held. */
+void gc_env_snapshot_drop(struct gc_request *request);
 /* Ends a request that the core took. Called with no lock held. */
 void gc_env_complete(struct gc_request *request, int error);
 

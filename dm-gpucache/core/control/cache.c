@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening and closing: the memory that a cache has, and how its layers are connected. */
 #include "control/cache.h"
+#include "device/checksums.h"
 #include "gpucache.h"
 #include "meta/reclaim.h"
 #include "writeback/cleaner.h"
@@ -10,6 +11,7 @@ u64 gc_memory_needed(const struct gc_layout *layout)
 	return sizeof(struct gc_cache) + gc_index_bytes(layout) +
 	       gc_space_bytes(layout->area[GC_AREA_DATA].blocks) + gc_pending_free_bytes(layout) +
 	       gc_journal_bytes(layout) + gc_policy_bytes(layout) + gc_writeback_bytes(layout) +
+	       (layout->checksums ? gc_checksums_bytes(layout) : 0) +
 	       (u64)(GC_BOUNCE_BLOCKS + GC_HASHED_BLOCKS) * GC_BLOCK_SIZE;
 }
 
@@ -17,6 +19,7 @@ static void init_devices(struct gc_cache *cache, const struct gc_super *super)
 {
 	cache->ssd.disks = cache->disks;
 	cache->ssd.data_start = super->layout.area[GC_AREA_DATA].start;
+	cache->ssd.trusted = !gc_setting(&super->settings, GC_SET_VERIFY_READS);
 	cache->origin.lock = &cache->lock;
 	cache->origin.disks = cache->disks;
 	cache->origin.read_only = super->flags & GC_SUPER_READ_ONLY_ORIGIN;
@@ -112,6 +115,7 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	INIT_LIST_HEAD(&engine->bounce_waiters);
 	gc_workqueue_init(&engine->wq, "work", 1);
 	gc_workqueue_init(&engine->fill_wq, "fill", gc_env_processors());
+	gc_workqueue_init(&engine->verify_wq, "verify", gc_env_processors());
 }
 
 static bool allocate(struct gc_cache *cache, u64 memory_limit)
@@ -119,6 +123,11 @@ static bool allocate(struct gc_cache *cache, u64 memory_limit)
 	const struct gc_layout *layout = &cache->meta.super.layout;
 	u64 sectors = max_t(u64, cache->meta.super.origin_sectors, cache->disks->origin_sectors);
 
+	if (layout->checksums) {
+		cache->ssd.checksums = gc_env_alloc(gc_checksums_bytes(layout));
+		if (!cache->ssd.checksums)
+			return false;
+	}
 	return gc_index_init(&cache->index, layout, sectors / GC_BLOCK_SECTORS,
 			     memory_limit - gc_memory_needed(layout)) &&
 	       gc_space_init(&cache->space, layout->area[GC_AREA_DATA].blocks) &&
@@ -135,6 +144,7 @@ void gc_close(struct gc_cache *cache)
 	gc_task_destroy(&cache->cleaner.task);
 	gc_task_destroy(&cache->meta.committer.task);
 	gc_task_destroy(&cache->meta.reclaimer);
+	gc_workqueue_destroy(&cache->engine.verify_wq);
 	gc_workqueue_destroy(&cache->engine.fill_wq);
 	gc_workqueue_destroy(&cache->engine.wq);
 	gc_last_commit_free(cache->meta.log.last_commit);
@@ -146,6 +156,7 @@ void gc_close(struct gc_cache *cache)
 	gc_env_free(cache->pending.runs);
 	gc_space_destroy(&cache->space);
 	gc_index_destroy(&cache->index);
+	gc_env_free(cache->ssd.checksums);
 	gc_env_free(cache);
 }
 

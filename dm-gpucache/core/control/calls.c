@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls of gpucache.h that one of the layers answers. */
 #include "control/cache.h"
+#include "device/checksums.h"
 #include "gpucache.h"
 #include "meta/scan.h"
 #include "request/submit.h"
@@ -48,6 +49,14 @@ bool gc_next_mapping(struct gc_cache *cache, u32 *cursor, struct gc_mapping *map
 	mapping->blocks = 0;
 	gc_scan(&cache->meta, cursor, false, take_mapping, mapping);
 	return mapping->blocks;
+}
+
+bool gc_block_is_intact(const struct gc_cache *cache, u64 ssd_block, const void *data)
+{
+	u32 block = ssd_block - cache->ssd.data_start;
+
+	return gc_stored_checksum(&cache->ssd, block) == GC_CHECKSUM_MISSING ||
+	       gc_checksum_fits(&cache->ssd, block, data);
 }
 
 static bool find_end(struct gc_meta *meta, struct gc_extent *extent, void *arg)

@@ -2,8 +2,10 @@
 /* The messages of docs/reference/target.md. */
 #include "control/message.h"
 #include "control/cache.h"
+#include "device/checksums.h"
 #include "gpucache.h"
 #include "meta/scan.h"
+#include "meta/verify.h"
 #include "request/held.h"
 
 #define MAX_KEY_SIZE 32
@@ -67,6 +69,7 @@ static int apply_settings(struct gc_message *message, const struct gc_settings *
 				 "There is no memory to note what an epoch reads; try again");
 	spin_lock_irq(&cache->lock);
 	cache->settings = *settings;
+	WRITE_ONCE(cache->ssd.trusted, !gc_setting(settings, GC_SET_VERIFY_READS));
 	cache->meta.committer.settings_changed = true;
 	gc_limits_update(&cache->meta);
 	gc_wake_cleaner(&cache->cleaner);
@@ -205,6 +208,23 @@ static int retry_lost(struct gc_message *message)
 	return error;
 }
 
+static int upgrade(struct gc_message *message)
+{
+	struct gc_cache *cache = message->cache;
+	int error;
+
+	if (gc_checksums(&cache->ssd))
+		return 0;
+	if (!gc_tables_fit(&cache->meta.super.layout))
+		return gc_refuse(message, -ENOSPC,
+				 "The SSD has no area for checksums; detach it and attach it again");
+	error = gc_upgrade(&cache->meta);
+	if (error == -ENOMEM)
+		return gc_refuse(message, error,
+				 "There is no memory for the checksums; free some and try again");
+	return error;
+}
+
 static int retire(struct gc_message *message)
 {
 	struct gc_cache *cache = message->cache;
@@ -262,6 +282,8 @@ static const struct {
 	{ "reset_stats", reset_stats, 0, 0, "" },
 	{ "list_lost", list_lost, 0, 1, " [<cursor>]" },
 	{ "retry_lost", retry_lost, 0, 0, "" },
+	{ "scrub", gc_message_scrub, 0, 1, " [<cursor>]" },
+	{ "upgrade", upgrade, 0, 0, "" },
 	{ "retire", retire, 0, 1, " [discard_dirty]" },
 	{ "array_start", array_start, 1, 1, " <sector>|unknown" },
 	{ "warm", gc_message_warm, 2, ANY_COUNT, " <start> <length>..." },

@@ -25,5 +25,6 @@ static inline int gc_refuse(struct gc_message *message, int error, const char *r
 
 /* The messages that take ranges, in ranges.c. */
 gc_message_fn gc_message_warm, gc_message_pin, gc_message_unpin, gc_message_resident;
+gc_message_fn gc_message_scrub;
 
 #endif

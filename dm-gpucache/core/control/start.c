@@ -50,7 +50,7 @@ static int begin_epoch(struct gc_cache *cache)
 			    cache->index.totals.dirty ||
 			    (cache->recovered && cache->meta.committer.shows_back);
 	struct gc_super *super = &cache->meta.super;
-	int error;
+	int error = 0;
 
 	super->epoch++;
 	super->log_epoch_start = cache->meta.log.head;
@@ -58,11 +58,10 @@ static int begin_epoch(struct gc_cache *cache)
 	super->flags &= ~(GC_SUPER_STOPPED | GC_SUPER_MAY_BE_DIRTY);
 	super->flags |= may_be_dirty ? GC_SUPER_MAY_BE_DIRTY : 0;
 	if (!cache->recovered && gc_checkpoint_is_complete(&cache->meta) &&
-	    cache->meta.log.verified == cache->meta.log.head) {
-		super->log_tail = cache->meta.log.checkpoint_start;
-		cache->meta.log.checkpoint_start = 0;
-	}
-	error = gc_save_super(&cache->meta);
+	    cache->meta.log.verified == cache->meta.log.head)
+		error = gc_checkpoint_end(&cache->meta);
+	if (!error)
+		error = gc_save_super(&cache->meta);
 	cache->meta.committer.shows_back = may_be_dirty;
 	cache->meta.dirty_announced = may_be_dirty && (!cache->meta.journal.closed ||
 						       cache->meta.committer.commit.may_be_dirty);
@@ -74,6 +73,7 @@ static void stop_threads(struct gc_cache *cache)
 	gc_task_stop(&cache->cleaner.task);
 	gc_task_stop(&cache->meta.reclaimer);
 	gc_task_stop(&cache->meta.committer.task);
+	gc_workqueue_stop(&cache->engine.verify_wq);
 	gc_workqueue_stop(&cache->engine.fill_wq);
 	gc_workqueue_stop(&cache->engine.wq);
 }
@@ -82,6 +82,7 @@ static enum gc_error start_committing(struct gc_cache *cache)
 {
 	cache->origin.whole_blocks = cache->disks->origin_sectors / GC_BLOCK_SECTORS;
 	if (gc_workqueue_start(&cache->engine.wq) && gc_workqueue_start(&cache->engine.fill_wq) &&
+	    gc_workqueue_start(&cache->engine.verify_wq) &&
 	    gc_task_start(&cache->meta.committer.task) && gc_task_start(&cache->meta.reclaimer))
 		return GC_OK;
 	return GC_NO_MEMORY;

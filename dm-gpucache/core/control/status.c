@@ -2,6 +2,7 @@
 #include "control/status.h"
 #include "control/cache.h"
 #include "gpucache.h"
+#include "writeback/cleaner.h"
 
 const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_CACHE_BYTES] = "cache_bytes",
@@ -28,6 +29,9 @@ const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_STRIPE_OFFSET_BYTES] = "stripe_offset_bytes",
 	[GC_PADDING] = "padding",
 	[GC_WRITEBACK_PAUSED] = "writeback_paused",
+	[GC_CHECKSUMS] = "checksums",
+	[GC_UNCHECKED_BYTES] = "unchecked_bytes",
+	[GC_OLDEST_DIRTY_SECONDS] = "oldest_dirty_seconds",
 	[GC_READS] = "reads",
 	[GC_READ_BYTES] = "read_bytes",
 	[GC_READ_HITS] = "read_hits",
@@ -67,6 +71,7 @@ const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_TIMED_MISS_NS] = "timed_miss_ns",
 	[GC_PADDED_BYTES] = "padded_bytes",
 	[GC_FAILED_HITS] = "failed_hits",
+	[GC_CHECKSUM_ERRORS] = "checksum_errors",
 };
 
 static const char *const state_names[] = {
@@ -150,6 +155,9 @@ static void get_levels(const struct gc_cache *cache, u64 *stat)
 	stat[GC_ORIGIN_FAILING] = cache->origin.writeback_failing || cache->origin.flush_failing;
 	stat[GC_WRITEBACK_PAUSED] = cache->cleaner.paused;
 	stat[GC_LOG_SEQUENCE] = READ_ONCE(cache->meta.log.verified);
+	stat[GC_CHECKSUMS] = layout->checksums;
+	stat[GC_UNCHECKED_BYTES] = cache->index.totals.unchecked * block;
+	stat[GC_OLDEST_DIRTY_SECONDS] = gc_dirty_age_ms(&cache->cleaner, gc_env_now_ms()) / 1000;
 }
 
 static void get_device_levels(const struct gc_cache *cache, u64 *stat)

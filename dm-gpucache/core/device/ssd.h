@@ -15,6 +15,8 @@ struct gc_ssd {
 	struct gc_disks *disks;
 	u64 data_start; /* its first data block */
 	enum gc_state state; /* changes under the cache's lock, and hits read it without */
+	u32 *checksums; /* see checksums.h */
+	bool trusted; /* verify_reads is 0; likewise */
 };
 
 static inline bool gc_ssd_works(const struct gc_ssd *ssd)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/layout.h"
+#include "format/checksum.h"
 
 #define DATA_CHECKSUM_BYTES 8u
 #define DATA_ALIGNMENT_BLOCKS 16u
@@ -157,5 +158,5 @@ bool gc_layout_valid(const struct gc_layout *layout)
 	for (unsigned int type = 0; type < GC_AREA_SLOTS; type++)
 		if (!area_valid(layout, type))
 			return false;
-	return sizes_valid(layout);
+	return sizes_valid(layout) && (!layout->checksums || gc_tables_fit(layout));
 }

@@ -31,6 +31,7 @@ enum super_offset {
 	SUPER_EXTENT_BLOCKS = 136,
 	SUPER_CHANGE_PAGES = 140,
 	SUPER_SETTING_COUNT = 144,
+	SUPER_CHECKSUM_TABLE = 148,
 	SUPER_AREAS = 256,
 	SUPER_SETTINGS = 512,
 	SUPER_NAME = 768,
@@ -78,6 +79,7 @@ static const struct field super_fields[] = {
 	FIELD(struct gc_super, layout.extent_blocks, SUPER_EXTENT_BLOCKS),
 	FIELD(struct gc_super, layout.change_pages, SUPER_CHANGE_PAGES),
 	FIELD(struct gc_super, settings.count, SUPER_SETTING_COUNT),
+	FIELD(struct gc_super, checksum_table, SUPER_CHECKSUM_TABLE),
 };
 
 static const struct field page_fields[] = {
@@ -169,7 +171,7 @@ static bool super_valid(const struct gc_super *super)
 	return super->version && super->generation < MAX_COUNTER && super->epoch < MAX_COUNTER &&
 	       super->log_durable < MAX_COUNTER && super->log_tail &&
 	       super->log_tail <= super->log_durable && super->log_epoch_start < MAX_COUNTER &&
-	       super->origin_sectors <= GC_MAX_ORIGIN_SECTORS &&
+	       super->origin_sectors <= GC_MAX_ORIGIN_SECTORS && super->checksum_table <= 2 &&
 	       gc_settings_valid(&super->settings) && gc_layout_valid(&super->layout);
 }
 
@@ -187,6 +189,9 @@ enum gc_error gc_super_decode(const void *block, struct gc_super *super)
 	if (super->version > GC_FORMAT_VERSION || super->incompatible_features ||
 	    (super->flags & ~GC_SUPER_KNOWN_FLAGS))
 		return GC_NEWER_FORMAT;
+	super->layout.checksums = super->version >= 2;
+	if (!super->layout.checksums)
+		super->checksum_table = 0;
 	for (size_t i = 0; i < GC_AREA_SLOTS; i++) {
 		super->layout.area[i].start = get_unaligned_le64(from + SUPER_AREAS + 16 * i);
 		super->layout.area[i].blocks = get_unaligned_le64(from + SUPER_AREAS + 16 * i + 8);
@@ -237,6 +242,10 @@ void gc_record_encode(const struct gc_record *record, void *to)
 		head |= (u64)record->fingerprint.sector << 16;
 		first = record->fingerprint.hash[0];
 		second = record->fingerprint.hash[1];
+	} else if (record->type == GC_RECORD_CHECKSUMS) {
+		head |= (u64)record->checksums.blocks << 16 | (u64)record->checksums.ssd << 32;
+		first = record->checksums.value[0] | (u64)record->checksums.value[1] << 32;
+		second = record->checksums.value[2] | (u64)record->checksums.value[3] << 32;
 	} else {
 		head |= (u64)record->data.blocks << 16;
 		first = record->data.ssd;
@@ -245,6 +254,28 @@ void gc_record_encode(const struct gc_record *record, void *to)
 	put_unaligned_le64(head, bytes);
 	put_unaligned_le64(first, bytes + 8);
 	put_unaligned_le64(second, bytes + 16);
+}
+
+bool gc_record_add_checksum(void *encoded, u32 checksum)
+{
+	u8 *bytes = encoded;
+	size_t count = bytes[2];
+
+	if (count == GC_RECORD_CHECKSUM_COUNT)
+		return false;
+	put_unaligned_le32(checksum, bytes + 8 + 4 * count);
+	bytes[2]++;
+	return true;
+}
+
+bool gc_checksums_record_valid(const struct gc_layout *layout, const struct gc_record *record)
+{
+	const u32 *value = record->checksums.value;
+	u32 blocks = record->checksums.blocks;
+
+	return layout->checksums && blocks && blocks <= GC_RECORD_CHECKSUM_COUNT &&
+	       record->checksums.ssd <= layout->area[GC_AREA_DATA].blocks - blocks &&
+	       !((value[0] | value[1] | value[2] | value[3]) & 1);
 }
 
 static bool decode_fields(const u8 *from, struct gc_record *record)
@@ -269,6 +300,12 @@ static bool decode_fields(const u8 *from, struct gc_record *record)
 		record->data.blocks = get_unaligned_le16(from + 2);
 		record->data.ssd = first;
 		record->data.hash = second;
+		return true;
+	case GC_RECORD_CHECKSUMS:
+		record->checksums.blocks = from[2];
+		record->checksums.ssd = get_unaligned_le32(from + 4);
+		for (size_t i = 0; i < GC_RECORD_CHECKSUM_COUNT; i++)
+			record->checksums.value[i] = get_unaligned_le32(from + 8 + 4 * i);
 		return true;
 	default:
 		return false;

@@ -6,7 +6,8 @@
 #include "base/error.h"
 #include "format/settings.h"
 
-#define GC_FORMAT_VERSION 1u
+/* Format 2 is format 1 with checksums of data. A cache without them still has format 1. */
+#define GC_FORMAT_VERSION 2u
 #define GC_SUPER_MAGIC "GPUCACHE"
 #define GC_UUID_SIZE 16
 #define GC_NAME_SIZE 128
@@ -39,8 +40,8 @@ enum gc_area_type {
 	GC_AREA_LOG_A,
 	GC_AREA_LOG_B,
 	GC_AREA_DATA,
-	GC_AREA_DATA_CHECKSUMS, /* reserved: 8 bytes for each data block */
-	GC_AREA_SPARE, /* reserved */
+	GC_AREA_DATA_CHECKSUMS, /* 8 bytes for each data block */
+	GC_AREA_SPARE,
 	GC_AREA_SLOTS = 16,
 };
 
@@ -53,6 +54,7 @@ struct gc_layout {
 	u32 extents; /* the most that the log can hold */
 	u32 extent_blocks; /* -b */
 	u32 change_pages; /* the most pages of changes that one commit carries */
+	bool checksums; /* stored as the version */
 	struct gc_area area[GC_AREA_SLOTS];
 };
 
@@ -90,6 +92,7 @@ struct gc_super {
 	u64 created; /* seconds since 1970 */
 	u64 origin_sectors;
 	u32 origin_sector_size;
+	u32 checksum_table; /* which of the two belongs to log_tail, or 0 if there is none yet */
 	struct gc_layout layout;
 	struct gc_settings settings;
 	/* Text for the tools, always terminated. */
@@ -125,6 +128,7 @@ enum gc_record_type {
 	GC_RECORD_EXTENT = 1,
 	GC_RECORD_FINGERPRINT = 2,
 	GC_RECORD_DATA_HASH = 3,
+	GC_RECORD_CHECKSUMS = 4,
 	GC_RECORD_OPTIONAL = 0x80, /* a reader may skip unknown types that have this bit */
 };
 
@@ -135,6 +139,8 @@ enum gc_extent_flag {
 	GC_PINNED = 1 << 3,
 	GC_STORED_FLAGS = (1 << 4) - 1,
 };
+
+#define GC_RECORD_CHECKSUM_COUNT 4u
 
 struct gc_record {
 	enum gc_record_type type;
@@ -155,11 +161,20 @@ struct gc_record {
 			u64 ssd;
 			u64 hash;
 		} data;
+		struct {
+			u8 blocks;
+			u32 ssd;
+			u32 value[GC_RECORD_CHECKSUM_COUNT];
+		} checksums;
 	};
 };
 
 /* Fills GC_RECORD_SIZE bytes. */
 void gc_record_encode(const struct gc_record *record, void *to);
+/* Adds the next block's to an encoded record of checksums. False if that is full. */
+bool gc_record_add_checksum(void *encoded, u32 checksum);
+/* Whether a decoded one can be of a cache with this layout. */
+bool gc_checksums_record_valid(const struct gc_layout *layout, const struct gc_record *record);
 /* Returns the record's length, or 0 if @bytes do not start with a record that can be handled. */
 u32 gc_record_decode(const void *from, u32 bytes, struct gc_record *record);
 

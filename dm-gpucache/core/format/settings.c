@@ -13,6 +13,8 @@ const struct gc_setting_info gc_setting_info[GC_SETTING_COUNT] = {
 	[GC_SET_PIN_LIMIT_PERCENT] = { "pin_limit_percent", NULL, 0, 90, 75 },
 	[GC_SET_PAD_STRIPES] = { "pad_stripes", NULL, 0, 1, 1 },
 	[GC_SET_WEAR_BUDGET_PERCENT] = { "wear_budget_percent", NULL, 0, 1u << 30, 0 },
+	[GC_SET_VERIFY_READS] = { "verify_reads", NULL, 0, 1, 1 },
+	[GC_SET_MAX_DIRTY_SECONDS] = { "max_dirty_seconds", NULL, 0, 604800, 300 },
 };
 
 static const char *const mode_names[] = {

@@ -127,7 +127,8 @@ static int clear_guards(struct gc_disks *disks, const struct gc_layout *layout, 
 
 static void describe_empty_cache(struct gc_super *super)
 {
-	super->version = GC_FORMAT_VERSION;
+	super->version = super->layout.checksums ? GC_FORMAT_VERSION : 1;
+	super->checksum_table = 0;
 	super->flags |= GC_SUPER_STOPPED;
 	super->incompatible_features = 0;
 	super->generation = 0;

@@ -106,6 +106,18 @@ bool gc_space_occupy(struct gc_space *space, struct gc_run run)
 	return true;
 }
 
+bool gc_space_is_free(const struct gc_space *space, struct gc_run run)
+{
+	lockdep_assert_held(space->lock);
+	while (run.blocks) {
+		u64 word = space->words[run.start / WORD_BLOCKS];
+
+		if (split_first_word(&run) & ~word)
+			return false;
+	}
+	return true;
+}
+
 void gc_space_prefetch(const struct gc_space *space, u32 block)
 {
 	prefetch(&space->words[block / WORD_BLOCKS]);

@@ -38,6 +38,7 @@ bool gc_space_occupy(struct gc_space *space, struct gc_run run);
 void gc_space_prefetch(const struct gc_space *space, u32 block);
 void gc_space_classify(struct gc_space *space);
 
+bool gc_space_is_free(const struct gc_space *space, struct gc_run run);
 /* Up to @blocks blocks in a row; none only if none is free. */
 struct gc_run gc_space_alloc(struct gc_space *space, u32 blocks);
 void gc_space_free(struct gc_space *space, struct gc_run run);

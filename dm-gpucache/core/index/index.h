@@ -48,6 +48,7 @@ struct gc_slot_page {
 
 struct gc_totals {
 	u32 used, dirty, lost, pinned, evictable; /* blocks */
+	u32 unchecked; /* blocks that still lack a checksum; map.c keeps this */
 	u32 dirty_extents, pinned_extents;
 };
 

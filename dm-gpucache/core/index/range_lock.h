@@ -5,8 +5,8 @@
  *
  *	held \ wanted	cached write	origin write	writeback	fill
  *	cached write	waits		waits		-		gives up
- *	origin write	waits		waits		skips		gives up
- *	writeback	-		waits		skips		-
+ *	origin write	waits		waits		locks, waits	gives up
+ *	writeback	-		waits		-		-
  *	fill		cancels it	cancels it	-		waits
  */
 #ifndef GC_RANGE_LOCK_H

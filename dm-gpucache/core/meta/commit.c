@@ -2,6 +2,8 @@
 /* One commit, and the order in which things become durable in it. */
 #include "meta/commit.h"
 #include "base/stats.h"
+#include "device/checksums.h"
+#include "meta/checksum_table.h"
 #include "meta/state.h"
 
 static bool may_be_dirty(const struct gc_meta *meta)
@@ -26,6 +28,8 @@ static void plan_super(struct gc_meta *meta, struct gc_commit *commit)
 	if (!commit->may_be_dirty)
 		meta->dirty_announced = false;
 	meta->super.settings = *meta->settings;
+	if (meta->committer.upgrades)
+		meta->super.version = GC_FORMAT_VERSION;
 	meta->committer.settings_changed = false;
 }
 
@@ -75,6 +79,18 @@ static bool worth_hashing(const struct gc_meta *meta, const struct gc_batch *bat
 	       batch->new_blocks <= GC_HASHED_BLOCKS;
 }
 
+/* A hash of data that was misread would have a recovery drop the commit. */
+static bool read_back_fits(const struct gc_meta *meta, const struct gc_batch *batch)
+{
+	void *const *block = meta->committer.blocks;
+
+	for (u32 i = 0; i < batch->new_run_count; i++)
+		for (u32 j = 0; j < batch->new_runs[i].blocks; j++)
+			if (!gc_checksum_fits(meta->ssd, batch->new_runs[i].start + j, *block++))
+				return false;
+	return true;
+}
+
 /*
  * The hashes let a recovery tell whether the data made it, so one flush can serve data and record
  * together. They are of what the SSD holds: the writer may have changed its buffer in flight.
@@ -89,7 +105,7 @@ static bool hash_new_data(struct gc_meta *meta, struct gc_batch *batch)
 	for (u32 i = 0; i < batch->new_run_count; at += batch->new_runs[i++].blocks)
 		gc_io_start(&group,
 			    gc_data_io(meta->ssd, GC_READ, batch->new_runs[i], blocks + at));
-	if (gc_io_wait(&group))
+	if (gc_io_wait(&group) || !read_back_fits(meta, batch))
 		return false;
 	for (u32 i = 0; i < batch->new_run_count; blocks += batch->new_runs[i++].blocks) {
 		struct gc_run run = batch->new_runs[i];
@@ -130,12 +146,11 @@ int gc_save_super(struct gc_meta *meta)
 
 static int update_super(struct gc_meta *meta, const struct gc_commit *commit)
 {
-	if (gc_checkpoint_is_complete(meta)) {
-		meta->super.log_tail = meta->log.checkpoint_start;
-		meta->log.checkpoint_start = 0;
-	} else if (!commit->saves_super) {
-		return 0;
-	}
+	bool moves_tail = gc_checkpoint_is_complete(meta);
+	int error = moves_tail ? gc_checkpoint_end(meta) : gc_checksum_table_advance(meta);
+
+	if (error || !(moves_tail || commit->saves_super))
+		return error;
 	meta->super.flags &= ~GC_SUPER_MAY_BE_DIRTY;
 	if (commit->may_be_dirty)
 		meta->super.flags |= GC_SUPER_MAY_BE_DIRTY;

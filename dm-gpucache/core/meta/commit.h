@@ -20,6 +20,7 @@ struct gc_committer {
 	struct gc_task task;
 	/* Under the cache's lock. */
 	bool settings_changed;
+	bool upgrades; /* the next superblock has the latest format */
 	bool probe; /* commit now, even nothing, to see whether the SSD still works */
 	bool shows_back; /* the durable superblock allows dirty data */
 	/* The thread's own. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "meta/journal.h"
+#include "device/checksums.h"
 #include "meta/state.h"
 
 /* Beyond one for each block: a new extent and a merge in each region, and the cut at each end. */
@@ -39,13 +40,16 @@ void gc_journal_destroy(struct gc_journal *journal, const struct gc_layout *layo
 	gc_blocks_free(journal->batches[1].pages, layout->change_pages);
 }
 
+static void *record_at(const struct gc_batch *batch, u32 number)
+{
+	u8 *page = batch->pages[number / GC_PAGE_RECORDS];
+
+	return page + GC_PAGE_HEADER_SIZE + (size_t)(number % GC_PAGE_RECORDS) * GC_RECORD_SIZE;
+}
+
 void gc_batch_append(struct gc_batch *batch, const struct gc_record *record)
 {
-	u8 *page = batch->pages[batch->records / GC_PAGE_RECORDS];
-	size_t at = GC_PAGE_HEADER_SIZE + batch->records % GC_PAGE_RECORDS * GC_RECORD_SIZE;
-
-	gc_record_encode(record, page + at);
-	batch->records++;
+	gc_record_encode(record, record_at(batch, batch->records++));
 }
 
 void gc_journal_append(struct gc_meta *meta, const struct gc_record *record)
@@ -80,6 +84,34 @@ void gc_journal_extent(struct gc_meta *meta, const struct gc_extent *extent)
 	gc_journal_append(meta, &record);
 }
 
+static void begin_checksums(struct gc_meta *meta, u32 block, u32 checksum)
+{
+	struct gc_record record = { .type = GC_RECORD_CHECKSUMS,
+				    .checksums = { 1, block, { checksum } } };
+	struct gc_batch *batch = meta->journal.open;
+	u32 number = batch->records;
+
+	gc_journal_append(meta, &record);
+	batch->checksums = batch->records > number ? record_at(batch, number) : NULL;
+}
+
+/* Small writes mostly get blocks in a row, and then share a record. */
+void gc_journal_checksums(struct gc_meta *meta, struct gc_run run)
+{
+	const u32 *checksums = gc_checksums(meta->ssd);
+	struct gc_batch *batch = meta->journal.open;
+
+	lockdep_assert_held(meta->lock);
+	for (u32 block = run.start; checksums && block < run.start + run.blocks; block++) {
+		u32 checksum = READ_ONCE(checksums[block]);
+
+		if (!batch->checksums || batch->checksums_end != block ||
+		    !gc_record_add_checksum(batch->checksums, checksum))
+			begin_checksums(meta, block, checksum);
+		batch->checksums_end = block + 1;
+	}
+}
+
 void gc_journal_new_data(struct gc_journal *journal, struct gc_run run)
 {
 	struct gc_batch *batch = journal->open;
@@ -104,9 +136,10 @@ bool gc_journal_has_space(const struct gc_meta *meta, u32 blocks)
 {
 	const struct gc_batch *open = meta->journal.open;
 	u32 needed = blocks + EXTRA_RECORDS;
+	u32 records = needed + DIV_ROUND_UP(blocks, GC_RECORD_CHECKSUM_COUNT);
 
 	lockdep_assert_held(meta->lock);
-	return (open->records - open->checkpointed + needed <= meta->journal.change_records &&
+	return (open->records - open->checkpointed + records <= meta->journal.change_records &&
 		gc_pending_free_space(meta->pending) >= needed) ||
 	       !gc_ssd_works(meta->ssd);
 }

@@ -27,6 +27,8 @@ struct gc_batch {
 	struct list_head flushes; /* waiters that the committer runs itself, behind nothing else */
 	bool flush_waits; /* a flush or FUA write from above, or the like, is among them */
 	bool relies_on_origin; /* a record says that the origin has data that it was sent */
+	void *checksums; /* the last record of them, encoded, or NULL */
+	u32 checksums_end; /* the data block that it could take next */
 	u32 new_blocks, new_run_count; /* data written since the last commit */
 	struct gc_run new_runs[GC_HASHED_RUNS];
 	/* The batches share all pages past change_pages: only a checkpoint gets there. */
@@ -52,6 +54,7 @@ void gc_journal_destroy(struct gc_journal *journal, const struct gc_layout *layo
 void gc_batch_append(struct gc_batch *batch, const struct gc_record *record);
 void gc_journal_append(struct gc_meta *meta, const struct gc_record *record);
 void gc_journal_extent(struct gc_meta *meta, const struct gc_extent *extent);
+void gc_journal_checksums(struct gc_meta *meta, struct gc_run run);
 void gc_journal_new_data(struct gc_journal *journal, struct gc_run run);
 /* Closes the open batch and opens the next. */
 void gc_journal_rotate(struct gc_journal *journal);

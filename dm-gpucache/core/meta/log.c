@@ -2,6 +2,7 @@
 /* Appending to the log, and the checkpoint that keeps it from filling. */
 #include "meta/log.h"
 #include "format/log_reader.h"
+#include "meta/checksum_table.h"
 #include "meta/state.h"
 
 #define CHECKPOINTED_PER_LOCK 256u
@@ -21,6 +22,17 @@ static u32 checkpoint_end(const struct gc_meta *meta)
 bool gc_checkpoint_is_complete(const struct gc_meta *meta)
 {
 	return meta->log.checkpoint_start && meta->log.checkpoint_cursor == checkpoint_end(meta);
+}
+
+int gc_checkpoint_end(struct gc_meta *meta)
+{
+	int error = gc_checksum_table_finish(meta);
+
+	if (error)
+		return error;
+	meta->super.log_tail = meta->log.checkpoint_start;
+	meta->log.checkpoint_start = 0;
+	return 0;
 }
 
 /* The share bounds the log's growth during a checkpoint: see gc_layout_checkpoint_pages(). */

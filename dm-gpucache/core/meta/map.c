@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "meta/map.h"
+#include "device/checksums.h"
 #include "meta/state.h"
 #include "policy/policy.h"
 
@@ -21,6 +22,8 @@ static void give_up_blocks(struct gc_meta *meta, const struct gc_extent *extent,
 {
 	struct gc_run run = { extent->ssd + (start - extent->origin), end - start };
 
+	if (unlikely(meta->index->totals.unchecked))
+		meta->index->totals.unchecked -= gc_count_unchecked(meta->ssd, run);
 	/* Without commits, the blocks are never free again. */
 	if (gc_ssd_works(meta->ssd) && gc_invariant(meta, gc_pending_free_space(meta->pending)))
 		gc_pending_free_add(meta->pending, run);
@@ -169,6 +172,10 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 					gc_slots_needed(start, run.blocks)))
 		return false;
 	gc_journal_new_data(&meta->journal, run);
+	gc_journal_checksums(meta, run);
+	/* It was under way when the cache got checksums. */
+	if (unlikely(gc_stored_checksum(meta->ssd, run.start) == GC_CHECKSUM_UNKNOWN))
+		meta->index->totals.unchecked += gc_count_unchecked(meta->ssd, run);
 	for (u64 at = start; at < end; at = gc_region_end(at)) {
 		seqcount_t *seqcount = gc_seqcount_of(meta->index, at);
 		u32 *bucket = gc_chain_of(meta->index, at);
@@ -184,7 +191,7 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 		gc_policy_stamp(meta->policy, &new);
 		raw_write_seqcount_begin(seqcount);
 		link = make_way(meta, &new, bucket);
-		if ((new.flags &GC_PINNED) && !gc_may_pin(meta, &new))
+		if ((new.flags & GC_PINNED) && !gc_may_pin(meta, &new))
 			new.flags &= ~GC_PINNED;
 		link_new(meta, &new, link, link == bucket);
 		raw_write_seqcount_end(seqcount);

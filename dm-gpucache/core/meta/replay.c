@@ -3,7 +3,9 @@
  * Recovery: applies the log's commits in order, each whole or not at all, and tells a torn end
  * from damage. Nothing on the SSD is trusted to be in range.
  */
+#include "device/checksums.h"
 #include "format/log_reader.h"
+#include "meta/checksum_table.h"
 #include "meta/map.h"
 #include "meta/state.h"
 
@@ -81,8 +83,19 @@ static bool apply_extent(struct replay *replay, const struct gc_record *record)
 	return true;
 }
 
+static bool apply_checksums(struct gc_meta *meta, const struct gc_record *record)
+{
+	if (!gc_checksums_record_valid(&meta->super.layout, record))
+		return false;
+	memcpy(gc_checksums(meta->ssd) + record->checksums.ssd, record->checksums.value,
+	       record->checksums.blocks * sizeof(u32));
+	return true;
+}
+
 static bool apply_record(struct replay *replay, const struct gc_record *record)
 {
+	if (record->type == GC_RECORD_CHECKSUMS)
+		return apply_checksums(replay->meta, record);
 	if (record->type == GC_RECORD_EXTENT)
 		return apply_extent(replay, record);
 	if (record->type != GC_RECORD_FINGERPRINT)
@@ -363,6 +376,7 @@ static enum gc_error replay_log(struct replay *replay, struct commit *next)
 
 	replay->end = meta->super.log_tail;
 	meta->log.head = replay->end;
+	gc_checksum_table_load(meta);
 	err = read_commits(replay, next);
 	if (!err)
 		err = decide_end(replay);
@@ -373,6 +387,7 @@ static enum gc_error replay_log(struct replay *replay, struct commit *next)
 		return GC_NO_MEMORY;
 	if (!account_extents(meta) || !gc_index_build(meta->index))
 		return GC_LOG_INCONSISTENT;
+	replay->report->missing_checksums = gc_checksum_table_account(meta);
 	/* Without slots to split with, flushed data would be voided along with its neighbours. */
 	if (replay->unverified_count &&
 	    !grow_to(meta->index, min_t(u32, meta->index->used + 2 * GC_HASHED_BLOCKS,

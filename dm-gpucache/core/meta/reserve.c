@@ -9,6 +9,7 @@
 #define COPY_HEADROOM 8192u
 #define MAX_HEADROOM_SLOTS 8192u
 #define MAX_FILLING 16384u
+#define MAX_SNAPSHOTS 16384u
 /* Large writes stop a 64th short of the dirty limit, so that a copy does not stall small ones. */
 #define LARGE_MARGIN_SHIFT 6u
 #define NO_MARGIN_SHIFT 31u
@@ -46,6 +47,7 @@ void gc_limits_update(struct gc_meta *meta)
 		.pinned = percent_of(blocks, pin_percent),
 		.pinned_slots = percent_of(slots, pin_percent),
 		.filling = clamp_t(u32, blocks / 2, GC_BOUNDARY_BLOCKS, MAX_FILLING),
+		.snapshots = min_t(u32, blocks / 4, MAX_SNAPSHOTS),
 	};
 	meta->reserve.limits.writeback = meta->reserve.limits.dirty / 2;
 	/* Small extents gain the most from waiting: for neighbours, and to be overwritten. */
@@ -262,6 +264,13 @@ u32 gc_writing_blocks(const struct gc_meta *meta)
 {
 	lockdep_assert_held(meta->lock);
 	return meta->reserve.writing_blocks;
+}
+
+bool gc_at_snapshot_limit(const struct gc_meta *meta)
+{
+	lockdep_assert_held(meta->lock);
+	return meta->ssd->checksums &&
+	       meta->reserve.writing_blocks >= meta->reserve.limits.snapshots;
 }
 
 bool gc_ssd_is_kept_busy(const struct gc_meta *meta)

@@ -24,6 +24,7 @@ struct gc_limits {
 	u32 writeback, writeback_slots; /* dirty data beyond this is written back at once */
 	u32 pinned, pinned_slots;
 	u32 filling;
+	u32 snapshots; /* of writes in flight */
 };
 
 struct gc_reserve {
@@ -78,6 +79,8 @@ struct gc_run gc_reserve_begin_write(struct gc_meta *meta, u64 start, u32 blocks
 				     u8 *slots);
 void gc_reserve_end_write(struct gc_meta *meta, u32 blocks);
 u32 gc_writing_blocks(const struct gc_meta *meta);
+/* Whether those take so much memory, each with its snapshot, that the next has to wait. */
+bool gc_at_snapshot_limit(const struct gc_meta *meta);
 /* As by a copy, or by many small writes at once. */
 bool gc_ssd_is_kept_busy(const struct gc_meta *meta);
 /* For a large write that has found no room: whether more would be at the cost of hot data. */

@@ -40,7 +40,7 @@ struct gc_meta {
 	struct gc_task reclaimer;
 	struct list_head tick_waiters;
 
-	/* The committer's while it runs. The uuid and the layout never change. */
+	/* The committer's while it runs. The uuid, the areas and their sizes never change. */
 	struct gc_super super;
 	struct gc_super_copies super_copies;
 	struct gc_log log;

@@ -2,16 +2,19 @@
 #include "request/bounce.h"
 #include "meta/commit.h"
 #include "meta/map.h"
+#include "meta/reserve.h"
 #include "policy/policy.h"
+#include "request/fill.h"
 #include "request/fragment.h"
 
 /* One at a time, since thousands may wait for the few blocks. */
-static void offer_bounce(struct gc_engine *engine)
+void gc_offer_memory(struct gc_engine *engine)
 {
 	struct gc_work *first;
 
 	lockdep_assert_held(engine->lock);
-	if (!engine->bounce_count || list_empty(&engine->bounce_waiters))
+	if (list_empty(&engine->bounce_waiters) || !engine->bounce_count ||
+	    gc_at_snapshot_limit(engine->meta))
 		return;
 	first = list_first_entry(&engine->bounce_waiters, struct gc_work, link);
 	list_del(&first->link);
@@ -25,7 +28,7 @@ static void take_turn(struct gc_work *work)
 
 	gc_request_resume(work);
 	spin_lock_irq(engine->lock);
-	offer_bounce(engine);
+	gc_offer_memory(engine);
 	spin_unlock_irq(engine->lock);
 }
 
@@ -40,6 +43,17 @@ bool gc_bounce_get(struct gc_engine *engine, struct gc_request *request)
 	return true;
 }
 
+/* A new write joins the queue, or a stream of them would starve those who are in it. */
+bool gc_waits_for_snapshots(struct gc_engine *engine, struct gc_request *request)
+{
+	lockdep_assert_held(engine->lock);
+	if (likely(!gc_at_snapshot_limit(engine->meta) &&
+		   (list_empty(&engine->bounce_waiters) || !request->submitting)))
+		return false;
+	gc_defer(&request->work, take_turn, &engine->bounce_waiters);
+	return true;
+}
+
 void gc_bounce_put(struct gc_engine *engine, struct gc_request *request)
 {
 	lockdep_assert_held(engine->lock);
@@ -47,7 +61,7 @@ void gc_bounce_put(struct gc_engine *engine, struct gc_request *request)
 		return;
 	engine->bounce[engine->bounce_count++] = request->block;
 	request->block = NULL;
-	offer_bounce(engine);
+	gc_offer_memory(engine);
 }
 
 static void load_from_origin(struct gc_engine *engine, struct gc_request *request)
@@ -58,42 +72,38 @@ static void load_from_origin(struct gc_engine *engine, struct gc_request *reques
 		   &request->work);
 }
 
-/* Returns whether the origin has the block's current content. Still a reader, so none is reused. */
-static bool note_unreadable(struct gc_engine *engine, struct gc_request *request)
+void gc_give_up_block(struct gc_engine *engine, struct gc_place place)
 {
-	u64 block = gc_first_block(request);
-	bool dirty;
+	const struct gc_extent *extent = gc_extent_at(engine->meta, place);
+	bool pinned = extent && (extent->flags & GC_PINNED) && gc_ssd_works(engine->ssd);
 
-	spin_lock_irq(engine->lock);
-	if (gc_journal_has_space(engine->meta, 1))
-		gc_map_unreadable(engine->meta, block, (struct gc_run){ request->source, 1 },
-				  GC_LOST);
-	dirty = gc_has_dirty(engine->index, block, block + 1);
+	lockdep_assert_held(engine->lock);
 	gc_probe_ssd(engine->meta);
-	spin_unlock_irq(engine->lock);
-	return !dirty;
+	if (!gc_journal_has_space(engine->meta, 1))
+		return;
+	gc_map_unreadable(engine->meta, place.origin, (struct gc_run){ place.ssd, 1 }, GC_LOST);
+	if (pinned)
+		gc_fill_range(engine, place.origin, place.origin + 1,
+			      (struct gc_admission){ GC_WANTED_HITS, GC_PINNED });
 }
 
-static bool still_mapped_there(struct gc_engine *engine, const struct gc_request *request)
-{
-	u64 block = gc_first_block(request);
-	const struct gc_extent *extent;
-	bool same;
-
-	spin_lock_irq(engine->lock);
-	extent = gc_index_first(engine->index, block, block + 1);
-	same = extent && extent->ssd + (block - extent->origin) == request->source;
-	spin_unlock_irq(engine->lock);
-	return same;
-}
-
+/* Still a reader, so the data block has not been used again. */
 static void loaded_from_ssd(struct gc_work *work)
 {
 	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
-	bool use_origin = work->error && note_unreadable(engine, request);
-	bool moved = work->error && !use_origin && !still_mapped_there(engine, request);
+	struct gc_place place = { gc_first_block(request), request->source };
+	bool use_origin = false, moved = false;
 
+	if (!work->error && !gc_verify(engine->meta, place, request->block))
+		work->error = -EIO;
+	if (work->error) {
+		spin_lock_irq(engine->lock);
+		gc_give_up_block(engine, place);
+		use_origin = !gc_has_dirty(engine->index, place.origin, place.origin + 1);
+		moved = !gc_extent_at(engine->meta, place);
+		spin_unlock_irq(engine->lock);
+	}
 	gc_reader_leave(engine->readers, request->reader);
 	if (use_origin)
 		load_from_origin(engine, request);

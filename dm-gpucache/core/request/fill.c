@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "request/fill.h"
 #include "base/stats.h"
+#include "device/checksums.h"
 #include "meta/commit.h"
 #include "meta/map.h"
 #include "meta/reserve.h"
@@ -141,6 +142,7 @@ void gc_fill_store(struct gc_work *work)
 		gc_fill_free(engine, fill);
 		return;
 	}
+	gc_checksums_set(engine->ssd, fill->run, fill->blocks + fill->stored);
 	work->run = insert_run;
 	gc_io_then(engine->disks, &fill->completion,
 		   gc_data_io(engine->ssd, GC_WRITE, fill->run, fill->blocks + fill->stored), work);

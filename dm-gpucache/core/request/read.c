@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "request/read.h"
 #include "base/stats.h"
+#include "device/checksums.h"
 #include "policy/policy.h"
 #include "request/bounce.h"
 #include "request/fragment.h"
 #include "request/held.h"
 #include "request/miss.h"
+
+/* Up to here, verifying takes less than handing the hit to a thread, or a few times that. */
+#define VERIFIED_AT_ONCE_SECTORS 512u
 
 /*
  * Follows extents from the one in @lookup on while they continue the hit on the SSD, also into the
@@ -14,11 +18,15 @@
 static u64 follow(struct gc_engine *engine, const struct gc_request *request,
 		  struct gc_lookup *lookup)
 {
-	u64 start = gc_first_block(request), end = gc_end_block(request, request->sectors);
+	u32 sectors = request->verifies ? round_down(request->sectors, GC_BLOCK_SECTORS) :
+					  request->sectors;
+	u64 start = gc_first_block(request), end = gc_end_block(request, sectors);
+	/* What is known to be bad is verified whatever the setting. */
+	u8 unfit = READ_ONCE(engine->ssd->checksums) ? GC_LOST : GC_VOID;
 	const struct gc_extent *extent = &lookup->extent;
 	u64 at = start;
 
-	while (gc_served_by_ssd(engine, extent) && !(extent->flags & GC_VOID) &&
+	while (gc_served_by_ssd(engine, extent) && !(extent->flags & unfit) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
 		gc_policy_touch(engine->policy, gc_slot(engine->index, lookup->slot), at,
 				min_t(u64, gc_extent_end(extent), end) - at);
@@ -43,6 +51,9 @@ static bool ssd_can_take(const struct gc_engine *engine, const struct gc_request
 {
 	u32 misalignment = engine->disks->ssd_sector_size / GC_SECTOR_SIZE - 1;
 
+	if (request->verifies)
+		return !request->needs_bounce && !(request->sector % GC_BLOCK_SECTORS) &&
+		       request->sectors >= GC_BLOCK_SECTORS;
 	return !request->needs_bounce && !((request->sector | request->sectors) & misalignment);
 }
 
@@ -65,6 +76,7 @@ static enum lookup look_up(struct gc_engine *engine, struct gc_request *request,
 			return MISS;
 	}
 	request->source = lookup.extent.ssd + (start - lookup.extent.origin);
+	request->verifies = gc_checksums(engine->ssd) && !READ_ONCE(engine->ssd->trusted);
 	end = ssd_can_take(engine, request) ? follow(engine, request, &lookup) : start;
 	if (end == start)
 		return COPY;
@@ -143,26 +155,45 @@ static u64 miss_end(struct gc_engine *engine, u64 start, u64 end)
 	return end;
 }
 
+/*
+ * In the caller's buffer, a mismatch proves nothing: its owner may write to it, and it may have one
+ * page twice. The verdict comes when the block is read again, into memory of our own.
+ */
+static bool hit_is_intact(const struct gc_engine *engine, struct gc_request *request)
+{
+	for (u32 i = 0; request->verifies && i < request->fragment / GC_BLOCK_SECTORS; i++) {
+		u32 stored = READ_ONCE(engine->ssd->checksums[request->source + i]);
+
+		if (stored != GC_CHECKSUM_UNKNOWN &&
+		    stored != gc_checksum_from_crc(gc_env_request_crc(
+				      request, request->offset + gc_sectors(i), GC_CRC_SEED)))
+			return false;
+	}
+	return true;
+}
+
 static void read_sent(struct gc_work *work)
 {
 	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
+	bool done = request->dev == GC_ORIGIN || (!work->error && hit_is_intact(engine, request));
 
+	work->wq = &engine->wq;
 	if (request->dev == GC_SSD)
 		gc_reader_leave(engine->readers, request->reader);
-	if (request->dev == GC_ORIGIN || !work->error) {
+	if (done) {
 		gc_fragment_done(engine, request, work->error);
 		return;
 	}
 	/* It stays a hit, since a monitor takes a counter that falls for one that was reset. */
 	spin_lock_irq(engine->lock);
-	engine->counters[GC_FAILED_HITS]++;
+	engine->counters[GC_FAILED_HITS] += !!work->error;
 	spin_unlock_irq(engine->lock);
 	request->counted = request->offset + request->fragment;
 	/* Block by block, to find which are bad. */
 	request->needs_bounce = true;
-	work->error = 0;
-	gc_request_resume(work);
+	work->run = gc_request_resume;
+	gc_queue_work(work, 0);
 }
 
 static void count_miss(struct gc_engine *engine, const struct gc_request *request)
@@ -264,17 +295,23 @@ void gc_read_serve(struct gc_request *request)
 		gc_fragment_send(engine, request, read_sent);
 }
 
+static bool is_slow_to_verify(const struct gc_request *request)
+{
+	return request->verifies && request->fragment > VERIFIED_AT_ONCE_SECTORS;
+}
+
 bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, int error)
 {
 	if (request->dev == GC_ORIGIN) {
 		gc_miss_is_over(engine, request);
 		return true;
 	}
-	if (error && !request->speculative) {
-		request->work.run = read_sent;
-		gc_queue_work(&request->work, error);
-		return false;
+	if (error ? request->speculative : !is_slow_to_verify(request) && hit_is_intact(engine, request)) {
+		gc_reader_leave(engine->readers, request->reader);
+		return true;
 	}
-	gc_reader_leave(engine->readers, request->reader);
-	return true;
+	request->work.run = read_sent;
+	request->work.wq = &engine->verify_wq;
+	gc_queue_work(&request->work, error);
+	return false;
 }

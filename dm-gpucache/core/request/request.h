@@ -35,10 +35,11 @@ struct gc_request {
 	bool avoid_cache; /* caching this fragment has failed once */
 	bool missing; /* it counts among the reads that wait for the origin */
 	bool wants_copy; /* a write to the origin that leaves a clean copy */
+	bool verifies; /* a hit, of whole blocks */
 	u8 reserved_slots;
 	u16 reader;
 	u32 offset; /* sectors that are done */
-	u32 counted; /* sectors that are in the counters, if some are being read again */
+	u32 counted; /* sectors that are in the counters, if some are being served again */
 	u32 fragment; /* sectors */
 	u32 ssd; /* the first data block that the fragment is written to */
 	u32 source; /* or read from */

@@ -56,7 +56,7 @@ static enum route wait_for_space(struct gc_engine *engine, struct gc_request *re
 static void count_write(struct gc_engine *engine, const struct gc_request *request)
 {
 	gc_stream_note_write(engine->streams, request->sector, request->fragment);
-	if (request->avoid_cache)
+	if (request->avoid_cache || request->offset < request->counted)
 		return;
 	engine->counters[GC_WRITES]++;
 	engine->counters[GC_WRITE_BYTES] += (u64)request->fragment * GC_SECTOR_SIZE;
@@ -76,6 +76,8 @@ static enum route route_to_ssd(struct gc_engine *engine, struct gc_request *requ
 	other = gc_range_conflict(engine->ranges, start, start + blocks, GC_LOCK_WRITES);
 	if (unlikely(other))
 		return wait_on(request, &other->waiters);
+	if (gc_waits_for_snapshots(engine, request))
+		return WAITING;
 	if (unlikely(copied) && !gc_bounce_get(engine, request))
 		return WAITING;
 	run = gc_reserve_begin_write(engine->meta, start, copied ? 1 : blocks, large,

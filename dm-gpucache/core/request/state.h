@@ -47,6 +47,7 @@ struct gc_engine {
 
 	struct gc_workqueue wq ____cacheline_aligned;
 	struct gc_workqueue fill_wq;
+	struct gc_workqueue verify_wq; /* for large hits, which must not wait behind fills */
 
 	atomic_t misses; /* reads that wait for the origin */
 
@@ -61,7 +62,7 @@ struct gc_engine {
 	/* For partial blocks, set aside so that such requests finish whatever memory there is. */
 	void *bounce[GC_BOUNCE_BLOCKS];
 	u32 bounce_count;
-	struct list_head bounce_waiters;
+	struct list_head bounce_waiters; /* and writes that wait to take a snapshot */
 };
 
 #endif

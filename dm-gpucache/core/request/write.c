@@ -2,12 +2,14 @@
 /*
  * Carries out a fragment of a write, once route.c has locked its range.
  *
- * To the SSD:    [complete a partial block] -> write to fresh blocks -> map them as dirty
+ * To the SSD:    [complete a partial block] -> [snapshot and checksum] -> write to fresh blocks ->
+ *                map them as dirty
  * To the origin: drop clean mappings -> [commit] -> [complete a partial block] -> write ->
  *                drop dirty mappings -> [store a clean copy]
  */
 #include "request/write.h"
 #include "base/stats.h"
+#include "device/checksums.h"
 #include "meta/commit.h"
 #include "meta/map.h"
 #include "meta/reserve.h"
@@ -27,6 +29,8 @@ static void release_fragment(struct gc_engine *engine, struct gc_request *reques
 {
 	gc_bounce_put(engine, request);
 	gc_unlock_range(engine->ranges, &request->range);
+	if (unlikely(!list_empty(&engine->bounce_waiters)))
+		gc_offer_memory(engine);
 }
 
 static void abandon(struct gc_engine *engine, struct gc_request *request)
@@ -147,6 +151,7 @@ static void write_sent(struct gc_work *work)
 	struct gc_request *request = gc_request_of(work);
 	struct gc_engine *engine = request->engine;
 
+	gc_env_snapshot_drop(request);
 	if (!work->error || request->dev == GC_ORIGIN) {
 		finish_write(work);
 		return;
@@ -209,6 +214,8 @@ static void merge_into_block(struct gc_work *work)
 	}
 	gc_env_copy_from_request(request, request->offset, (u8 *)request->block + skipped,
 				 request->fragment);
+	if (request->dev == GC_SSD)
+		gc_checksums_set(engine->ssd, ssd_run(request), &request->block);
 	send(engine, request);
 }
 
@@ -253,6 +260,37 @@ static bool deferred(struct gc_engine *engine, struct gc_request *request)
 	return true;
 }
 
+static void retry_block_by_block(struct gc_work *work)
+{
+	struct gc_request *request = gc_request_of(work);
+
+	give_up(request->engine, request);
+	request->counted = request->offset + request->fragment;
+	request->needs_bounce = true;
+	gc_request_resume(work);
+}
+
+/*
+ * The owner of a buffer may change it in flight, and change it back. So nothing but a private copy
+ * is sure to have the checksum of what the SSD gets. False if the request has gone to the worker.
+ */
+static bool take_checksums(struct gc_engine *engine, struct gc_request *request)
+{
+	u32 *checksums = gc_checksums(engine->ssd);
+	struct gc_run run = ssd_run(request);
+
+	if (!checksums || request->dev != GC_SSD)
+		return true;
+	if (unlikely(!gc_env_snapshot(request, request->offset, run.blocks))) {
+		request->work.run = retry_block_by_block;
+		gc_queue_work(&request->work, 0);
+		return false;
+	}
+	for (u32 i = 0; i < run.blocks; i++)
+		WRITE_ONCE(checksums[run.start + i], gc_checksum(gc_env_snapshot_block(request, i)));
+	return true;
+}
+
 enum gc_map_result gc_write_fragment(struct gc_engine *engine, struct gc_request *request)
 {
 	unsigned long flags;
@@ -261,7 +299,7 @@ enum gc_map_result gc_write_fragment(struct gc_engine *engine, struct gc_request
 	spin_lock_irqsave(engine->lock, flags);
 	ready = gc_write_route(engine, request) && !deferred(engine, request);
 	spin_unlock_irqrestore(engine->lock, flags);
-	return ready ? GC_REMAP : GC_TAKEN;
+	return ready && take_checksums(engine, request) ? GC_REMAP : GC_TAKEN;
 }
 
 void gc_write_serve(struct gc_request *request)
@@ -277,6 +315,7 @@ bool gc_write_remap_done(struct gc_engine *engine, struct gc_request *request, i
 	bool fua = request->fua, finished;
 	unsigned long flags;
 
+	gc_env_snapshot_drop(request);
 	spin_lock_irqsave(engine->lock, flags);
 	finished = !error && try_to_finish(engine, request);
 	if (finished && fua)

@@ -5,14 +5,19 @@
  */
 #include "writeback/batch.h"
 #include "base/stats.h"
+#include "device/checksums.h"
 #include "meta/commit.h"
 #include "meta/fingerprint.h"
 #include "meta/map.h"
+#include "meta/verify.h"
+#include "writeback/fingerprint_write.h"
 #include "writeback/state.h"
 
 #define MIN_JOBS 8u
 #define MAX_JOBS 256u
 #define BLOCKS_PER_JOB 1024u
+#define CONFLICT_POLL_MS 5u
+#define CONFLICT_LIMIT_MS 1000u
 
 #define for_each_job(job, batch)                                                                   \
 	for (struct gc_job *job = (batch)->jobs; job < (batch)->jobs + (batch)->job_count; job++)
@@ -73,23 +78,52 @@ static void note_source(struct gc_job *job, struct gc_extent *extent, bool ssd_t
 		job->ssd[extent->origin - job->start + i] = extent->ssd + i;
 }
 
-/* From here until its release nobody else writes the region on the origin. */
-static void lock_job(struct gc_cleaner *cleaner, struct gc_job *job)
+static bool origin_is_being_written(struct gc_cleaner *cleaner, const struct gc_job *job)
 {
-	u64 end = job->start + GC_REGION_BLOCKS;
-	struct gc_extent *extent;
+	bool conflict;
 
 	spin_lock_irq(cleaner->lock);
-	job->locked = !gc_range_conflict(cleaner->ranges, job->start, end, GC_LOCK_ORIGIN_WRITE);
-	if (job->locked) {
-		gc_lock_range(cleaner->ranges, &job->range, job->start, end, GC_LOCK_WRITEBACK);
-		job->from_origin = job->padding;
-		gc_for_each_extent(extent, cleaner->index, job->start, end) {
-			note_source(job, extent, gc_ssd_works(cleaner->ssd));
-			if (job->dirty & gc_extent_mask(extent))
-				gc_map_set_flags(cleaner->meta, extent,
-						 extent->flags | GC_WRITING_BACK);
+	conflict = gc_range_conflict(cleaner->ranges, job->range.start, job->range.end,
+				     GC_LOCK_ORIGIN_WRITE);
+	spin_unlock_irq(cleaner->lock);
+	return conflict;
+}
+
+/*
+ * The lock keeps new writes to the origin out, and then those under way end. If it only took regions
+ * that are free, a steady writer could keep dirty data beside its own from the origin for ever.
+ */
+static void lock_jobs(struct gc_cleaner *cleaner, struct gc_writeback *batch)
+{
+	u64 deadline = gc_env_now_ms() + CONFLICT_LIMIT_MS;
+
+	for_each_job(job, batch) {
+		spin_lock_irq(cleaner->lock);
+		gc_lock_range(cleaner->ranges, &job->range, job->start,
+			      job->start + GC_REGION_BLOCKS, GC_LOCK_WRITEBACK);
+		spin_unlock_irq(cleaner->lock);
+	}
+	for_each_job(job, batch) {
+		while ((job->put_off = origin_is_being_written(cleaner, job)) &&
+		       gc_env_now_ms() < deadline) {
+			gc_fingerprint_writes_run(cleaner);
+			gc_event_wait_ms(&cleaner->task.wake, CONFLICT_POLL_MS);
 		}
+	}
+}
+
+static void choose_sources(struct gc_cleaner *cleaner, struct gc_job *job)
+{
+	struct gc_extent *extent;
+
+	if (job->put_off)
+		return;
+	job->from_origin = job->padding;
+	spin_lock_irq(cleaner->lock);
+	gc_for_each_extent(extent, cleaner->index, job->start, job->start + GC_REGION_BLOCKS) {
+		note_source(job, extent, gc_ssd_works(cleaner->ssd));
+		if (job->dirty & gc_extent_mask(extent))
+			gc_map_set_flags(cleaner->meta, extent, extent->flags | GC_WRITING_BACK);
 	}
 	spin_unlock_irq(cleaner->lock);
 	job->dirty &= job->buffered;
@@ -129,6 +163,7 @@ static void give_memory(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 		for (u64 left = job->buffered; left && job->buffered; left &= left - 1)
 			if (!gc_blocks_alloc(&job->blocks[__ffs64(left)], 1))
 				job->buffered = 0;
+		job->put_off |= dirty && !job->buffered;
 	}
 }
 
@@ -162,24 +197,43 @@ static void start_ssd_reads(struct gc_cleaner *cleaner, struct gc_job *job)
 	}
 }
 
-static void reread_block_by_block(struct gc_cleaner *cleaner, struct gc_job *job)
+/* Bad padding is just left out. If it is pinned, the next read or scrub fetches it again. */
+static void give_up_block(struct gc_cleaner *cleaner, struct gc_job *job, struct gc_place place)
+{
+	u64 bit = 1ull << (place.origin - job->start);
+	const struct gc_extent *extent;
+
+	/* As a reader we must not wait for room. A later pass will mark it. */
+	spin_lock_irq(cleaner->lock);
+	extent = gc_extent_at(cleaner->meta, place);
+	if (extent && (extent->flags & (GC_DIRTY | GC_PINNED)) != GC_PINNED &&
+	    gc_journal_has_space(cleaner->meta, 1))
+		gc_map_unreadable(cleaner->meta, place.origin, (struct gc_run){ place.ssd, 1 },
+				  GC_LOST);
+	gc_probe_ssd(cleaner->meta);
+	spin_unlock_irq(cleaner->lock);
+	cleaner->batch.left_some |= !!(job->dirty & bit);
+	job->from_ssd &= ~bit;
+	job->dirty &= ~bit;
+}
+
+/* Also reads an unreadable job again, block by block. */
+static void verify_job(struct gc_cleaner *cleaner, struct gc_job *job)
 {
 	for (u64 left = job->from_ssd; left; left &= left - 1) {
 		u32 at = __ffs64(left);
-		struct gc_run run = { job->ssd[at], 1 };
+		struct gc_place place = { job->start + at, job->ssd[at] };
+		struct gc_run run = { place.ssd, 1 };
 
-		if (!gc_io_sync(cleaner->disks,
-				gc_data_io(cleaner->ssd, GC_READ, run, job->blocks + at)))
-			continue;
-		job->from_ssd &= ~(1ull << at);
-		job->dirty &= ~(1ull << at);
-		/* As a reader we must not wait for room. A later pass will mark it. */
-		spin_lock_irq(cleaner->lock);
-		if (gc_journal_has_space(cleaner->meta, 1))
-			gc_map_unreadable(cleaner->meta, job->start + at, run, GC_LOST);
-		gc_probe_ssd(cleaner->meta);
-		spin_unlock_irq(cleaner->lock);
+		if ((job->unreadable &&
+		     gc_io_sync(cleaner->disks,
+				gc_data_io(cleaner->ssd, GC_READ, run, job->blocks + at))) ||
+		    !gc_verify(cleaner->meta, place, job->blocks[at]))
+			give_up_block(cleaner, job, place);
+		else if (!(job->dirty >> at & 1) && gc_count_unchecked(cleaner->ssd, run))
+			job->from_ssd &= ~(1ull << at);
 	}
+	gc_reader_leave(cleaner->readers, job->reader);
 }
 
 static struct gc_io origin_io(enum gc_op op, u64 start, u32 count, void **blocks)
@@ -205,24 +259,22 @@ static void start_origin_io(struct gc_cleaner *cleaner, struct gc_job *job, enum
 /* Both devices work at once, but no reader waits for the origin, which may hang. */
 static void load(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 {
+	lock_jobs(cleaner, batch);
 	give_memory(cleaner, batch);
 	for_each_job(job, batch) {
 		job->reader = gc_reader_enter(cleaner->readers);
-		lock_job(cleaner, job);
+		choose_sources(cleaner, job);
 		start_origin_io(cleaner, job, GC_READ, job->from_origin);
 		start_ssd_reads(cleaner, job);
 	}
 	for_each_job(job, batch) {
 		job->unreadable = gc_io_wait(&job->ssd_io);
 		if (!job->unreadable)
-			gc_reader_leave(cleaner->readers, job->reader);
+			verify_job(cleaner, job);
 	}
-	for_each_job(job, batch) {
-		if (!job->unreadable)
-			continue;
-		reread_block_by_block(cleaner, job);
-		gc_reader_leave(cleaner->readers, job->reader);
-	}
+	for_each_job(job, batch)
+		if (job->unreadable)
+			verify_job(cleaner, job);
 	for_each_job(job, batch)
 		if (gc_io_wait(&job->origin_io))
 			job->from_origin = 0;
@@ -338,6 +390,7 @@ static void finish_job(struct gc_cleaner *cleaner, struct gc_writeback *batch, s
 		cleaner->counters[GC_PADDED_BYTES] +=
 			(u64)hweight64(written(job) & ~job->dirty) * GC_BLOCK_SIZE;
 	durable = durable && !job->failed && !gc_block_for_space(cleaner->meta, GC_REGION_BLOCKS);
+	batch->left_some |= job->put_off || (job->dirty && !durable);
 	gc_for_each_extent(extent, cleaner->index, job->start, job->start + GC_REGION_BLOCKS) {
 		if (!(extent->flags & GC_WRITING_BACK))
 			continue;
@@ -356,6 +409,7 @@ void gc_writeback_run(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 
 	batch->cleaned_blocks = 0;
 	batch->origin_failed = false;
+	batch->left_some = false;
 	if (!batch->job_count)
 		return;
 	durable = write_back_batch(cleaner, batch);
@@ -364,8 +418,7 @@ void gc_writeback_run(struct gc_cleaner *cleaner, struct gc_writeback *batch)
 	if (!batch->jobs->start)
 		gc_fingerprint_settle(cleaner->meta, durable && !batch->jobs->failed);
 	for_each_job(job, batch) {
-		if (job->locked)
-			finish_job(cleaner, batch, job, durable);
+		finish_job(cleaner, batch, job, durable);
 		take_memory_back(batch, job);
 	}
 }

@@ -14,7 +14,8 @@ struct gc_job {
 	u64 buffered; /* it has memory for these */
 	u64 dirty;
 	u64 from_ssd, from_origin; /* together, what is written */
-	bool locked, failed, unreadable;
+	bool failed, unreadable;
+	bool put_off; /* for a write that does not end, or for want of memory */
 	u16 reader;
 	struct gc_range_lock range;
 	struct gc_io_group ssd_io, origin_io;
@@ -35,6 +36,7 @@ struct gc_writeback {
 	u32 cleaned_blocks;
 	bool pass_ended;
 	bool origin_failed;
+	bool left_some; /* of the dirty data that it found */
 };
 
 u64 gc_writeback_bytes(const struct gc_layout *layout);

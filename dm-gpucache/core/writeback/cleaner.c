@@ -10,7 +10,6 @@
 #define RETRY_MS 1000u
 #define CONFLICT_MS 10u
 #define START_LEVEL (GC_LEVEL_FULL / 2)
-#define OVERDUE_FACTOR 10u
 #define QUIET_MS 250u
 #define YIELD_MS 50u
 /* Writes at 32 MiB/s are a burst, which the SSD is there to absorb. */
@@ -26,12 +25,26 @@
 #define MAX_BATCH_BLOCKS 8192u
 /* Beside misses, and with little dirty data, it rests this many times as long as it works. */
 #define MAX_REST_FACTOR 8u
+/* The pace is an average over so many batches, of which none counts for longer than this. */
+#define PACE_BATCHES 8u
+#define PACE_LIMIT_MS 10000u
+
+static u32 blocks_to_write(const struct gc_cleaner *cleaner)
+{
+	lockdep_assert_held(cleaner->lock);
+	return cleaner->index->totals.dirty - cleaner->index->totals.lost;
+}
+
+u64 gc_dirty_age_ms(const struct gc_cleaner *cleaner, u64 now)
+{
+	if (!blocks_to_write(cleaner) || !cleaner->caught_up_at)
+		return 0;
+	return now - min_t(u64, now, cleaner->caught_up_at);
+}
 
 static bool has_work(const struct gc_cleaner *cleaner)
 {
-	lockdep_assert_held(cleaner->lock);
-	return cleaner->index->totals.dirty > cleaner->index->totals.lost &&
-	       !gc_ssd_has_failed(cleaner->ssd) && (!cleaner->paused || cleaner->slot_wanted);
+	return blocks_to_write(cleaner) && !gc_ssd_has_failed(cleaner->ssd) && (!cleaner->paused || cleaner->slot_wanted);
 }
 
 bool gc_cleaner_can_help(const struct gc_cleaner *cleaner)
@@ -94,28 +107,35 @@ static void watch_burst(struct gc_cleaner *cleaner, u64 now)
 
 static void watch_writes(struct gc_cleaner *cleaner, u64 now)
 {
-	if (cleaner->seen_writes != cleaner->counters[GC_WRITES])
-		cleaner->last_write_at = now;
-	cleaner->seen_writes = cleaner->counters[GC_WRITES];
 	if (cleaner->seen_bypasses != cleaner->counters[GC_UNCACHED_WRITES] ||
 	    cleaner->bypass_wanted)
 		cleaner->last_bypass_at = now;
 	cleaner->bypass_wanted = false;
 	cleaner->seen_bypasses = cleaner->counters[GC_UNCACHED_WRITES];
-	if (!has_work(cleaner)) {
-		cleaner->clean_at = now;
-		cleaner->overdue = false;
-	}
+	if (!blocks_to_write(cleaner) || !cleaner->caught_up_at)
+		cleaner->caught_up_at = now;
+}
+
+/*
+ * What is written just after a pass has begun may have to wait for the end of the next, so each has
+ * half of the time. A pass that is too long for that must begin at once.
+ */
+static bool is_late(const struct gc_cleaner *cleaner, u64 age)
+{
+	u64 limit = gc_setting(cleaner->settings, GC_SET_MAX_DIRTY_SECONDS) * 1000ull;
+	u64 pass_ms = (u64)blocks_to_write(cleaner) * cleaner->pace_ms /
+		      max_t(u32, cleaner->pace_blocks, 1);
+
+	return limit && (age >= limit / 2 || age + pass_ms >= limit - limit / 8);
 }
 
 static bool time_has_come(struct gc_cleaner *cleaner, u64 now)
 {
 	u64 delay = gc_setting(cleaner->settings, GC_SET_IDLE_DELAY_SECONDS) * 1000ull;
+	u64 age = gc_dirty_age_ms(cleaner, now);
 
-	if (!delay)
-		return false;
-	cleaner->overdue |= now - cleaner->clean_at >= OVERDUE_FACTOR * delay;
-	return cleaner->overdue || now - cleaner->last_write_at >= delay;
+	cleaner->late = delay && is_late(cleaner, age);
+	return cleaner->late || (delay && age >= delay);
 }
 
 /*
@@ -124,7 +144,7 @@ static bool time_has_come(struct gc_cleaner *cleaner, u64 now)
  */
 static bool yields_to_copy(const struct gc_cleaner *cleaner, u64 now)
 {
-	if (urgent(cleaner) || cleaner->overdue || gc_small_writes_need_space(cleaner->meta))
+	if (urgent(cleaner) || cleaner->late || gc_small_writes_need_space(cleaner->meta))
 		return false;
 	return gc_ssd_is_kept_busy(cleaner->meta) ||
 	       (cleaner->burst && gc_dirty_level(cleaner->meta) < BURST_LEVEL) ||
@@ -148,6 +168,8 @@ static u32 pause_ms(struct gc_cleaner *cleaner, u64 now)
 		return 0;
 	if (yields_to_copy(cleaner, now))
 		return YIELD_MS;
+	if (cleaner->late && !cleaner->stalled)
+		until = 0;
 	if (gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB) && !urgent(cleaner))
 		until = max_t(u64, until, cleaner->rate_until);
 	return until > now ? min_t(u64, until - now, DOZE_MS) : 0;
@@ -174,6 +196,8 @@ static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside
 	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
 
 	lockdep_assert_held(cleaner->lock);
+	cleaner->pace_ms += min_t(u64, now - began, PACE_LIMIT_MS) - cleaner->pace_ms / PACE_BATCHES;
+	cleaner->pace_blocks += cleaner->batch.blocks - cleaner->pace_blocks / PACE_BATCHES;
 	resize_batches(cleaner, now - began, beside_misses ? YIELDING_BATCH_MS : BATCH_MS);
 	cleaner->rest_until = now + (beside_misses ? rest_ms(cleaner, now - began) : 0);
 	if (cleaner->stalled)
@@ -182,7 +206,17 @@ static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside
 		cleaner->rate_until = began + cleaner->batch.cleaned_blocks * 4000ull / rate;
 }
 
-static void note_outcome(struct gc_cleaner *cleaner, u64 now)
+static void end_pass(struct gc_cleaner *cleaner)
+{
+	lockdep_assert_held(cleaner->lock);
+	if (!cleaner->pass_left_some && !READ_ONCE(cleaner->task.stop))
+		cleaner->caught_up_at =
+			max_t(u64, cleaner->caught_up_at, cleaner->batch.list.pass_began);
+	cleaner->pass_left_some = false;
+	cleaner->pass_failed = false;
+}
+
+static void note_outcome(struct gc_cleaner *cleaner)
 {
 	const struct gc_writeback *batch = &cleaner->batch;
 
@@ -193,12 +227,9 @@ static void note_outcome(struct gc_cleaner *cleaner, u64 now)
 	cleaner->pass_failed |= batch->origin_failed;
 	if (batch->origin_failed || (batch->pass_ended && batch->job_count))
 		gc_origin_set_writeback_failing(cleaner->origin, cleaner->pass_failed);
-	if (batch->pass_ended) {
-		cleaner->pass_failed = false;
-		if (cleaner->overdue)
-			cleaner->clean_at = now;
-		cleaner->overdue = false;
-	}
+	cleaner->pass_left_some |= batch->left_some;
+	if (batch->pass_ended)
+		end_pass(cleaner);
 	if (batch->cleaned_blocks) {
 		cleaner->slot_wanted = false;
 		gc_reserve_note_cleaned(cleaner->meta);
@@ -235,11 +266,11 @@ static void run_batch(struct gc_cleaner *cleaner, u64 began)
 
 	spin_lock_irq(cleaner->lock);
 	cleaner->busy = false;
-	note_outcome(cleaner, now);
+	note_outcome(cleaner);
 	if (batch->job_count)
-		set_pace(cleaner, began, now, misses != cleaner->counters[GC_READS]);
+		set_pace(cleaner, began, now, misses != cleaner->counters[GC_READS] && !cleaner->late);
 	spin_unlock_irq(cleaner->lock);
-	/* Writes hold those regions; spinning would not make them end sooner. */
+	/* All was overwritten, or put off. At once, the next batch would fare the same. */
 	if (batch->job_count && !batch->cleaned_blocks)
 		gc_event_wait_ms(&cleaner->task.wake, CONFLICT_MS);
 }
@@ -269,8 +300,6 @@ void gc_cleaner_run(void *arg)
 	struct gc_cleaner *cleaner = arg;
 
 	cleaner->batch_blocks = FIRST_BATCH_BLOCKS;
-	cleaner->last_write_at = gc_env_now_ms();
-	cleaner->clean_at = cleaner->last_write_at;
 	while (!READ_ONCE(cleaner->task.stop)) {
 		u64 now;
 		u32 pause;

@@ -16,6 +16,8 @@ bool gc_cleaner_await(struct gc_cleaner *cleaner, u64 deadline_ms);
 bool gc_cleaner_can_help(const struct gc_cleaner *cleaner);
 struct list_head *gc_cleaner_waiters(struct gc_cleaner *cleaner);
 bool gc_cleaner_is_draining(const struct gc_cleaner *cleaner);
+/* How far the origin is behind, at most. Lost data does not count. */
+u64 gc_dirty_age_ms(const struct gc_cleaner *cleaner, u64 now);
 /* A large write goes to the origin. Returns whether a batch runs, which it should let end. */
 bool gc_cleaner_note_bypass(struct gc_cleaner *cleaner);
 /* A write cannot go on without a slot that only writeback can free. */

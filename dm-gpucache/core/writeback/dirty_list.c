@@ -100,6 +100,8 @@ static void scan_round(struct gc_cleaner *cleaner, struct gc_dirty_list *list)
 {
 	list->count = 0;
 	list->next = 0;
+	if (!list->from)
+		list->pass_began = gc_env_now_ms();
 	for (u32 word = 0; word <= READ_ONCE(cleaner->index->count) / GC_SLOT_GROUP / 64; word++) {
 		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
 

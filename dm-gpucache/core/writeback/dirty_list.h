@@ -14,6 +14,7 @@ struct gc_dirty_list {
 	u64 *regions; /* a heap while scanning, then sorted */
 	u32 capacity, count, next;
 	u64 from; /* the first region of the next round */
+	u64 pass_began; /* in ms */
 	bool last_round;
 };
 

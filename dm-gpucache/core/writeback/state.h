@@ -35,16 +35,17 @@ struct gc_cleaner {
 	bool slot_wanted; /* a write cannot go on without writeback, paused or not */
 	bool dozing; /* below the level at which it starts, and to be woken there */
 	bool stalled; /* the last batch met errors and cleaned nothing */
+	u64 caught_up_at; /* the origin has all that was written before then, or something newer */
 	/* The thread's own. */
 	bool pass_failed;
-	bool overdue; /* dirty data has waited long enough for one whole pass */
+	bool pass_left_some;
+	bool late; /* for max_dirty_seconds */
+	u32 pace_ms, pace_blocks; /* what the last few batches took, and wrote back */
 	bool burst; /* of writes, when last measured */
 	u32 batch_blocks;
 	u64 rest_until, rate_until;
-	u64 seen_writes, last_write_at;
 	u64 measured_bytes, measured_at;
 	u64 seen_bypasses, last_bypass_at;
-	u64 clean_at; /* when nothing was dirty, or a pass began for that reason */
 	struct gc_writeback batch;
 };
 
