@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each tools/gcache_NAME.c, with tools/NAME/*.c if there are any, becomes $(BUILD)/bin/gcache_NAME.
-TOOL_PACKAGES := devmapper blkid smartcols json-c libkmod mount
+TOOL_PACKAGES := devmapper blkid smartcols json-c libkmod mount ext2fs
 TOOL_CPPFLAGS = -Itools/lib $(USER_CPPFLAGS) $(shell pkg-config --cflags $(TOOL_PACKAGES))
 TOOL_LIBS = -Wl,--as-needed $(shell pkg-config --libs $(TOOL_PACKAGES)) $(CORE_LIBS) -lm -pthread
 

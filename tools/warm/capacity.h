@@ -3,7 +3,7 @@
 #ifndef GCACHE_WARM_CAPACITY_H
 #define GCACHE_WARM_CAPACITY_H
 
-#include "blockset.h"
+#include "files/blockset.h"
 #include "control/status.h"
 
 struct capacity {

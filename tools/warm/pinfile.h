@@ -7,7 +7,7 @@
 #ifndef GCACHE_WARM_PINFILE_H
 #define GCACHE_WARM_PINFILE_H
 
-#include "blockset.h"
+#include "files/blockset.h"
 #include "cache/volume.h"
 
 typedef int pinfile_visitor(const char *path, const struct blockset *blocks, void *context);

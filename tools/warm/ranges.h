@@ -3,7 +3,7 @@
 #ifndef GCACHE_WARM_RANGES_H
 #define GCACHE_WARM_RANGES_H
 
-#include "blockset.h"
+#include "files/blockset.h"
 #include "cache/volume.h"
 #include "util/progress.h"
 

@@ -3,8 +3,8 @@
 #ifndef GCACHE_WARM_TREE_H
 #define GCACHE_WARM_TREE_H
 
-#include "filesystem.h"
-#include "placement.h"
+#include "files/filesystem.h"
+#include "files/placement.h"
 #include "ranges.h"
 #include "walk.h"
 

@@ -4,7 +4,7 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
-#include "filesystem.h"
+#include "files/filesystem.h"
 
 #define EXTENTS_PER_CALL 32
 #define IN_NO_BLOCK (FIEMAP_EXTENT_UNKNOWN | FIEMAP_EXTENT_DATA_INLINE)

@@ -6,7 +6,7 @@
 
 #include <ext2fs/ext2fs.h>
 
-#include "filesystem.h"
+#include "files/filesystem.h"
 
 /* With an inode, ext4 reads the aligned window of the table around it, and one block more. */
 #define INODE_READAHEAD_BLOCKS 32

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where ext4 and XFS keep a file's data, directory blocks and inode. Nothing here prints. */
-#ifndef GCACHE_WARM_FILESYSTEM_H
-#define GCACHE_WARM_FILESYSTEM_H
+#ifndef GCACHE_FILESYSTEM_H
+#define GCACHE_FILESYSTEM_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "placement.h"
+#include "files/placement.h"
 
 #include <stdio.h>
 #include <sys/param.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "blockset.h"
+#include "files/blockset.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "blockdev/device.h"
-#include "filesystem.h"
+#include "files/filesystem.h"
 #include "util/cli.h"
 
 /* Offsets in the superblock, of fields that never change. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where a filesystem's device lies on a cached volume, through partitions, linear LVM and LUKS. */
-#ifndef GCACHE_WARM_PLACEMENT_H
-#define GCACHE_WARM_PLACEMENT_H
+#ifndef GCACHE_PLACEMENT_H
+#define GCACHE_PLACEMENT_H
 
-#include "blockset.h"
+#include "files/blockset.h"
 #include "cache/volume.h"
 
 /* In bytes. */

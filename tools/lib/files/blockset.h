@@ -3,8 +3,8 @@
  * A set of a volume's 4 KiB blocks, as a sparse bitmap. It needs no sorting, counts a shared block
  * once, and takes 33 MiB for each TiB that its members are spread over, however many there are.
  */
-#ifndef GCACHE_WARM_BLOCKSET_H
-#define GCACHE_WARM_BLOCKSET_H
+#ifndef GCACHE_BLOCKSET_H
+#define GCACHE_BLOCKSET_H
 
 #include <stdbool.h>
 #include <stddef.h>
