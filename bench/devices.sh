@@ -5,6 +5,7 @@
 # attach sets $dev to $subject on top of them.
 ssd=/dev/mapper/ssd raid=/dev/md0
 
+is_ours() { [[ $subject = gpucache || $subject = unchecked ]]; }
 sectors() { blockdev --getsz "$1"; }
 map() { dmsetup create "$1" --table "$2"; }
 
@@ -39,6 +40,7 @@ attach() {
 	raid) dev=$raid ;;
 	ssd) map cached "0 $size model /dev/ram6 ssd" ;;
 	gpucache) gcache_create -p back cached $ssd $raid >/dev/null ;;
+	unchecked) gcache_create -p back --checksums off cached $ssd $raid >/dev/null ;;
 	dm-cache)
 		map meta "0 8192 linear $ssd 0"
 		map data "0 $(($(sectors $ssd) - 8192)) linear $ssd 8192"
@@ -60,7 +62,7 @@ attach() {
 detach() {
 	case $subject in
 	raid) ;;
-	gpucache) gcache_remove cached >/dev/null ;;
+	gpucache | unchecked) gcache_remove cached >/dev/null ;;
 	dm-cache) dmsetup remove cached data meta ;;
 	bcache)
 		echo 1 >/sys/block/md0/bcache/stop

@@ -25,7 +25,7 @@ function better(figure, a, b) { return less_is_better[figure] ? a + 0 < b + 0 : 
 function best_peer(figure,    i, name, best) {
 	for (i = 1; i <= subjects; i++) {
 		name = subject[i]
-		if (name !~ /^(gpucache|raid|ssd)$/ && (name, figure) in value &&
+		if (name !~ /^(gpucache|unchecked|raid|ssd)$/ && (name, figure) in value &&
 		    (best == "" || better(figure, value[name, figure], best)))
 			best = value[name, figure]
 	}
@@ -59,7 +59,8 @@ function print_table(    i, j, figure, row, rule) {
 	row = "| Figure |"
 	rule = "|---|"
 	for (j = 1; j <= subjects; j++) {
-		row = row " " (subject[j] == "raid" ? "Bare array" : subject[j] == "ssd" ? "SSD alone" : subject[j]) " |"
+		row = row " " (subject[j] == "raid" ? "Bare array" : subject[j] == "ssd" ? "SSD alone" : \
+			subject[j] == "unchecked" ? "Checksums off" : subject[j]) " |"
 		rule = rule "--:|"
 	}
 	print row " × array | × best peer | Goal |\n" rule "--:|--:|--:|"

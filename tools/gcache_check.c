@@ -3,12 +3,13 @@
 #include "registry/records.h"
 #include "registry/seen.h"
 
-static int json, repair, list_dirty, drain, salvage;
+static int json, repair, list_dirty, drain, salvage, metadata_only;
 static int accept_changed_origin, accept_new_identity, accept_old_copy;
 
 static const struct option options[] = {
 	{ "json", no_argument, &json, 1 },
 	{ "repair", no_argument, &repair, 1 },
+	{ "metadata-only", no_argument, &metadata_only, 1 },
 	{ "list-dirty", no_argument, &list_dirty, 1 },
 	{ "drain", no_argument, &drain, 1 },
 	{ "salvage", no_argument, &salvage, 1 },
@@ -22,10 +23,11 @@ static const struct option options[] = {
 
 static struct cli cli = {
 	.help = "Usage: gcache_check [OPTION]... SSD\n"
-		"Verifies the metadata of a cache that is not loaded, on a device or in an image\n"
-		"file. Needs no module, and writes only with --repair or --drain.\n\n"
+		"Verifies the metadata and data of a cache that is not loaded, on a device or in an\n"
+		"image file. Needs no module, and writes only with --repair or --drain.\n\n"
 		"      --json\n"
 		"      --repair          restore metadata from its mirror\n"
+		"      --metadata-only   do not read the cached data\n"
 		"      --list-dirty      list the ranges that the origin lacks\n"
 		"      --drain           write dirty data to the origin\n"
 		"      --salvage         go by what is left of a log that is damaged in both mirrors\n"
@@ -118,10 +120,14 @@ static enum check_result check(struct examination *examination, struct rescue *r
 		result = rescue_drain(examination, rescue, writable);
 	if (repair && writable && examination->cache && !(result & ~CHECK_DAMAGED))
 		result |= repair_metadata(examination);
+	/* A drain verifies what it needs, and spares a dying SSD the rest. */
+	if (!drain && !metadata_only && examination->cache && examination->status.stat[GC_CHECKSUMS])
+		verify_all(examination);
 	if (examination->repaired)
 		result |= CHECK_REPAIRED;
 	if (examination->salvaged || examination_damage(examination) ||
-	    examination->status.stat[GC_LOST_BYTES])
+	    examination->status.stat[GC_LOST_BYTES] || examination->bad_clean_bytes ||
+	    (!drain && examination->report.missing_checksums))
 		result |= CHECK_DAMAGED;
 	return result;
 }

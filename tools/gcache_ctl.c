@@ -13,6 +13,7 @@ static const struct option options[] = {
 	SETUP_OPTIONS,
 	{ "mode", required_argument, NULL, 'p' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "files", no_argument, NULL, 'f' },
 	{ "timeout", required_argument, NULL, 't' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{},
@@ -32,7 +33,10 @@ static struct cli cli = {
 		"  grow                   follow an origin that has grown\n"
 		"  detach                 drain, and go on without the SSD\n"
 		"  attach SSD             format SSD, and cache with it\n"
-		"  list-lost [--json]     list dirty data that the SSD failed to read\n"
+		"  scrub [--json]         read and verify all cached data\n"
+		"  upgrade                give a cache without checksums the format with them\n"
+		"  list-lost [--files] [--json]\n"
+		"                         list dirty data that is corrupt or unreadable, or its files\n"
 		"  retry-lost             try that data again, and drain\n"
 		"  retire [--discard-dirty-data]\n"
 		"                         let writes go on after the SSD has failed\n\n"
@@ -81,6 +85,7 @@ enum {
 	TAKES_TIMEOUT = 1 << 3,
 	OWN_CHECKS = 1 << 4, /* it may run on a volume that is detached or suspended */
 	NO_IO = 1 << 5, /* it waits for neither device */
+	TAKES_FILES = 1 << 6,
 };
 
 static const struct command {
@@ -101,7 +106,9 @@ static const struct command {
 	{ "grow", "nothing more", 0, 0, OWN_CHECKS, grow, NULL },
 	{ "detach", "nothing more", 0, 0, OWN_CHECKS, ctl_detach, NULL },
 	{ "attach", "SSD", 1, 1, TAKES_SETUP | TAKES_DISCARD | OWN_CHECKS, ctl_attach, NULL },
-	{ "list-lost", "nothing more", 0, 0, TAKES_JSON | NO_IO, ctl_list_lost, NULL },
+	{ "scrub", "nothing more", 0, 0, TAKES_JSON | OWN_CHECKS, ctl_scrub, NULL },
+	{ "upgrade", "nothing more", 0, 0, 0, ctl_upgrade, NULL },
+	{ "list-lost", "nothing more", 0, 0, TAKES_JSON | TAKES_FILES | NO_IO, ctl_list_lost, NULL },
 	{ "retry-lost", "nothing more", 0, 0, 0, ctl_retry_lost, NULL },
 	{ "retire", "nothing more", 0, 0, TAKES_DISCARD, ctl_retire, NULL },
 };
@@ -140,6 +147,10 @@ static unsigned int take_option(struct control *control, int option)
 	control->json |= option == 'j';
 	if (option == 'v' || option == 'j')
 		return option == 'j' ? TAKES_JSON : 0;
+	if (option == 'f') {
+		control->files = true;
+		return TAKES_FILES;
+	}
 	if (option == 't') {
 		control->timeout = parse_timeout(optarg);
 		return TAKES_TIMEOUT;
@@ -191,7 +202,7 @@ int main(int argc, char **argv)
 
 	if (volume_get(name, &control.volume))
 		return EXIT_FAILURE;
-	if (!(command->flags & NO_IO) && stall_refuse(&control.volume))
+	if ((!(command->flags & NO_IO) || control.files) && stall_refuse(&control.volume))
 		return EXIT_FAILURE;
 	if (!(command->flags & OWN_CHECKS) && volume_require_cache(&control.volume))
 		return EXIT_FAILURE;

@@ -14,7 +14,8 @@ void bench_ageing(u64 ssd_bytes);
 void bench_training(u64 ssd_bytes);
 void bench_jobs(u64 ssd_bytes);
 
-/* Formats and loads a write-back cache with default settings. Returns its data blocks. */
+/* These format and load a write-back cache, and return its data blocks. No data is there to verify. */
+u32 create_cache_with(struct model *model, u64 ssd_bytes, bool checksums);
 u32 create_cache(struct model *model, u64 ssd_bytes);
 void load_cache(struct model *model);
 struct model_outcome request_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks);

@@ -4,6 +4,7 @@
 
 #include "bench.h"
 #include "control/cache.h"
+#include "format/checksum.h"
 #include "meta/map.h"
 
 #define LOOKUPS 2000000u
@@ -42,6 +43,8 @@ static void fill(struct model *model, const struct shape *shape, u32 count)
 		struct gc_run run = { (shape->scattered ? places[i] : i) * shape->extent_blocks,
 				      shape->extent_blocks };
 
+		for (u32 block = run.start; block < run.start + run.blocks; block++)
+			cache->ssd.checksums[block] = gc_checksum_from_crc(gc_mix(block));
 		spin_lock_irq(&cache->lock);
 		if (gc_block_for_space(&cache->meta, run.blocks) ||
 		    !gc_space_occupy(&cache->space, run))
@@ -78,7 +81,7 @@ static double lookup_ns(struct gc_cache *cache, const struct shape *shape, u32 c
 static void measure(const struct shape *shape, u64 ssd_bytes)
 {
 	struct model model;
-	u32 blocks = create_cache(&model, ssd_bytes);
+	u32 blocks = create_cache_with(&model, ssd_bytes, true);
 	u32 count = (blocks - gc_headroom(blocks)) / shape->extent_blocks;
 	double began, resident;
 

@@ -33,17 +33,24 @@ void load_cache(struct model *model)
 		fail("the cache does not load; is there enough memory?");
 }
 
-u32 create_cache(struct model *model, u64 ssd_bytes)
+u32 create_cache_with(struct model *model, u64 ssd_bytes, bool checksums)
 {
 	struct gc_layout layout;
 
 	if (gc_layout_plan(ssd_bytes / GC_BLOCK_SIZE, GC_DEFAULT_EXTENT_BLOCKS, &layout))
 		fail("the SSD is too small");
+	layout.checksums = checksums;
 	model_init(model, &layout, GC_MODE_BACK);
+	model->super.settings.value[GC_SET_VERIFY_READS] = 0;
 	if (model_format(model))
 		fail("not enough memory for the metadata");
 	load_cache(model);
 	return layout.area[GC_AREA_DATA].blocks;
+}
+
+u32 create_cache(struct model *model, u64 ssd_bytes)
+{
+	return create_cache_with(model, ssd_bytes, false);
 }
 
 struct model_outcome request_blocks(struct model *model, enum gc_op op, u64 block, u64 blocks)

@@ -30,7 +30,7 @@ new-set() { used && passes new-set 3 384; }
 job-2x() { used && passes job-2x 4 1024; }
 
 swap-2x() {
-	[ "$subject" = gpucache ] || return 0
+	is_ours || return 0
 	gcache_ctl cached set wear_budget_percent=100000000 >/dev/null
 	used
 	passes swap-2x 4 1024

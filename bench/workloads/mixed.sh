@@ -91,7 +91,7 @@ beside-copy() {
 
 # The hit and checkpoint workloads again, after ten times the SSD's size in mixed writes.
 aged() {
-	[ "$subject" = gpucache ] || return 0
+	is_ours || return 0
 	io --rw=randwrite --bssplit=4k/30:16k/20:64k/20:256k/15:1m/15 --offset=1g --size=1g --io_size=5g \
 		--norandommap --iodepth=16 --end_fsync=1
 	sleep 300

@@ -8,7 +8,7 @@ warm_ratio() { awk "BEGIN { printf \"%.1f\", $1 }"; }
 warm_counter() { dmsetup status cached | grep -oP " $1=\K[0-9]+"; }
 
 warm() {
-	[ "$subject" = gpucache ] || return 0
+	is_ours || return 0
 	local bytes seconds shuffled start elapsed rate
 	detach
 	gcache_destroy "$ssd" >/dev/null

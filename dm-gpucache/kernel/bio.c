@@ -223,7 +223,7 @@ u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed)
 		struct bio_vec piece = next_piece(io, left);
 
 		/* A 64-bit kernel has all pages mapped. */
-		seed = crc32c(seed, page_address(piece.bv_page) + piece.bv_offset, piece.bv_len);
+		seed = gc_crc32c(seed, page_address(piece.bv_page) + piece.bv_offset, piece.bv_len);
 		left -= piece.bv_len;
 	}
 	io->copied.bi_sector += GC_BLOCK_SECTORS;

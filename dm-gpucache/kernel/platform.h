@@ -5,7 +5,6 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
-#include <linux/crc32c.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/log2.h>
@@ -18,6 +17,7 @@
 #include <linux/xxhash.h>
 
 #include "compat.h"
+#include "crc.h"
 #include "trace.h"
 
 #if BITS_PER_LONG != 64

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
 #include "bio.h"
 
 static void *address_of(const struct bio_vec *vector)
@@ -23,7 +25,8 @@ bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks)
 	snapshot->buffer = gc_dm_bio(io)->bi_io_vec;
 	snapshot->vectors = &snapshot->single;
 	if (blocks > 1)
-		snapshot->vectors = gc_env_alloc_nowait(blocks * sizeof(struct bio_vec));
+		snapshot->vectors = kmalloc_array(blocks, sizeof(struct bio_vec),
+ GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC);
 	while (snapshot->vectors && snapshot->count < blocks) {
 		void *block = gc_block_alloc(GFP_NOWAIT);
 

@@ -269,9 +269,11 @@ static int __init gpucache_init(void)
 	error = gc_power_init();
 	if (error)
 		goto exit_sysfs;
+	gc_crc_init();
 	error = dm_register_target(&gpucache_target);
 	if (!error)
 		return 0;
+	gc_crc_exit();
 	gc_power_exit();
 exit_sysfs:
 	gc_sysfs_exit();
@@ -281,6 +283,7 @@ exit_sysfs:
 static void __exit gpucache_exit(void)
 {
 	dm_unregister_target(&gpucache_target);
+	gc_crc_exit();
 	gc_power_exit();
 	gc_sysfs_exit();
 }

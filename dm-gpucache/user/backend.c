@@ -67,7 +67,7 @@ void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *
 
 u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed)
 {
-	return crc32c(seed, request_sector(request, offset), GC_BLOCK_SIZE);
+	return gc_crc32c(seed, request_sector(request, offset), GC_BLOCK_SIZE);
 }
 
 bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks)

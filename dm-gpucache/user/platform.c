@@ -10,7 +10,7 @@ u64 xxh64(const void *data, size_t bytes, u64 seed)
 	return XXH64(data, bytes, seed);
 }
 
-u32 crc32c(u32 crc, const void *data, size_t bytes)
+u32 gc_crc32c(u32 crc, const void *data, size_t bytes)
 {
 	return ext2fs_crc32c_le(crc, data, bytes);
 }

@@ -77,7 +77,7 @@ GC_UNALIGNED(32)
 GC_UNALIGNED(64)
 
 u64 xxh64(const void *data, size_t bytes, u64 seed);
-u32 crc32c(u32 crc, const void *data, size_t bytes);
+u32 gc_crc32c(u32 crc, const void *data, size_t bytes);
 int kstrtoull(const char *text, unsigned int base, u64 *value);
 int hex_to_bin(unsigned char digit);
 

@@ -5,6 +5,7 @@
  * private state.
  */
 #include "control/cache.h"
+#include "device/checksums.h"
 #include "oracle.h"
 #include "sim.h"
 
@@ -205,6 +206,9 @@ void audit_started(bool first_since_boot, bool adopt)
 	}
 	for (u32 sector = 0; sector < volume_sectors(); sector++)
 		audit_sector(sector, first_since_boot);
+	for (u32 block = 0; block < volume_blocks(); block++)
+		if (view[block].ssd_block && !(view[block].flags & GC_VOID))
+			corruption_audit_block(view[block].ssd_block);
 	check(world.faulty || !audit_count(GC_LOST), "data is lost, with no fault");
 	if (!first_since_boot)
 		return;
@@ -237,6 +241,18 @@ static void audit_stat(const struct gc_status *status, enum gc_stat stat, u32 fl
 	      audit_count(flags));
 }
 
+static u32 count_unchecked(void)
+{
+	const struct gc_ssd *ssd = &world.cache->ssd;
+	u32 count = 0;
+
+	for (u32 block = 0; block < volume_blocks(); block++)
+		if (view[block].ssd_block)
+			count += gc_count_unchecked(
+				ssd, (struct gc_run){ view[block].ssd_block - ssd->data_start, 1 });
+	return count;
+}
+
 void audit_running(void)
 {
 	struct gc_status status;
@@ -247,6 +263,10 @@ void audit_running(void)
 	audit_stat(&status, GC_DIRTY_BYTES, GC_DIRTY);
 	audit_stat(&status, GC_LOST_BYTES, GC_LOST);
 	audit_stat(&status, GC_PINNED_BYTES, GC_PINNED);
+	check(status.stat[GC_UNCHECKED_BYTES] == gc_sectors(count_unchecked()) * GC_SECTOR_SIZE,
+	      "unchecked_bytes is %llu, and the extents have %u blocks",
+	      status.stat[GC_UNCHECKED_BYTES], count_unchecked());
+	corruption_audit_count(&status);
 	check(status.mode == GC_MODE_BACK || !status.stat[GC_DIRTY_BYTES], "dirty data in mode %s",
 	      gc_mode_name(status.mode));
 	if (!status.stat[GC_DIRTY_BYTES])

@@ -48,6 +48,7 @@ void disk_land(struct disk *disk, u32 write, u32 sector, cell_t cell)
 		(struct disk_version){ cell, sector, ++disk->order, write, NEVER };
 	replace(&disk->sector[sector].current, cell_copy(cell));
 	disk->sector[sector].unreadable = false;
+	disk->sector[sector].rotten = false;
 }
 
 static void persist(struct disk *disk, const struct disk_version *version)

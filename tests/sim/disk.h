@@ -10,6 +10,7 @@ struct disk_sector {
 	cell_t durable;
 	u32 durable_order; /* versions that landed before this one cannot come back */
 	bool unreadable; /* until it is written again */
+	bool rotten; /* likewise: reads succeed, with wrong data */
 };
 
 struct disk_version;

@@ -129,10 +129,9 @@ static void move_on_leg(const struct flight *flight, struct disk *disk, u32 inde
 		disk_land(disk, flight->submitted, sector, cell_from_bytes(memory));
 	else if (flight->error)
 		cell_to_buffer(cell_tag(flight->submitted, sector + 1), memory);
-	else if (io->blocks)
-		cell_to_bytes(disk->sector[sector].current, memory);
 	else
-		cell_to_buffer(disk->sector[sector].current, memory);
+		(io->blocks ? cell_to_bytes : cell_to_buffer)(
+			corruption_read(io, disk, sector), memory);
 }
 
 static void move_sector(const struct flight *flight, u32 number)
@@ -261,6 +260,9 @@ static void launch(const struct gc_io *io, struct gc_completion *completion)
 	keep_io(flight, io);
 	flight->completion = completion;
 	plan(flight);
+	if (io->dev == GC_SSD && io->op == GC_READ && in_data_area(io))
+		corruption_strike(io);
+	world.table_damaged |= flight->error && io->dev == GC_SSD && world.opening;
 	if (io->dev == GC_SSD && io->op == GC_WRITE && in_data_area(io))
 		latest_data[data_writes++ % LATEST_WRITES] = io->sector;
 	narrate("  io %u: %s %s%s %llu+%u%s", flight->submitted, dev_name[io->dev], op_name[io->op],

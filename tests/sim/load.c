@@ -155,6 +155,7 @@ static void fragment_ended(struct gc_user_request *request, int error)
 	struct io *io = fragment->io;
 
 	check(!flights_use(&request->core), "a request ends while an I/O uses its buffer");
+	check(!request->snapshot, "a snapshot outlives its request");
 	ASAN_POISON_MEMORY_REGION(&request->core, sizeof(request->core));
 	if (error)
 		io->error = error;
@@ -181,6 +182,7 @@ static struct fragment *new_fragment(struct io *io, u32 offset, u32 sectors)
 	fragment->request.data =
 		io->op == GC_READ || io->op == GC_WRITE ? io->buffer[offset] : NULL;
 	fragment->request.accepted = sectors;
+	fragment->request.snapshot = NULL;
 	fragment->request.done = fragment_ended;
 	core = &fragment->request.core;
 	core->sector = io->span.sector + offset;
@@ -342,7 +344,8 @@ void load_change_a_buffer(void)
 	    (io->op != GC_WRITE && (io->op != GC_READ || !one_in(4))))
 		return;
 	/* A commit that hashes such a write on a mirror may be dropped; see docs/safety.md. */
-	if (is_mirrored(GC_SSD) && !world.backend.disks.ssd_mirrored)
+	if (is_mirrored(GC_SSD) && !world.backend.disks.ssd_mirrored &&
+	    !world.super.layout.checksums)
 		return;
 	write = tick();
 	narrate("the buffer of %s %u changes to %u", op_name[io->op], io->began, write);

@@ -66,6 +66,7 @@ static void send_setting(void)
 	u32 small =
 		info->min + random_below(info->max - info->min < 64 ? info->max - info->min : 64);
 
+	world.trusts_hits |= setting == GC_SET_VERIFY_READS;
 	send_message("set %s=%u", info->name,
 		     RANDOM_OF(info->min, info->max, info->initial, info->initial, small));
 }
@@ -77,6 +78,19 @@ static void send_range(const char *command)
 	send_message("%s %u %u", command, start, random_magnitude(volume_sectors() - start));
 }
 
+/* Seldom, so that caches without checksums live long too. */
+static void send_scrub_or_upgrade(void)
+{
+	if (world.super.layout.checksums || !one_in(16)) {
+		send_message("scrub %u", RANDOM_OF(0, random_below(volume_sectors())));
+		return;
+	}
+	tally[TALLY_UPGRADES]++;
+	world.upgraded = world.trusts_hits = true;
+	world_aim_cut(2, 100);
+	send_message("upgrade");
+}
+
 void send_random_message(void)
 {
 	static const char *const plain[] = { "drain",	   "stop_drain", "stop_drain",
@@ -84,7 +98,10 @@ void send_random_message(void)
 					     "unpin all",  "get",	 "reset_stats" };
 	static const char *const ranged[] = { "warm", "warm", "pin", "unpin", "resident" };
 
-	switch (random_below(8)) {
+	switch (random_below(9)) {
+	case 8:
+		send_scrub_or_upgrade();
+		break;
 	case 0:
 	case 1:
 		send_mode();

@@ -99,6 +99,7 @@ static void create(void)
 	} while (err);
 	host.oldest = host.latest;
 	host.creating = host.half_repaired = false;
+	world.upgraded = world.table_damaged = false;
 }
 
 static enum gc_error try_open(struct gc_report *report)
@@ -148,6 +149,7 @@ static void open_cache(void)
 			put_up_with(err, before);
 	}
 	world.super = report.super;
+	world.trusts_hits |= !gc_setting(&world.super.settings, GC_SET_VERIFY_READS);
 	check(cache_number() >= host.oldest && cache_number() <= host.latest,
 	      "cache %u is back, after cache %u was made", cache_number(), host.oldest);
 	audit_opened(&report, cache_number() != host.loaded);
@@ -411,6 +413,8 @@ void operator_boot(void)
 		world_damage_mirror();
 		host.mirrors_whole = false;
 	}
+	if (world.faulty && world.super.checksum_table && one_in(40))
+		corruption_damage_table();
 	if (world.faulty && host.loaded && !host.creating && one_in(6))
 		flights_spoil_latest_data();
 	/* After a failed write to the head, the fingerprint has a blind spot. */

@@ -28,6 +28,7 @@ struct weather {
 	u32 io_sixteenths; /* how often an I/O moves although a thread could */
 	u32 fault_odds[GC_DEV_COUNT][GC_OP_COUNT];
 	u32 metadata_fault_odds;
+	u32 corruption_odds; /* at each read of data from the SSD */
 	u32 outage_odds[GC_DEV_COUNT]; /* at each step: the SSD dies, the origin goes or returns */
 };
 
@@ -44,6 +45,8 @@ struct world {
 	bool large; /* enough extents to fill a batch, and for a checkpoint to span many commits */
 	bool mirror_damaged; /* and not repaired yet, so the other must stay readable */
 	bool origin_changed; /* behind the back of the cache, which has not started since */
+	bool upgraded; /* it may have data from before it had checksums */
+	bool table_damaged; /* some of its checksums may be missing */
 	bool retired; /* the host has recorded that the cache must not be loaded again */
 	u32 clock; /* orders events */
 	u32 boot;
@@ -55,6 +58,8 @@ struct world {
 	u32 faults[GC_DEV_COUNT][GC_OP_COUNT];
 	u32 failed_allocations;
 	u32 evictions;
+	u32 lies; /* sectors that the SSD has returned wrong */
+	bool trusts_hits; /* some may not be verified */
 	u32 retired_at; /* when the retire message returned */
 	bool was_write_back, started_with_loss, ran_out_of_extents;
 	bool opening; /* gc_open() runs, which may only read the SSD */
@@ -77,6 +82,10 @@ enum tally {
 	TALLY_READS_OF_DIFFERING_LEGS,
 	TALLY_MESSAGES,
 	TALLY_FAULTS,
+	TALLY_CORRUPT_READS,
+	TALLY_UPGRADES,
+	TALLY_DAMAGED_TABLES,
+	TALLY_CHECKSUM_CHECKS,
 	TALLY_DAMAGED_MIRRORS,
 	TALLY_ORIGIN_CHANGES,
 	TALLY_SSD_FAILURES,
@@ -142,6 +151,17 @@ bool flights_step(bool urgent);
 /* Before flights_boot(): some of the data that the last boot wrote last cannot be read. */
 void flights_spoil_latest_data(void);
 bool flights_use(const struct gc_request *request);
+
+/* corruption.c */
+/* Some of what this read from the SSD covers may have rotted. */
+void corruption_strike(const struct gc_io *io);
+/* What it gets of this sector. */
+cell_t corruption_read(const struct gc_io *io, const struct disk *leg, u32 sector);
+void corruption_damage_table(void);
+/* After a start: each cached block has the checksum of what the SSD holds. */
+void corruption_audit_block(u32 ssd_block);
+/* The cache has counted no checksum error without a cause. */
+void corruption_audit_count(const struct gc_status *status);
 
 /* load.c */
 void load_boot(void);

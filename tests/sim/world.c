@@ -126,6 +126,7 @@ void world_draw_cache(struct gc_super *super)
 	*super = (struct gc_super){ .name = "sim", .origin_sectors = volume_sectors() };
 	super->origin_sector_size = world.backend.disks.origin_sector_size;
 	draw_layout(&super->layout);
+	super->layout.checksums = one_in(2);
 	/* The tools trim the SSD. Old bad sectors could lie under both mirrors of the new log. */
 	for (u32 sector = 0; sector < mirror_sectors(&world.disk[GC_SSD]); sector++)
 		*mirror_unreadable(&world.disk[GC_SSD], sector) = false;
@@ -163,6 +164,7 @@ static void draw_faults(struct weather *weather)
 	weather->fault_odds[GC_SSD][GC_WRITE] = draw_fault_odds(4);
 	weather->fault_odds[GC_SSD][GC_FLUSH] = draw_fault_odds(12);
 	weather->metadata_fault_odds = draw_fault_odds(12);
+	weather->corruption_odds = draw_fault_odds(2);
 	for (enum gc_op op = 0; op < GC_OP_COUNT; op++)
 		weather->fault_odds[GC_ORIGIN][op] = draw_fault_odds(4);
 	weather->outage_odds[GC_SSD] = one_in(10) ? 500 : 0;
@@ -176,6 +178,7 @@ void world_calm(void)
 	memset(weather->fault_odds, 0, sizeof(weather->fault_odds));
 	memset(weather->outage_odds, 0, sizeof(weather->outage_odds));
 	weather->metadata_fault_odds = 0;
+	weather->corruption_odds = 0;
 	weather->allocation_odds = 0;
 	world.down[GC_ORIGIN] = false;
 }
@@ -193,6 +196,8 @@ void world_boot(void)
 	world.retired_at = NEVER;
 	world.opening = world.was_write_back = false;
 	world.started_with_loss = world.ran_out_of_extents = false;
+	world.trusts_hits = false;
+	world.lies = 0;
 	world.steps = world.idle_ms = world.failed_allocations = 0;
 	memset(world.down, 0, sizeof(world.down));
 	memset(world.faults, 0, sizeof(world.faults));

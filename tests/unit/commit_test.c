@@ -100,7 +100,7 @@ TEST(hit_is_one_ssd_read_and_no_write)
 	gc_runtime_run_for(60000);
 	forget_ios();
 	fixture_submit(GC_READ, SPOT, GC_BOUNDARY_SECTORS, NULL, false);
-	assert_int_equal(fixture.pending, 0);
+	assert_ok(fixture_wait());
 	gc_runtime_run_for(60000);
 	assert_int_equal(fixture.ios[GC_SSD][GC_READ], 1);
 	assert_int_equal(fixture.ios[GC_SSD][GC_WRITE], 0);

@@ -87,6 +87,7 @@ void fixture_init(u32 data_blocks, u32 extents, u64 origin_blocks, enum gc_mode 
 				    .origin_sectors = BLOCKS(origin_blocks),
 				    .origin_sector_size = GC_SECTOR_SIZE };
 	gc_layout_exact(data_blocks, extents, GC_DEFAULT_EXTENT_BLOCKS, &super->layout);
+	super->layout.checksums = true;
 	gc_settings_complete(&super->settings);
 	super->settings.value[GC_SET_MODE] = mode;
 	fixture.disk[GC_ORIGIN].patterned = true;
@@ -105,6 +106,7 @@ void fixture_init(u32 data_blocks, u32 extents, u64 origin_blocks, enum gc_mode 
 
 enum gc_error fixture_format(void)
 {
+	fixture.super.layout.checksums &= !fixture.without_data;
 	return gc_format(&fixture.backend.disks, &fixture.super);
 }
 
@@ -191,10 +193,14 @@ static void remap(struct gc_user_request *user)
 /* Returns how many sectors the core accepted. */
 static u32 submit_one(enum gc_op op, u64 sector, u32 sectors, void *data, bool fua)
 {
+	static u8 unwanted[GC_BOUNDARY_SECTORS][GC_SECTOR_SIZE];
 	struct request *request = malloc(sizeof(*request));
 
 	if (!request)
 		abort();
+	/* Checksums need data. */
+	if (!data && !fixture.without_data)
+		data = unwanted;
 	*request = (struct request){ .user = {
 					     .core = { .op = op,
 						       .sector = sector,

@@ -45,6 +45,8 @@ TEST(default_cache_keeps_to_its_ram_and_metadata_budget)
 	assert_ok(gc_layout_plan(gib * GIB_BLOCKS, GC_DEFAULT_EXTENT_BLOCKS, &layout));
 	assert_true(layout.area[GC_AREA_DATA].blocks >= gib * GIB_BLOCKS * 98 / 100);
 	assert_true(gc_memory_needed(&layout) <= gib * 1100 * 1024);
+	layout.checksums = true;
+	assert_true(gc_memory_needed(&layout) <= gib * 2200 * 1024);
 }
 
 #define assert_invalid_with(change)                                                                \

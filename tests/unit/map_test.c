@@ -121,6 +121,7 @@ TEST(map_agrees_with_a_naive_model_also_after_a_crash)
 	memset(model, 0, sizeof(model));
 	fixture_init(65536, 4096, ORIGIN_BLOCKS, GC_MODE_BACK);
 	fixture.super.settings.value[GC_SET_IDLE_DELAY_SECONDS] = 0;
+	fixture.super.layout.checksums = false; /* it maps blocks that nobody has written */
 	create_cache();
 	for (int i = 0; i < 5000; i++) {
 		change_something(fixture.cache);

@@ -29,7 +29,8 @@ struct examination {
 	bool described; /* the report has a superblock */
 	bool retired; /* in the host's records */
 	bool old_copy; /* the host has seen a newer state */
-	u64 repaired, drained_bytes, unsure_bytes;
+	bool verified; /* all data has been read */
+	u64 repaired, drained_bytes, unsure_bytes, bad_clean_bytes;
 };
 
 /* Opens the cache, or opens it again, and fills in what the SSD says. */
@@ -46,6 +47,19 @@ void examination_set_dirty(struct examination *examination, struct mappings dirt
 enum gc_error examination_check_origin(struct examination *examination);
 bool examination_matches_fingerprint(const struct examination *examination, u32 sector,
 				     const void *content);
+
+static inline struct gc_mapping mapping_part(struct gc_mapping mapping, u32 skip, u32 blocks)
+{
+	mapping.origin_block += skip;
+	mapping.ssd_block += skip;
+	mapping.blocks = blocks;
+	return mapping;
+}
+
+/* Reads @part from the SSD. False if any of it is void, unreadable or corrupt. */
+bool verify_read(const struct examination *examination, struct gc_mapping part, char *buffer);
+/* Of a cache that is open. Bad dirty data counts as lost from now on, but the SSD is not told. */
+void verify_all(struct examination *examination);
 
 struct rescue {
 	struct origin_lookup lookup;

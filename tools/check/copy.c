@@ -63,14 +63,6 @@ static void note_left(struct copier *copier, struct gc_mapping part, u32 flag)
 	left->list[left->count++] = part;
 }
 
-static struct gc_mapping part_of(struct gc_mapping mapping, u32 skip, u32 blocks)
-{
-	mapping.origin_block += skip;
-	mapping.ssd_block += skip;
-	mapping.blocks = blocks;
-	return mapping;
-}
-
 static int copy_part(struct copier *copier, struct gc_mapping part)
 {
 	bool follows = part.origin_block == copier->start + copier->blocks;
@@ -80,10 +72,8 @@ static int copy_part(struct copier *copier, struct gc_mapping part)
 		return -1;
 	if (!copier->blocks)
 		copier->start = part.origin_block;
-	if (!(part.flags & GC_VOID) &&
-	    !device_read(&copier->examination->ssd,
-			 copier->buffer + (size_t)copier->blocks * GC_BLOCK_SIZE,
-			 (size_t)part.blocks * GC_BLOCK_SIZE, part.ssd_block * GC_BLOCK_SIZE)) {
+	if (verify_read(copier->examination, part,
+			copier->buffer + (size_t)copier->blocks * GC_BLOCK_SIZE)) {
 		copier->blocks += part.blocks;
 		if (part.flags & MAPPING_UNSURE)
 			note_left(copier, part, MAPPING_COPIED);
@@ -92,7 +82,7 @@ static int copy_part(struct copier *copier, struct gc_mapping part)
 	} else {
 		/* One bad block should not take its neighbours with it. */
 		for (u32 i = 0; i < part.blocks && !result; i++)
-			result = copy_part(copier, part_of(part, i, 1));
+			result = copy_part(copier, mapping_part(part, i, 1));
 	}
 	return result;
 }
@@ -111,7 +101,7 @@ static int copy_range(struct copier *copier, u64 first, u64 end)
 			continue;
 		if (first && cli_interrupted())
 			return cli_fail("interrupted; run this again to finish");
-		if (copy_part(copier, part_of(mapping, from - mapping.origin_block, to - from)))
+		if (copy_part(copier, mapping_part(mapping, from - mapping.origin_block, to - from)))
 			return -1;
 		progress_update(&copier->progress,
 				copier->progress.done + (to - from) * GC_BLOCK_SIZE);
@@ -157,9 +147,7 @@ static bool is_dirty_data(const struct examination *examination, u32 sector, con
 		struct gc_mapping mapping = dirty->list[i];
 		u64 skip = block - mapping.origin_block;
 
-		if (skip < mapping.blocks && !(mapping.flags & GC_VOID) &&
-		    !device_read(&examination->ssd, ours, GC_BLOCK_SIZE,
-				 (mapping.ssd_block + skip) * GC_BLOCK_SIZE))
+		if (skip < mapping.blocks && verify_read(examination, mapping_part(mapping, skip, 1), ours))
 			same = !memcmp(ours + sector % GC_BLOCK_SECTORS * GC_SECTOR_SIZE, content,
 				       GC_SECTOR_SIZE);
 	}

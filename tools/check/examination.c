@@ -78,6 +78,8 @@ void examination_close(struct examination *examination)
 	if (examination->cache)
 		gc_close(examination->cache);
 	free(examination->dirty.list);
+	free(examination->salvage.checksums);
+	examination->salvage.checksums = NULL;
 	examination->cache = NULL;
 	examination->dirty = (struct mappings){};
 }

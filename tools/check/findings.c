@@ -97,6 +97,24 @@ static void print_salvage(const struct examination *examination)
 	       text_size(examination->unsure_bytes).text, text_size(stat[GC_LOST_BYTES]).text);
 }
 
+static void print_verification(const struct examination *examination)
+{
+	const u64 *stat = examination->status.stat;
+
+	if (!examination->verified)
+		printf("Verified:  the metadata, and no data%s\n",
+		       stat[GC_CHECKSUMS] ? "" : ", since the cache has no checksums");
+	else
+		printf("Verified:  the metadata and %s of data\n",
+		       text_size(stat[GC_USED_BYTES] - stat[GC_UNCHECKED_BYTES]).text);
+	if (examination->bad_clean_bytes)
+		printf("Damage:    %s of clean data, which the origin has; a read or a scrub drops it\n",
+		       text_size(examination->bad_clean_bytes).text);
+	if (examination->report.missing_checksums)
+		printf("Damage:    the checksums of %llu blocks; a scrub replaces them\n",
+		       examination->report.missing_checksums);
+}
+
 static void print_contents(const struct examination *examination)
 {
 	const struct gc_report *report = &examination->report;
@@ -105,6 +123,7 @@ static void print_contents(const struct examination *examination)
 	printf("Data:      %s of %s used, %s dirty, %s lost\n", text_size(stat[GC_USED_BYTES]).text,
 	       text_size(stat[GC_CACHE_BYTES]).text, text_size(stat[GC_DIRTY_BYTES]).text,
 	       text_size(stat[GC_LOST_BYTES]).text);
+	print_verification(examination);
 	if (examination_damage(examination))
 		printf("Damage:    one copy each of %u superblock and %llu log pages; --repair restores them\n",
 		       hweight64(report->copies.damaged), report->damaged_pages);
@@ -181,11 +200,15 @@ static void add_contents(struct json_object *root, const struct examination *exa
 {
 	static const enum gc_stat stats[] = {
 		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
-		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS,
+		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS, GC_UNCHECKED_BYTES,
 	};
 
 	for (size_t i = 0; i < CLI_COUNT(stats); i++)
 		json_add_number(root, gc_stat_name[stats[i]], examination->status.stat[stats[i]]);
+	json_add_flag(root, "checksums", examination->status.stat[GC_CHECKSUMS]);
+	json_add_flag(root, "data_verified", examination->verified);
+	json_add_number(root, "bad_clean_bytes", examination->bad_clean_bytes);
+	json_add_number(root, "missing_checksums", examination->report.missing_checksums);
 	json_add_number(root, "log_pages", examination->report.log_pages);
 	json_add_number(root, "damaged_log_pages", examination->report.damaged_pages);
 	json_add_number(root, "damaged_superblocks", hweight64(examination->report.copies.damaged));

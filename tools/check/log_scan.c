@@ -29,6 +29,8 @@ static bool record_is_valid(const struct gc_super *super, const struct gc_record
 		return record->data.blocks && record->data.blocks <= GC_HASHED_BLOCKS &&
 		       record->data.ssd <=
 			       super->layout.area[GC_AREA_DATA].blocks - record->data.blocks;
+	case GC_RECORD_CHECKSUMS:
+		return gc_checksums_record_valid(&super->layout, record);
 	default:
 		return true;
 	}

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "cache/ram.h"
+#include "format/checksum.h"
 #include "log_scan.h"
 #include "util/cli.h"
 
@@ -162,6 +163,15 @@ static void meet_fingerprint_sector(struct walk *walk, const struct gc_record *r
 	walk->fingerprint_met[record->fingerprint.sector] = true;
 }
 
+/* An older one may be of other data, and would condemn what is good. */
+static void meet_checksums(struct walk *walk, const struct gc_record *record)
+{
+	u32 *checksums = walk->salvage->checksums + record->checksums.ssd;
+
+	for (u32 i = 0; i < record->checksums.blocks && !walk->past_gap; i++)
+		checksums[i] = checksums[i] ?: record->checksums.value[i] ?: GC_CHECKSUM_MISSING;
+}
+
 /* A checkpoint logs each slot that is in use, so one that it has skipped was empty. */
 static void follow_checkpoint(struct walk *walk, const struct gc_page_header *header)
 {
@@ -203,6 +213,8 @@ static void meet_page(struct walk *walk, u64 sequence)
 			meet_extent(walk, &records[i]);
 		else if (records[i].type == GC_RECORD_FINGERPRINT)
 			meet_fingerprint_sector(walk, &records[i]);
+		else if (records[i].type == GC_RECORD_CHECKSUMS)
+			meet_checksums(walk, &records[i]);
 	}
 	follow_checkpoint(walk, &page.header);
 }
@@ -249,8 +261,10 @@ enum gc_error salvage_log(struct gc_disks *disks, const struct gc_super *super,
 
 	*salvage = (struct salvage){};
 	*dirty = (struct mappings){};
-	walk.out_of_memory =
-		!log_scan_run(&walk.scan, disks, super) || !walk.slots_met || !walk.ssd_taken;
+	if (super->layout.checksums)
+		salvage->checksums = calloc(super->layout.area[GC_AREA_DATA].blocks, sizeof(u32));
+	walk.out_of_memory = !log_scan_run(&walk.scan, disks, super) || !walk.slots_met ||
+			     !walk.ssd_taken || (super->layout.checksums && !salvage->checksums);
 	if (!walk.out_of_memory)
 		walk_back(&walk);
 	log_scan_free(&walk.scan);

@@ -20,6 +20,7 @@ struct mappings {
 struct salvage {
 	u64 missing_pages; /* of those that recovery needs */
 	u64 fingerprint[GC_FINGERPRINT_SECTORS][2]; /* the last fingerprint that is left */
+	u32 *checksums; /* for free(): those that were logged after the last gap, or NULL */
 };
 
 /* @dirty gets mappings in no order, of which no two overlap on either device. */

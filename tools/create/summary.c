@@ -32,6 +32,7 @@ void summary_print_layout(const struct setup *setup)
 	printf("Data:      %s, in up to %u extents (-b %s)\n", blocks_text(data).text,
 	       layout->extents, blocks_text(layout->extent_blocks).text);
 	printf("Metadata:  %s\n", blocks_text(layout->ssd_blocks - data).text);
+	printf("Checksums: %s\n", layout->checksums ? "on" : "off");
 	printf("RAM:       %s\n", text_size(gc_memory_needed(layout)).text);
 }
 

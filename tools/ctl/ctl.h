@@ -9,7 +9,7 @@
 struct control {
 	struct volume volume;
 	char **operands; /* those after the command, and then NULL */
-	bool json;
+	bool json, files;
 	const char *mode; /* -p */
 	struct setup setup;
 	unsigned int timeout; /* seconds */
@@ -31,6 +31,9 @@ int ctl_get(struct control *control);
 int ctl_list_lost(struct control *control);
 int ctl_retry_lost(struct control *control);
 int ctl_retire(struct control *control);
+
+int ctl_scrub(struct control *control);
+int ctl_upgrade(struct control *control);
 
 int ctl_quiesce(struct control *control);
 

@@ -25,6 +25,14 @@ groups:
         annotations:
           summary: The SSD of {{ $labels.cache }} has had I/O errors.
 
+      # Not an increase: a load may find one before the first sample, and the SSD stays suspect.
+      - alert: GpucacheChecksumErrors
+        expr: gpucache_checksum_errors_total > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The SSD of {{ $labels.cache }} has returned wrong data. Run gcache_stat.
+
       - alert: GpucacheDataLost
         expr: |
           gpucache_lost_bytes > 0
@@ -33,6 +41,16 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.cache }} has lost dirty data. Run gcache_stat."
+
+      - alert: GpucacheArrayBehind
+        expr: |
+          gpucache_oldest_dirty_seconds > (gpucache_max_dirty_seconds > 0)
+            and gpucache_idle_delay_seconds > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.cache }} has dirty data that is older than max_dirty_seconds."
 
       # An idle delay of 0 holds dirty data on purpose, and a long one may hold it for over an hour.
       - alert: GpucacheDirtyNotDraining

@@ -13,9 +13,7 @@ struct fragment {
 
 static size_t metadata_bytes(const struct model *model)
 {
-	const struct gc_area *log = &model->super.layout.area[GC_AREA_LOG_A];
-
-	return (log->start + log->blocks) * GC_BLOCK_SIZE;
+	return model->super.layout.area[GC_AREA_DATA].start * GC_BLOCK_SIZE;
 }
 
 /* Where the model keeps an SSD sector, or NULL for one that it forgets. The mirrors are one. */

@@ -17,6 +17,7 @@ static struct gc_layout layout_holding(u32 blocks, u32 extent_blocks)
 	while (area - gc_headroom(area) < blocks)
 		area = blocks + gc_headroom(area);
 	gc_layout_for_data(area, extent_blocks, &layout);
+	layout.checksums = true;
 	return layout;
 }
 

@@ -52,7 +52,8 @@ static void find_critical(const struct volume *volume, struct findings *findings
 		    text_size(stat[GC_DIRTY_BYTES]).text, name);
 	if (stat[GC_LOST_BYTES])
 		add(findings, HEALTH_CRITICAL,
-		    "%s of dirty data is lost: the SSD cannot read it. See 'gcache_ctl %s list-lost'.",
+		    "%s of dirty data is lost: the SSD cannot read it, or has corrupted it. See "
+		    "'gcache_ctl %s list-lost --files'.",
 		    text_size(stat[GC_LOST_BYTES]).text, name);
 	if (stat[GC_ORIGIN_FAILING])
 		add(findings, HEALTH_CRITICAL,
@@ -88,6 +89,58 @@ static void find_warnings(const struct volume *volume, struct findings *findings
 	if (volume->info.suspended)
 		add(findings, HEALTH_WARNING,
 		    "It is suspended, and all I/O waits for 'dmsetup resume %s'.", name);
+}
+
+static void find_corruption(const struct volume *volume, struct findings *findings)
+{
+	const u64 *stat = volume->status.stat;
+	const char *name = volume->info.name;
+
+	if (volume->detached || volume->status.state != GC_STATE_OK)
+		return;
+	if (stat[GC_CHECKSUM_ERRORS])
+		add(findings, HEALTH_WARNING,
+		    "The SSD has returned wrong data %llu time%s. Run 'gcache_ctl %s scrub', and "
+		    "replace it; 'gcache_ctl %s reset-stats' clears the count.",
+		    stat[GC_CHECKSUM_ERRORS], stat[GC_CHECKSUM_ERRORS] == 1 ? "" : "s", name, name);
+	if (!stat[GC_CHECKSUMS])
+		add(findings, HEALTH_OK,
+		    "Cached data has no checksums. 'gcache_ctl %s upgrade' adds them.", name);
+	else if (stat[GC_UNCHECKED_BYTES] > stat[GC_LOST_BYTES])
+		add(findings, HEALTH_OK, "%s has no checksums yet. 'gcache_ctl %s upgrade' adds them.",
+		    text_size(stat[GC_UNCHECKED_BYTES]).text, name);
+}
+
+static bool rate_lifts_bound(const struct gc_status *status)
+{
+	u64 rate = status->settings.value[GC_SET_WRITEBACK_RATE_KB] * 1024ull;
+
+	return rate && rate * status->settings.value[GC_SET_MAX_DIRTY_SECONDS] / 2 <
+			       status->stat[GC_CACHE_BYTES];
+}
+
+static void find_exposure(const struct volume *volume, struct findings *findings)
+{
+	const struct gc_status *status = &volume->status;
+	const u32 *setting = status->settings.value;
+	u32 bound = setting[GC_SET_MAX_DIRTY_SECONDS];
+
+	if (volume->detached || status->state != GC_STATE_OK || status->mode != GC_MODE_BACK ||
+	    !bound)
+		return;
+	if (!setting[GC_SET_IDLE_DELAY_SECONDS])
+		add(findings, HEALTH_OK,
+		    "With idle_delay_seconds=0, max_dirty_seconds does not hold: dirty data may "
+		    "stay on the SSD alone for ever.");
+	else if (rate_lifts_bound(status))
+		add(findings, HEALTH_OK,
+		    "With writeback_rate_kb=%u, max_dirty_seconds=%u does not hold after large writes.",
+		    setting[GC_SET_WRITEBACK_RATE_KB], bound);
+	else if (status->stat[GC_OLDEST_DIRTY_SECONDS] > bound)
+		add(findings, HEALTH_OK,
+		    "The array has not kept up with max_dirty_seconds=%u. 'gcache_ctl %s drain' "
+		    "holds writers to its speed until it has.",
+		    bound, volume->info.name);
 }
 
 static void find_stall(const struct volume *volume, enum side side, struct findings *findings)
@@ -265,6 +318,8 @@ struct findings health_examine(const struct cache *cache)
 
 	find_critical(volume, &findings);
 	find_warnings(volume, &findings);
+	find_corruption(volume, &findings);
+	find_exposure(volume, &findings);
 	for (enum side side = 0; side < SIDES; side++) {
 		find_stall(volume, side, &findings);
 		find_holders(cache, side, &findings);

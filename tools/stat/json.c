@@ -86,7 +86,7 @@ static void add_identity(struct json_object *object, const struct volume *volume
 static bool is_flag(enum gc_stat stat)
 {
 	return stat == GC_DRAINING || stat == GC_ORIGIN_FAILING || stat == GC_SSD_MIRRORED ||
-	       stat == GC_PADDING || stat == GC_WRITEBACK_PAUSED;
+	       stat == GC_PADDING || stat == GC_WRITEBACK_PAUSED || stat == GC_CHECKSUMS;
 }
 
 static struct json_object *describe(const struct cache *cache, const struct origins *origins)

@@ -10,7 +10,10 @@ static const struct metric {
 	{ GC_CACHE_BYTES, "size_bytes", "", "Room for data on the SSD." },
 	{ GC_USED_BYTES, "used_bytes", "", "Cached data." },
 	{ GC_DIRTY_BYTES, "dirty_bytes", "", "Data that the origin lacks." },
-	{ GC_LOST_BYTES, "lost_bytes", "", "Dirty data that the SSD failed to read." },
+	{ GC_LOST_BYTES, "lost_bytes", "", "Dirty data that is unreadable or corrupt." },
+	{ GC_OLDEST_DIRTY_SECONDS, "oldest_dirty_seconds", "", "How far the origin is behind." },
+	{ GC_CHECKSUMS, "checksums", "", "1 if cached data has checksums." },
+	{ GC_UNCHECKED_BYTES, "unchecked_bytes", "", "Cached data that has none yet." },
 	{ GC_PINNED_BYTES, "pinned_bytes", "", "Data kept against eviction." },
 	{ GC_RAM_BYTES, "ram_bytes", "", "RAM that the cache takes." },
 	{ GC_EXTENTS, "extents", "", "Extents that the cache has room for." },
@@ -37,6 +40,7 @@ static const struct metric {
 	{ GC_READ_HIT_BYTES, "hit_bytes_total", OP("read"), "Data that the SSD alone served." },
 	{ GC_WRITE_HIT_BYTES, "hit_bytes_total", OP("write"), NULL },
 	{ GC_FAILED_HITS, "failed_hits_total", "", "Read hits that the SSD then failed." },
+	{ GC_CHECKSUM_ERRORS, "checksum_errors_total", "", "Blocks that the SSD returned wrong." },
 	{ GC_UNCACHED_READS, "uncached_total", OP("read"), "Requests that left no copy." },
 	{ GC_UNCACHED_WRITES, "uncached_total", OP("write"), NULL },
 	{ GC_FILL_BYTES, "fill_bytes_total", "", "Clean data stored on the SSD." },
@@ -99,7 +103,7 @@ static void print_metric(FILE *out, const struct metric *metric, const struct vo
 	begin_sample(out, metric->name, volume);
 	if (metric->stat == GC_SSD_WAIT_MS || metric->stat == GC_DISK_WAIT_MS)
 		fprintf(out, "%s} %llu.%03llu\n", metric->labels, value / 1000, value % 1000);
-	else if (strstr(metric->name, "_seconds"))
+	else if (strstr(metric->name, "_seconds_total"))
 		fprintf(out, "%s} %llu.%09llu\n", metric->labels, value / 1000000000,
 			value % 1000000000);
 	else
@@ -148,6 +152,11 @@ static void print_idle_delay(FILE *out, const char *name, const struct cache *ca
 {
 	print_plain(out, name, cache,
 		    cache->volume.status.settings.value[GC_SET_IDLE_DELAY_SECONDS]);
+}
+
+static void print_max_dirty(FILE *out, const char *name, const struct cache *cache)
+{
+	print_plain(out, name, cache, cache->volume.status.settings.value[GC_SET_MAX_DIRTY_SECONDS]);
 }
 
 static void print_write_only(FILE *out, const char *name, const struct cache *cache)
@@ -225,7 +234,8 @@ static const struct {
 	{ "info", "The mode and the devices of a cache.", print_info },
 	{ "state", "1 for the state that the cache is in.", print_state },
 	{ "health", "0 is well, 1 a warning and 2 critical.", print_health },
-	{ "idle_delay_seconds", "Idle time before writeback; 0 is never.", print_idle_delay },
+	{ "idle_delay_seconds", "The age at which writeback begins; 0 is never.", print_idle_delay },
+	{ "max_dirty_seconds", "The age that dirty data is not to pass; 0 is none.", print_max_dirty },
 	{ "write_only", "1 while read misses are not cached.", print_write_only },
 	{ "volume_bytes", "The size of the volume.", print_volume_size },
 	{ "origin_bytes", "The size of the origin.", print_origin_size },

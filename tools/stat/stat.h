@@ -33,7 +33,7 @@ struct finding {
 struct findings {
 	enum health worst;
 	size_t count;
-	struct finding list[32]; /* the worst first */
+	struct finding list[40]; /* the worst first */
 };
 
 struct findings health_examine(const struct cache *cache);

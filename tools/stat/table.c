@@ -94,6 +94,21 @@ static void print_findings(FILE *out, const struct cache *cache)
 	}
 }
 
+static void print_lag(FILE *out, const struct volume *volume)
+{
+	const u64 *stat = volume->status.stat;
+	u64 seconds = stat[GC_OLDEST_DIRTY_SECONDS];
+	struct short_text age = text_duration(seconds);
+	char text[400];
+
+	if (volume->status.state == GC_STATE_RETIRED || stat[GC_DIRTY_BYTES] <= stat[GC_LOST_BYTES])
+		return;
+	if (seconds < 2 * 60)
+		snprintf(age.text, sizeof(age.text), "%llu s", seconds);
+	snprintf(text, sizeof(text), "%s: the array is %s behind.", volume->info.name, age.text);
+	print_wrapped(out, text);
+}
+
 void table_print(FILE *out, const struct cache_list *list)
 {
 	if (!list->count) {
@@ -101,6 +116,8 @@ void table_print(FILE *out, const struct cache_list *list)
 		return;
 	}
 	print_rows(out, list);
+	for (size_t i = 0; i < list->count; i++)
+		print_lag(out, &list->caches[i].volume);
 	for (size_t i = 0; i < list->count; i++)
 		print_findings(out, &list->caches[i]);
 }
@@ -140,8 +157,9 @@ void table_print_counters(FILE *out, const struct volume *volume)
 	fprintf(out, INDENT "%llu replacements, %llu cleanings, %s pinned, %s of RAM\n",
 		stat[GC_REPLACEMENTS], stat[GC_CLEANINGS], text_size(stat[GC_PINNED_BYTES]).text,
 		text_size(stat[GC_RAM_BYTES]).text);
-	fprintf(out, INDENT "%llu of %llu extents in use, %llu failed hits\n",
-		stat[GC_USED_EXTENTS], stat[GC_EXTENTS], stat[GC_FAILED_HITS]);
+	fprintf(out, INDENT "%llu of %llu extents in use, %llu failed hits, %llu checksum errors\n",
+		stat[GC_USED_EXTENTS], stat[GC_EXTENTS], stat[GC_FAILED_HITS],
+		stat[GC_CHECKSUM_ERRORS]);
 	if (stat[GC_STRIPE_BYTES])
 		fprintf(out, INDENT "Stripes of %s, padding %s, %s padded\n",
 			text_size(stat[GC_STRIPE_BYTES]).text, stat[GC_PADDING] ? "on" : "off",

@@ -4,8 +4,8 @@
  * (../user) each provide it.
  *
  * platform.h brings the kernel's own vocabulary: integer types, lists, spinlocks, sequence counts,
- * atomics, bit operations, xxh64, crc32c, errno values and string functions, and also struct
- * gc_event and gc_trace().
+ * atomics, bit operations, xxh64, errno values and string functions, and also struct
+ * gc_event, gc_crc32c() and gc_trace().
  */
 #ifndef GC_ENV_H
 #define GC_ENV_H
@@ -117,7 +117,7 @@ void gc_env_shorten(struct gc_request *request, u32 sectors);
 /* Copy between a request's buffer and contiguous memory. @offset counts sectors. */
 void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors);
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors);
-/* The crc32c() of one block of a request's buffer, from any context. */
+/* The gc_crc32c() of one block of a request's buffer, from any context. */
 u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed);
 /*
  * Copies blocks of a write's buffer to where its owner cannot change them. A remap, or an I/O in the

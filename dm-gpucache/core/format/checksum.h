@@ -22,7 +22,7 @@ static inline u32 gc_checksum_from_crc(u32 crc)
 
 static inline u32 gc_checksum(const void *block)
 {
-	return gc_checksum_from_crc(crc32c(GC_CRC_SEED, block, GC_BLOCK_SIZE));
+	return gc_checksum_from_crc(gc_crc32c(GC_CRC_SEED, block, GC_BLOCK_SIZE));
 }
 
 static inline u32 gc_table_pages(const struct gc_layout *layout)

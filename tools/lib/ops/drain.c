@@ -103,8 +103,8 @@ static int report(const struct volume *volume, enum drain_outcome outcome)
 			sysfs_path(volume->origin).text, dirty.text);
 	case DRAIN_DATA_LOST:
 		return cli_fail(
-			"%s of dirty data cannot be read from the SSD, so the origin lacks it.\n"
-			"See 'gcache_ctl %s list-lost'; then try retry-lost, or overwrite those ranges.",
+			"%s of dirty data cannot be read from the SSD or is corrupt, so the origin lacks it.\n"
+			"See 'gcache_ctl %s list-lost --files'; then try retry-lost, or overwrite those ranges.",
 			text_size(volume->status.stat[GC_LOST_BYTES]).text, name);
 	default:
 		return outcome == DRAIN_DONE ? 0 : -1;

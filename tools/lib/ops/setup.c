@@ -26,8 +26,17 @@ static uint64_t size_argument(int option)
 	return bytes;
 }
 
+static bool switch_argument(const char *name)
+{
+	if (strcasecmp(optarg, "on") && strcasecmp(optarg, "off"))
+		cli_usage_error("%s takes on or off, not '%s'", name, optarg);
+	return !strcasecmp(optarg, "on");
+}
+
 void setup_option(struct setup *setup, int option)
 {
+	if (option == OPTION_CHECKSUMS)
+		setup->without_checksums = !switch_argument("--checksums");
 	setup->wipe |= option == OPTION_WIPE;
 	setup->discard_dirty_data |= option == OPTION_DISCARD_DIRTY_DATA;
 	if (option == 's')
@@ -175,6 +184,7 @@ static int plan_layout(struct setup *setup)
 			setup->size_bytes ? "-s (a bare number counts sectors)" : setup->ssd.path,
 			text_size(bytes).text,
 			text_size(gc_layout_min_blocks(extent_blocks) * GC_BLOCK_SIZE).text);
+	setup->super.layout.checksums = !setup->without_checksums;
 	return 0;
 }
 

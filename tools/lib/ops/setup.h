@@ -9,6 +9,7 @@
 enum {
 	OPTION_WIPE = 256,
 	OPTION_DISCARD_DIRTY_DATA,
+	OPTION_CHECKSUMS,
 	SETUP_OPTIONS_END
 };
 
@@ -16,6 +17,7 @@ enum {
 #define SETUP_OPTIONS \
 	{ "block-size", required_argument, NULL, 'b' }, \
 	{ "size", required_argument, NULL, 's' }, \
+	{ "checksums", required_argument, NULL, OPTION_CHECKSUMS }, \
 	{ "wipe", no_argument, NULL, OPTION_WIPE }, \
 	{ "discard-dirty-data", no_argument, NULL, OPTION_DISCARD_DIRTY_DATA }
 /* clang-format on */
@@ -23,13 +25,15 @@ enum {
 #define SETUP_HELP                                                                                 \
 	"  -b, --block-size N    smallest average extent, 4k to 256k (default 32k)\n"              \
 	"  -s, --size N          use only this much of the SSD\n"                                  \
+	"      --checksums on|off\n" \
+	"                        whether cached data is verified (default on)\n" \
 	"      --wipe            overwrite a filesystem or anything else on the SSD\n"             \
 	"      --discard-dirty-data\n"                                                             \
 	"                        with --wipe: even a cache that holds dirty data\n"
 
 struct setup {
 	uint64_t block_bytes, size_bytes; /* 0 for the default */
-	bool wipe, discard_dirty_data;
+	bool wipe, discard_dirty_data, without_checksums;
 	bool resumed; /* this command was killed before, and may have formatted the SSD */
 	struct device ssd, origin;
 	struct gc_super super; /* the caller sets name, flags and settings */
