@@ -2,7 +2,8 @@
 # The benchmark on modelled disks. See docs/internals/benchmark.md.
 SUBJECTS ?= raid ssd dm-cache dm-writecache bcache unchecked gpucache
 WORKLOADS ?= new-set job-2x swap-2x shards train-and-save after-backup writes-when-full scatter \
-	beside-writeback exposure exposure-in-training hit burst fsync checkpoint stream sustained \
+	beside-writeback exposure exposure-in-training exposure-then-training hit burst fsync \
+	checkpoint stream sustained \
 	epoch-fits epoch-2x loop-2x switch first-try sparse server files many-files beside-copy warm aged
 BENCH_KERNEL ?= 6.1
 

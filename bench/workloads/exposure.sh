@@ -27,3 +27,8 @@ exposure-in-training() {
 	shuffled --size=3g --io_size=256m
 	time_to_array exposure-in-training 4g train_and_log
 }
+
+# In the one above, a cache that is full of the job's data may pass the checkpoint by. Here it has it.
+exposure-then-training() {
+	[ "$subject" = ssd ] || time_to_array exposure-then-training 4g train_and_log
+}

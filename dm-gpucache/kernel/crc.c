@@ -30,8 +30,10 @@ static struct crypto_shash *driver;
 void gc_crc_init(void)
 {
 	driver = crypto_alloc_shash("crc32c", 0, 0);
-	if (!IS_ERR(driver))
+	if (!IS_ERR(driver) && crypto_shash_descsize(driver) == sizeof(u32))
 		return;
+	if (!IS_ERR(driver))
+		crypto_free_shash(driver);
 	driver = NULL;
 	pr_notice("device-mapper: gpucache: no crc32c driver, so checksums are slow\n");
 }
@@ -44,7 +46,9 @@ void gc_crc_exit(void)
 
 u32 gc_crc32c(u32 crc, const void *data, size_t bytes)
 {
-	SHASH_DESC_ON_STACK(desc, driver);
+	/* SHASH_DESC_ON_STACK() is far larger, and hardened kernels clear it at each call. */
+	char room[sizeof(struct shash_desc) + sizeof(u32)] __aligned(__alignof__(struct shash_desc));
+	struct shash_desc *desc = (void *)room;
 	/* The state of each driver is the running CRC, as the kernel's own library assumes too. */
 	u32 *state = shash_desc_ctx(desc);
 

@@ -9,7 +9,6 @@
 #include <linux/vmalloc.h>
 
 #include "base/env.h"
-#include "snapshot.h"
 
 void *gc_env_alloc(size_t bytes)
 {
@@ -28,18 +27,15 @@ void gc_env_free(void *memory)
 	kvfree(memory);
 }
 
-void *gc_block_alloc(gfp_t flags)
-{
-	flags |= __GFP_NOWARN | __GFP_NOMEMALLOC;
-	if (PAGE_SIZE == GC_BLOCK_SIZE)
-		return (void *)__get_free_page(flags);
-	return kmalloc(GC_BLOCK_SIZE, flags);
-}
-
 void *gc_env_block_alloc(void)
 {
 	/* What the threads allocate they can do without; what a table load allocates it cannot. */
-	return gc_block_alloc(GFP_NOIO | (current->flags & PF_KTHREAD ? __GFP_NORETRY : 0));
+	gfp_t flags = GFP_NOIO | __GFP_NOWARN | __GFP_NOMEMALLOC |
+		      (current->flags & PF_KTHREAD ? __GFP_NORETRY : 0);
+
+	if (PAGE_SIZE == GC_BLOCK_SIZE)
+		return (void *)__get_free_page(flags);
+	return kmalloc(GC_BLOCK_SIZE, flags);
 }
 
 void gc_env_block_free(void *block)

@@ -6,7 +6,7 @@
 #include "compat.h"
 
 struct gc_snapshot {
-	u32 count; /* blocks; 0 if there is none */
+	u32 count; /* of vectors; 0 if there is none */
 	struct bio_vec *vectors;
 	struct bio_vec *buffer; /* the bio's own */
 	struct bio_vec single; /* spares the smallest writes an allocation */
@@ -22,8 +22,5 @@ static inline void gc_snapshot_lend(const struct gc_snapshot *snapshot, struct b
 	clone->bi_iter.bi_idx = 0;
 	clone->bi_iter.bi_bvec_done = 0;
 }
-
-/* env.c. For gc_env_block_free(). */
-void *gc_block_alloc(gfp_t flags);
 
 #endif

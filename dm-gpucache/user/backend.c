@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes the core's I/Os, requests and notices on to the program that embeds it. */
+#include "format/checksum.h"
 #include "internal.h"
 
 static struct gc_backend *backend_of(struct gc_disks *disks)
@@ -70,19 +71,17 @@ u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed)
 	return gc_crc32c(seed, request_sector(request, offset), GC_BLOCK_SIZE);
 }
 
-bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks)
+bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks, u32 *checksums)
 {
-	void *snapshot = gc_env_alloc_nowait((size_t)blocks * GC_BLOCK_SIZE);
+	char *snapshot = gc_env_alloc_nowait((size_t)blocks * GC_BLOCK_SIZE);
 
-	if (snapshot)
-		gc_env_copy_from_request(request, offset, snapshot, gc_sectors(blocks));
+	if (!snapshot)
+		return false;
+	gc_env_copy_from_request(request, offset, snapshot, gc_sectors(blocks));
+	for (size_t i = 0; i < blocks; i++)
+		WRITE_ONCE(checksums[i], gc_checksum(snapshot + i * GC_BLOCK_SIZE));
 	user_request(request)->snapshot = snapshot;
-	return snapshot;
-}
-
-const void *gc_env_snapshot_block(struct gc_request *request, u32 index)
-{
-	return (char *)user_request(request)->snapshot + (size_t)index * GC_BLOCK_SIZE;
+	return true;
 }
 
 void gc_env_snapshot_drop(struct gc_request *request)

@@ -120,11 +120,11 @@ void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *
 /* The gc_crc32c() of one block of a request's buffer, from any context. */
 u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed);
 /*
- * Copies blocks of a write's buffer to where its owner cannot change them. A remap, or an I/O in the
- * request's own buffer, then starts at @offset and sends those. Never sleeps; false without memory.
+ * Copies blocks of a write's buffer to where its owner cannot change them, and stores the
+ * gc_checksum() of each. A remap, or an I/O in the request's own buffer, then starts at @offset and
+ * sends the copy. Never sleeps; false without memory.
  */
-bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks);
-const void *gc_env_snapshot_block(struct gc_request *request, u32 index);
+bool gc_env_snapshot(struct gc_request *request, u32 offset, u32 blocks, u32 *checksums);
 /* Frees the snapshot, if there is one. From any context, with no lock held. */
 void gc_env_snapshot_drop(struct gc_request *request);
 /* Ends a request that the core took. Called with no lock held. */

@@ -279,16 +279,12 @@ static bool take_checksums(struct gc_engine *engine, struct gc_request *request)
 	u32 *checksums = gc_checksums(engine->ssd);
 	struct gc_run run = ssd_run(request);
 
-	if (!checksums || request->dev != GC_SSD)
+	if (!checksums || request->dev != GC_SSD ||
+	    likely(gc_env_snapshot(request, request->offset, run.blocks, checksums + run.start)))
 		return true;
-	if (unlikely(!gc_env_snapshot(request, request->offset, run.blocks))) {
-		request->work.run = retry_block_by_block;
-		gc_queue_work(&request->work, 0);
-		return false;
-	}
-	for (u32 i = 0; i < run.blocks; i++)
-		WRITE_ONCE(checksums[run.start + i], gc_checksum(gc_env_snapshot_block(request, i)));
-	return true;
+	request->work.run = retry_block_by_block;
+	gc_queue_work(&request->work, 0);
+	return false;
 }
 
 enum gc_map_result gc_write_fragment(struct gc_engine *engine, struct gc_request *request)
