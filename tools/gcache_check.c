@@ -121,7 +121,8 @@ static enum check_result check(struct examination *examination, struct rescue *r
 	if (repair && writable && examination->cache && !(result & ~CHECK_DAMAGED))
 		result |= repair_metadata(examination);
 	/* A drain verifies what it needs, and spares a dying SSD the rest. */
-	if (!drain && !metadata_only && examination->cache && examination->status.stat[GC_CHECKSUMS])
+	if (!drain && !metadata_only && examination->cache &&
+	    examination->status.stat[GC_CHECKSUMS])
 		verify_all(examination);
 	if (examination->repaired)
 		result |= CHECK_REPAIRED;

@@ -108,7 +108,8 @@ static const struct command {
 	{ "attach", "SSD", 1, 1, TAKES_SETUP | TAKES_DISCARD | OWN_CHECKS, ctl_attach, NULL },
 	{ "scrub", "nothing more", 0, 0, TAKES_JSON | OWN_CHECKS, ctl_scrub, NULL },
 	{ "upgrade", "nothing more", 0, 0, 0, ctl_upgrade, NULL },
-	{ "list-lost", "nothing more", 0, 0, TAKES_JSON | TAKES_FILES | NO_IO, ctl_list_lost, NULL },
+	{ "list-lost", "nothing more", 0, 0, TAKES_JSON | TAKES_FILES | NO_IO, ctl_list_lost,
+	  NULL },
 	{ "retry-lost", "nothing more", 0, 0, 0, ctl_retry_lost, NULL },
 	{ "retire", "nothing more", 0, 0, TAKES_DISCARD, ctl_retire, NULL },
 };

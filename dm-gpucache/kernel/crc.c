@@ -47,7 +47,8 @@ void gc_crc_exit(void)
 u32 gc_crc32c(u32 crc, const void *data, size_t bytes)
 {
 	/* SHASH_DESC_ON_STACK() is far larger, and hardened kernels clear it at each call. */
-	char room[sizeof(struct shash_desc) + sizeof(u32)] __aligned(__alignof__(struct shash_desc));
+	char room[sizeof(struct shash_desc) + sizeof(u32)] __aligned(
+		__alignof__(struct shash_desc));
 	struct shash_desc *desc = (void *)room;
 	/* The state of each driver is the running CRC, as the kernel's own library assumes too. */
 	u32 *state = shash_desc_ctx(desc);

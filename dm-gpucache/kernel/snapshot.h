@@ -19,8 +19,8 @@ struct gc_snapshot {
 static inline void gc_snapshot_lend(const struct gc_snapshot *snapshot, struct bio *clone)
 {
 	clone->bi_io_vec = snapshot->vectors;
-	clone->bi_iter.bi_idx = 0;
-	clone->bi_iter.bi_bvec_done = 0;
+	clone->bi_iter = (struct bvec_iter){ .bi_sector = clone->bi_iter.bi_sector,
+					     .bi_size = clone->bi_iter.bi_size };
 }
 
 #endif

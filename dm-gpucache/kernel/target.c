@@ -288,6 +288,11 @@ static void __exit gpucache_exit(void)
 	gc_sysfs_exit();
 }
 
+static unsigned int format = GC_FORMAT_VERSION;
+module_param(format, uint, 0444);
+MODULE_PARM_DESC(format,
+		 "The latest on-SSD format that it reads; for the tools, and not to be set");
+
 module_init(gpucache_init);
 module_exit(gpucache_exit);
 MODULE_DESCRIPTION("Device-mapper target that caches a RAID volume on an SSD");

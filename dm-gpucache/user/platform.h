@@ -25,6 +25,7 @@ typedef long long s64;
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define noinline __attribute__((noinline))
 #define __maybe_unused __attribute__((unused))
+#define __must_hold(lock)
 #define ____cacheline_aligned __attribute__((aligned(64)))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)

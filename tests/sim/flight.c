@@ -130,8 +130,8 @@ static void move_on_leg(const struct flight *flight, struct disk *disk, u32 inde
 	else if (flight->error)
 		cell_to_buffer(cell_tag(flight->submitted, sector + 1), memory);
 	else
-		(io->blocks ? cell_to_bytes : cell_to_buffer)(
-			corruption_read(io, disk, sector), memory);
+		(io->blocks ? cell_to_bytes : cell_to_buffer)(corruption_read(io, disk, sector),
+							      memory);
 }
 
 static void move_sector(const struct flight *flight, u32 number)

@@ -45,6 +45,28 @@ tests:
           - exp_labels: {cache: a, severity: critical}
             exp_annotations: {summary: a has lost dirty data. Run gcache_stat.}
 
+  - name: corruption, and an array that is behind
+    interval: 1m
+    input_series:
+      - {series: 'gpucache_checksum_errors_total{cache="rotten"}', values: 0x4 1x10 0x10}
+      - {series: 'gpucache_oldest_dirty_seconds{cache="late"}', values: 0+60x14 20x10}
+      - {series: 'gpucache_oldest_dirty_seconds{cache="held"}', values: 0+60x30}
+      - {series: 'gpucache_oldest_dirty_seconds{cache="unbounded"}', values: 0+60x30}
+      - {series: 'gpucache_max_dirty_seconds{cache="late"}', values: 300x30}
+      - {series: 'gpucache_max_dirty_seconds{cache="held"}', values: 300x30}
+      - {series: 'gpucache_max_dirty_seconds{cache="unbounded"}', values: 0x30}
+      - {series: 'gpucache_idle_delay_seconds{cache="late"}', values: 30x30}
+      - {series: 'gpucache_idle_delay_seconds{cache="held"}', values: 0x30}
+      - {series: 'gpucache_idle_delay_seconds{cache="unbounded"}', values: 30x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m}
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="GpucacheChecksumErrors",cache="rotten"}', value: 1}
+          - {labels: '{alertname="GpucacheArrayBehind",cache="late"}', value: 1}
+      - {expr: *firing, eval_time: 20m}
+
   - name: dirty data that is stuck, being written back, or held on purpose
     interval: 1m
     input_series:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For how long data is on the SSD alone. */
+#include "control/cache.h"
 #include "unit.h"
 
 #define LOG (2 * SPOT)
@@ -134,4 +135,72 @@ TEST(block_that_is_never_left_alone_reaches_the_origin)
 		assert_in_range(fixture_stat(GC_OLDEST_DIRTY_SECONDS), 0, 31);
 	}
 	fixture.observe = NULL;
+}
+
+static bool interfered;
+
+static bool stop_in_second_round(void)
+{
+	struct gc_cleaner *cleaner = &fixture.cache->cleaner;
+
+	if (!interfered && cleaner->pass_left_some && cleaner->index->scanner)
+		interfered = cleaner->task.stop = true;
+	return false;
+}
+
+TEST(age_outlasts_a_stop_in_the_middle_of_a_pass_that_fails)
+{
+	create_default_cache(GC_MODE_BACK);
+	assert_ok(fixture_message("set idle_delay_seconds=0"));
+	for (u32 i = 0; i < 40; i++)
+		write_durably(SPOT + BLOCKS(64 * i), 8, 1);
+	gc_runtime_run_for(1000000);
+	fixture.fault[GC_ORIGIN][GC_WRITE] = (struct fault){ SPOT, SPOT + 8 };
+	interfered = false;
+	gc_runtime_hooks.preempt = stop_in_second_round;
+	assert_ok(fixture_message("drain"));
+	gc_runtime_run_for(3000);
+	assert_true(interfered);
+	fixture_stop();
+	assert_ok(fixture_start(false));
+	gc_runtime_run_for(10000);
+	assert_in_range(fixture_stat(GC_OLDEST_DIRTY_SECONDS), 1013, 1014);
+}
+
+/* The end of the extent moves to a slot that the scan has passed, and its beginning goes. */
+static bool split_behind_the_scan(void)
+{
+	const struct gc_index *index = &fixture.cache->index;
+	struct gc_event never;
+
+	if (interfered || !index->scanner || index->dirty_groups[0])
+		return false;
+	interfered = true;
+	fixture_submit(GC_WRITE, SPOT + 8, 8, NULL, false);
+	fixture_submit(GC_DISCARD, SPOT, 8, NULL, false);
+	gc_event_init(&never);
+	gc_event_wait_ms(&never, 20);
+	return false;
+}
+
+TEST(pass_finds_data_that_moves_to_another_slot)
+{
+	const u32 slots = 64 * GC_SLOT_GROUP + 200;
+
+	fixture_init(8 * slots, 8 * slots, 1u << 20, GC_MODE_BACK);
+	create_cache();
+	assert_ok(fixture_message("set idle_delay_seconds=0"));
+	for (u32 i = 0; i < slots; i++)
+		assert_ok(fixture_write(2 * SPOT + BLOCKS(2 * i), 8, 1));
+	write_durably(SPOT, BLOCKS(8), 1);
+	fixture_submit(GC_DISCARD, 2 * SPOT + BLOCKS(20), BLOCKS(2 * (slots - 30)), NULL, false);
+	assert_ok(fixture_wait());
+	fixture_submit(GC_DISCARD, 2 * SPOT, BLOCKS(20), NULL, false);
+	gc_runtime_run_for(100000);
+	interfered = false;
+	gc_runtime_hooks.preempt = split_behind_the_scan;
+	assert_ok(fixture_message("set idle_delay_seconds=30"));
+	gc_runtime_run_for(5000);
+	assert_true(interfered);
+	assert_true(fixture_origin_holds(SPOT + 16, BLOCKS(6), 1));
 }

@@ -254,3 +254,46 @@ TEST(upgrade_on_a_mirror_waits_until_data_is_clean)
 	scrub("read_bytes");
 	assert_blocks(GC_UNCHECKED_BYTES, 0);
 }
+
+TEST(upgrade_is_refused_if_the_next_load_would_lack_the_memory)
+{
+	fixture_init(1u << 20, 1u << 17, ORIGIN_BLOCKS, GC_MODE_BACK);
+	fixture.super.layout.checksums = false;
+	fixture.memory_limit = gc_memory_needed(&fixture.super.layout) + (1 << 20);
+	create_cache();
+	assert_int_equal(fixture_message("upgrade"), -ENOMEM);
+	crash_and_load();
+	assert_int_equal(fixture.report.super.version, 1);
+}
+
+static struct gc_completion *held[64];
+static u32 held_count;
+
+static void hold_origin_reads(struct gc_backend *backend __maybe_unused, const struct gc_io *io,
+			      struct gc_completion *completion)
+{
+	if (io->dev != GC_ORIGIN || io->op != GC_READ)
+		gc_io_done(completion, io->dev, io->op, 0);
+	else
+		held[held_count++] = completion;
+}
+
+TEST(whole_blocks_are_written_while_partial_ones_wait_for_the_origin)
+{
+	const u32 partial = 20;
+
+	create_default_cache(GC_MODE_BACK);
+	fixture.backend.io = hold_origin_reads;
+	for (u32 i = 0; i < partial; i++)
+		fixture_submit(GC_WRITE, 2 * SPOT + BLOCKS(i), 1, NULL, false);
+	gc_runtime_run_for(100);
+	fixture_submit(GC_WRITE, SPOT, BLOCKS(1), NULL, false);
+	gc_runtime_run_for(100);
+	assert_int_equal(fixture.pending, partial);
+	assert_blocks(GC_DIRTY_BYTES, 1);
+	while (held_count) {
+		gc_io_done(held[--held_count], GC_ORIGIN, GC_READ, 0);
+		gc_runtime_run_for(1);
+	}
+	assert_ok(fixture_wait());
+}

@@ -34,16 +34,18 @@ static uint64_t whole_units(uint64_t bytes)
 	return MAX(bytes / BENCH_UNIT, 1) * BENCH_UNIT;
 }
 
-/* What is fetched just ahead of its read has come from the array all the same. */
-static double hit_percent(const u64 *before, const u64 *after, bool wrote)
+/* In a @cold cache, what is fetched just ahead of its read has come from the array all the same. */
+static double hit_percent(const u64 *before, const u64 *after, bool wrote, bool cold)
 {
 	int all = wrote ? GC_WRITE_BYTES : GC_READ_BYTES;
 	int hit = wrote ? GC_WRITE_HIT_BYTES : GC_READ_HIT_BYTES;
-	double ahead = wrote ? 0 : (double)after[GC_READ_AROUND_BYTES] - before[GC_READ_AROUND_BYTES];
+	double ahead =
+		cold ? (double)after[GC_READ_AROUND_BYTES] - before[GC_READ_AROUND_BYTES] : 0;
 
 	if (after[all] <= before[all] || after[hit] < before[hit])
 		return NAN;
-	return MIN(100, 100 * MAX(after[hit] - before[hit] - ahead, 0) / (after[all] - before[all]));
+	return MIN(100,
+		   100 * MAX(after[hit] - before[hit] - ahead, 0) / (after[all] - before[all]));
 }
 
 /* The commit waits for the copies that the last job left on their way to the SSD. */
@@ -62,7 +64,9 @@ static int measure(struct bench *bench, enum test test, struct fio_job job)
 		return -1;
 	result->set_bytes = job.size;
 	result->hit_percent =
-		hit_percent(before.stat, bench->volume.status.stat, result->fio.wrote);
+		hit_percent(before.stat, bench->volume.status.stat, result->fio.wrote,
+			    test == TEST_RANDOM_COLD || test == TEST_SEQUENTIAL_COLD ||
+				    test == TEST_FIRST_EPOCH);
 	return 0;
 }
 

@@ -101,7 +101,8 @@ static int copy_range(struct copier *copier, u64 first, u64 end)
 			continue;
 		if (first && cli_interrupted())
 			return cli_fail("interrupted; run this again to finish");
-		if (copy_part(copier, mapping_part(mapping, from - mapping.origin_block, to - from)))
+		if (copy_part(copier,
+			      mapping_part(mapping, from - mapping.origin_block, to - from)))
 			return -1;
 		progress_update(&copier->progress,
 				copier->progress.done + (to - from) * GC_BLOCK_SIZE);
@@ -147,7 +148,8 @@ static bool is_dirty_data(const struct examination *examination, u32 sector, con
 		struct gc_mapping mapping = dirty->list[i];
 		u64 skip = block - mapping.origin_block;
 
-		if (skip < mapping.blocks && verify_read(examination, mapping_part(mapping, skip, 1), ours))
+		if (skip < mapping.blocks &&
+		    verify_read(examination, mapping_part(mapping, skip, 1), ours))
 			same = !memcmp(ours + sector % GC_BLOCK_SECTORS * GC_SECTOR_SIZE, content,
 				       GC_SECTOR_SIZE);
 	}

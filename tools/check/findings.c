@@ -199,8 +199,8 @@ static void add_description(struct json_object *root, const struct examination *
 static void add_contents(struct json_object *root, const struct examination *examination)
 {
 	static const enum gc_stat stats[] = {
-		GC_CACHE_BYTES, GC_USED_BYTES,	GC_DIRTY_BYTES,	 GC_LOST_BYTES,
-		GC_EXTENTS,	GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS, GC_UNCHECKED_BYTES,
+		GC_CACHE_BYTES, GC_USED_BYTES,	 GC_DIRTY_BYTES,  GC_LOST_BYTES,      GC_EXTENTS,
+		GC_BLOCK_BYTES, GC_PINNED_BYTES, GC_USED_EXTENTS, GC_UNCHECKED_BYTES,
 	};
 
 	for (size_t i = 0; i < CLI_COUNT(stats); i++)

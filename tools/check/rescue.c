@@ -65,9 +65,10 @@ static enum check_result conclude(const struct examination *examination)
 {
 	if (!dirty_bytes(examination))
 		return CHECK_SOUND;
-	cli_error("%s of dirty data cannot be read from the SSD or is corrupt; the origin has older data there.\n"
-		  "--list-dirty shows where. Run fsck, and restore the files concerned.",
-		  text_size(dirty_bytes(examination)).text);
+	cli_error(
+		"%s of dirty data cannot be read from the SSD or is corrupt; the origin has older data there.\n"
+		"--list-dirty shows where. Run fsck, and restore the files concerned.",
+		text_size(dirty_bytes(examination)).text);
 	return CHECK_DAMAGED;
 }
 

@@ -172,8 +172,9 @@ static int search_mount(struct search *search, struct libmnt_fs *mount, const st
 	if (!mnt_fs_match_fstype(mount, "ext2,ext3,ext4,xfs"))
 		cli_warn("%s is left out: it is neither ext4 nor XFS", top);
 	else if (!placement_find(&search->placement, mnt_fs_get_devno(mount), volume))
-		cli_warn("%s is left out: something other than partitions, linear LVM and LUKS lies under it",
-			 top);
+		cli_warn(
+			"%s is left out: something other than partitions, linear LVM and LUKS lies under it",
+			top);
 	else
 		result = walk(search, top, mnt_fs_get_devno(mount));
 	free(search->placement.segments);
@@ -217,9 +218,10 @@ int lost_files_print(const struct volume *volume, const struct blockset *lost, b
 	unnamed = (blockset_blocks(lost) - blockset_blocks(&search.named)) * GC_BLOCK_SIZE;
 	blockset_clear(&search.named);
 	if (unnamed)
-		cli_warn("%s is in no file that was found. It is metadata or free space, or its filesystem is\n"
-			 "not mounted, or is neither ext4 nor XFS. Run fsck, which may lose files for it.",
-			 text_size(unnamed).text);
+		cli_warn(
+			"%s is in no file that was found. It is metadata or free space, or its filesystem is\n"
+			"not mounted, or is neither ext4 nor XFS. Run fsck, which may lose files for it.",
+			text_size(unnamed).text);
 	if (!json)
 		return 0;
 	root = json_object_new_object();

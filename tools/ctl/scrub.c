@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "blockdev/module.h"
 #include "cache/ram.h"
 #include "ctl.h"
 #include "ops/drain.h"
@@ -13,7 +14,6 @@
 #define WORK_SECONDS 0.02
 /* Beside other I/O it rests this many times as long as it works. */
 #define REST_FACTOR 9
-#define UPGRADE_PASSES 4
 /* Linux has a header for these only from 5.15 on. */
 #define IOPRIO_WHO_PROCESS 1
 #define IOPRIO_LOWEST_BEST_EFFORT (2 << 13 | 7)
@@ -34,9 +34,9 @@ static int step(const struct volume *volume, u64 *cursor, struct tally *tally)
 	error = mapper_message(volume->info.name, message.text, &reply);
 	if (error)
 		return cli_fail("cannot scrub %s: %s; see gcache_stat", volume->info.name,
-				error == -EINVAL ? "the loaded module is too old; reboot" :
-						   strerror(-error));
-	fields = sscanf(reply ?: "", "read_bytes=%llu bad_clean_bytes=%llu bad_dirty_bytes=%llu next=%llu",
+				strerror(-error));
+	fields = sscanf(reply ?: "",
+			"read_bytes=%llu bad_clean_bytes=%llu bad_dirty_bytes=%llu next=%llu",
 			&more.read, &more.bad_clean, &more.bad_dirty, cursor);
 	free(reply);
 	if (fields < 3)
@@ -89,7 +89,8 @@ static int scrub_all(struct volume *volume, const char *label, struct tally *tal
 		progress_update(&progress, progress.total);
 	progress_end(&progress);
 	if (more > 0)
-		return cli_fail("interrupted after %s; run this again", text_size(tally->read).text);
+		return cli_fail("interrupted after %s; run this again",
+				text_size(tally->read).text);
 	return more ?: volume_send(volume, "commit") ?: volume_refresh(volume);
 }
 
@@ -97,8 +98,9 @@ static int conclude(const struct volume *volume, const struct tally *tally)
 {
 	if (!tally->bad_dirty)
 		return 0;
-	return cli_fail("%s of dirty data is lost. 'gcache_ctl %s list-lost --files' shows what to restore.",
-			text_size(tally->bad_dirty).text, volume->info.name);
+	return cli_fail(
+		"%s of dirty data is lost. 'gcache_ctl %s list-lost --files' shows what to restore.",
+		text_size(tally->bad_dirty).text, volume->info.name);
 }
 
 static void print_json(const struct volume *volume, const struct tally *tally)
@@ -122,6 +124,14 @@ static void print_tally(const struct tally *tally)
 	puts(tally->bad_clean || tally->bad_dirty ? "." : "; none of it is bad.");
 }
 
+static int check_module(void)
+{
+	if (module_lacks_checksums())
+		return cli_fail(
+			"the loaded module is too old for that; reboot, to load the new one");
+	return 0;
+}
+
 int ctl_scrub(struct control *control)
 {
 	struct volume *volume = &control->volume;
@@ -130,11 +140,13 @@ int ctl_scrub(struct control *control)
 	/* The timer does not know, and that is no failure. */
 	if (volume->detached)
 		cli_note("%s has no SSD", volume->info.name);
-	else if (volume_require_cache(volume) || scrub_all(volume, "Scrubbing", &tally))
+	else if (volume_require_cache(volume) || check_module() ||
+		 scrub_all(volume, "Scrubbing", &tally))
 		return -1;
 	else if (!volume->status.stat[GC_CHECKSUMS])
-		cli_note("without checksums, only blocks that cannot be read are found; 'gcache_ctl %s upgrade' adds them",
-			 volume->info.name);
+		cli_note(
+			"without checksums, only blocks that cannot be read are found; 'gcache_ctl %s upgrade' adds them",
+			volume->info.name);
 	if (control->json)
 		print_json(volume, &tally);
 	else
@@ -161,19 +173,19 @@ int ctl_upgrade(struct control *control)
 	const u64 *stat = volume->status.stat;
 	struct tally tally = {};
 
-	if (change_format(volume))
+	if (check_module() || change_format(volume))
 		return -1;
 	/* The legs may differ under old dirty data, so that gets its checksum once it is clean. */
 	if (stat[GC_UNCHECKED_BYTES] && stat[GC_SSD_MIRRORED] &&
 	    stat[GC_DIRTY_BYTES] > stat[GC_LOST_BYTES] && drain_volume(volume))
 		return -1;
-	for (int pass = 0; pass < UPGRADE_PASSES && stat[GC_UNCHECKED_BYTES] > stat[GC_LOST_BYTES];
-	     pass++) {
+	for (u64 before = U64_MAX; stat[GC_UNCHECKED_BYTES] && stat[GC_UNCHECKED_BYTES] < before;) {
+		before = stat[GC_UNCHECKED_BYTES];
 		tally = (struct tally){};
 		if (scrub_all(volume, "Adding checksums", &tally))
 			return -1;
 	}
-	if (stat[GC_UNCHECKED_BYTES] > stat[GC_LOST_BYTES])
+	if (stat[GC_UNCHECKED_BYTES] && !tally.bad_dirty)
 		return cli_fail("%s still has no checksums; run this again",
 				text_size(stat[GC_UNCHECKED_BYTES]).text);
 	printf("%s has format %u, with checksums.\n", volume->info.name, GC_FORMAT_VERSION);

@@ -22,6 +22,8 @@ static u8 *metadata_at(const struct model *model, u64 sector)
 	const struct gc_area *area = model->super.layout.area;
 	u64 mirror_start = area[GC_AREA_LOG_B].start * GC_BLOCK_SECTORS;
 
+	if (sector >= mirror_start + area[GC_AREA_LOG_B].blocks * GC_BLOCK_SECTORS)
+		return NULL;
 	if (sector >= mirror_start)
 		sector -= mirror_start - area[GC_AREA_LOG_A].start * GC_BLOCK_SECTORS;
 	if (sector * GC_SECTOR_SIZE >= metadata_bytes(model) ||

@@ -17,7 +17,6 @@ static struct gc_layout layout_holding(u32 blocks, u32 extent_blocks)
 	while (area - gc_headroom(area) < blocks)
 		area = blocks + gc_headroom(area);
 	gc_layout_for_data(area, extent_blocks, &layout);
-	layout.checksums = true;
 	return layout;
 }
 
@@ -53,6 +52,13 @@ static int run_loaded(struct model *model, const struct trace *trace, struct rep
 	return 0;
 }
 
+/* A new cache has them. The model moves no data, and does without. */
+static u64 memory_with_checksums(struct gc_layout layout)
+{
+	layout.checksums = true;
+	return gc_memory_needed(&layout);
+}
+
 int replay(const struct trace *trace, const struct replay_options *options, u64 size,
 	   struct replay_result *result)
 {
@@ -62,7 +68,7 @@ int replay(const struct trace *trace, const struct replay_options *options, u64 
 
 	*result = (struct replay_result){ .size = size,
 					  .ssd = layout.ssd_blocks * GC_BLOCK_SIZE,
-					  .ram = gc_memory_needed(&layout) };
+					  .ram = memory_with_checksums(layout) };
 	model_init(&model, &layout, options->mode);
 	model.super.settings.value[GC_SET_READ_AROUND] = options->read_around;
 	if (model_format(&model) || model_load(&model, ram_available()))

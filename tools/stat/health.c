@@ -107,7 +107,8 @@ static void find_corruption(const struct volume *volume, struct findings *findin
 		add(findings, HEALTH_OK,
 		    "Cached data has no checksums. 'gcache_ctl %s upgrade' adds them.", name);
 	else if (stat[GC_UNCHECKED_BYTES] > stat[GC_LOST_BYTES])
-		add(findings, HEALTH_OK, "%s has no checksums yet. 'gcache_ctl %s upgrade' adds them.",
+		add(findings, HEALTH_OK,
+		    "%s has no checksums yet. 'gcache_ctl %s upgrade' adds them.",
 		    text_size(stat[GC_UNCHECKED_BYTES]).text, name);
 }
 

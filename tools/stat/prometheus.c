@@ -44,7 +44,8 @@ static const struct metric {
 	{ GC_UNCACHED_READS, "uncached_total", OP("read"), "Requests that left no copy." },
 	{ GC_UNCACHED_WRITES, "uncached_total", OP("write"), NULL },
 	{ GC_FILL_BYTES, "fill_bytes_total", "", "Clean data stored on the SSD." },
-	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "", "Data read around misses, or prefetched." },
+	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "",
+	  "Data read around misses, or prefetched." },
 	{ GC_REPLACEMENTS, "evictions_total", "", "Extents evicted." },
 	{ GC_CLEANED_BYTES, "writeback_bytes_total", "", "Dirty data written to the origin." },
 	{ GC_PADDED_BYTES, "padded_bytes_total", "", "Data written only to complete stripes." },
@@ -156,7 +157,8 @@ static void print_idle_delay(FILE *out, const char *name, const struct cache *ca
 
 static void print_max_dirty(FILE *out, const char *name, const struct cache *cache)
 {
-	print_plain(out, name, cache, cache->volume.status.settings.value[GC_SET_MAX_DIRTY_SECONDS]);
+	print_plain(out, name, cache,
+		    cache->volume.status.settings.value[GC_SET_MAX_DIRTY_SECONDS]);
 }
 
 static void print_write_only(FILE *out, const char *name, const struct cache *cache)
@@ -234,8 +236,10 @@ static const struct {
 	{ "info", "The mode and the devices of a cache.", print_info },
 	{ "state", "1 for the state that the cache is in.", print_state },
 	{ "health", "0 is well, 1 a warning and 2 critical.", print_health },
-	{ "idle_delay_seconds", "The age at which writeback begins; 0 is never.", print_idle_delay },
-	{ "max_dirty_seconds", "The age that dirty data is not to pass; 0 is none.", print_max_dirty },
+	{ "idle_delay_seconds", "The age at which writeback begins; 0 is never.",
+	  print_idle_delay },
+	{ "max_dirty_seconds", "The age that dirty data is not to pass; 0 is none.",
+	  print_max_dirty },
 	{ "write_only", "1 while read misses are not cached.", print_write_only },
 	{ "volume_bytes", "The size of the volume.", print_volume_size },
 	{ "origin_bytes", "The size of the origin.", print_origin_size },

@@ -113,6 +113,7 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	INIT_LIST_HEAD(&engine->held);
 	INIT_LIST_HEAD(&engine->fill_waiters);
 	INIT_LIST_HEAD(&engine->bounce_waiters);
+	INIT_LIST_HEAD(&engine->snapshot_waiters);
 	gc_workqueue_init(&engine->wq, "work", 1);
 	gc_workqueue_init(&engine->fill_wq, "fill", gc_env_processors());
 	gc_workqueue_init(&engine->verify_wq, "verify", gc_env_processors());
@@ -164,6 +165,7 @@ static enum gc_error load_metadata(struct gc_cache *cache, u64 memory_limit,
 				   struct gc_report *report)
 {
 	spin_lock_init(&cache->lock);
+	cache->memory_limit = memory_limit;
 	cache->settings = report->super.settings;
 	init_devices(cache, &report->super);
 	init_tables(cache);

@@ -33,6 +33,7 @@ struct gc_cache {
 	struct gc_meta meta;
 	struct gc_cleaner cleaner;
 
+	u64 memory_limit; /* at the load, and so presumably at the next */
 	bool recovered; /* it has been started before */
 	u64 counter_base[GC_STAT_COUNT]; /* their values at the last reset */
 	struct {

@@ -208,6 +208,25 @@ static int retry_lost(struct gc_message *message)
 	return error;
 }
 
+/* An upgrade cannot be undone, so the next load must have room for the checksums and all slots. */
+static bool set_memory_aside(struct gc_cache *cache)
+{
+	struct gc_layout layout = cache->meta.super.layout;
+	u32 limit;
+	bool fits;
+
+	layout.checksums = true;
+	if (gc_memory_needed(&layout) > cache->memory_limit)
+		return false;
+	limit = gc_index_limit(&layout, cache->memory_limit - gc_memory_needed(&layout));
+	spin_lock_irq(&cache->lock);
+	fits = limit == cache->index.limit || limit >= cache->index.count + GC_PAGE_SLOTS;
+	if (fits)
+		cache->index.limit = limit;
+	spin_unlock_irq(&cache->lock);
+	return fits;
+}
+
 static int upgrade(struct gc_message *message)
 {
 	struct gc_cache *cache = message->cache;
@@ -216,13 +235,19 @@ static int upgrade(struct gc_message *message)
 	if (gc_checksums(&cache->ssd))
 		return 0;
 	if (!gc_tables_fit(&cache->meta.super.layout))
-		return gc_refuse(message, -ENOSPC,
-				 "The SSD has no area for checksums; detach it and attach it again");
-	error = gc_upgrade(&cache->meta);
+		return gc_refuse(
+			message, -ENOSPC,
+			"The SSD has no area for checksums; detach it and attach it again");
+	error = set_memory_aside(cache) ? gc_upgrade(&cache->meta) : -ENOMEM;
 	if (error == -ENOMEM)
-		return gc_refuse(message, error,
-				 "There is no memory for the checksums; free some and try again");
-	return error;
+		return gc_refuse(
+			message, error,
+			"There is no memory for the checksums; free some, and load the cache anew");
+	if (error)
+		return gc_refuse(
+			message, error,
+			"A device failed, and the format may have changed all the same; see the status, and try again");
+	return 0;
 }
 
 static int retire(struct gc_message *message)

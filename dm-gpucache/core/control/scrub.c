@@ -76,7 +76,8 @@ static int read_pieces(struct scrub *scrub)
 static void judge_block(struct scrub *scrub, struct gc_place place, void **block, bool read_again)
 {
 	struct gc_cache *cache = scrub->cache;
-	struct gc_io read = gc_data_io(&cache->ssd, GC_READ, (struct gc_run){ place.ssd, 1 }, block);
+	struct gc_io read =
+		gc_data_io(&cache->ssd, GC_READ, (struct gc_run){ place.ssd, 1 }, block);
 	const struct gc_extent *extent;
 
 	if (!(read_again && gc_io_sync(cache->disks, read)) &&

@@ -5,7 +5,7 @@
  */
 #include "format/checksum.h"
 
-#define HASH_BITS 64u
+#define PAGE_HASH_BITS 64u
 
 bool gc_tables_fit(const struct gc_layout *layout)
 {
@@ -39,7 +39,7 @@ void gc_table_page_encode(const u32 *checksums, u64 seed, void *page)
 	for (size_t i = 0; i < GC_TABLE_PAGE_BLOCKS; i++)
 		put_unaligned_le32(READ_ONCE(checksums[i]), bytes + 4 * i);
 	hash = xxh64(page, GC_BLOCK_SIZE, seed);
-	for (size_t i = 0; i < HASH_BITS; i++)
+	for (size_t i = 0; i < PAGE_HASH_BITS; i++)
 		bytes[4 * i] |= hash >> i & 1;
 }
 
@@ -48,7 +48,7 @@ bool gc_table_page_decode(void *page, u64 seed, u32 *checksums)
 	u8 *bytes = page;
 	u64 hash = 0;
 
-	for (size_t i = 0; i < HASH_BITS; i++) {
+	for (size_t i = 0; i < PAGE_HASH_BITS; i++) {
 		hash |= (u64)(bytes[4 * i] & 1) << i;
 		bytes[4 * i] &= ~1;
 	}

@@ -38,6 +38,13 @@ u64 gc_index_bytes(const struct gc_layout *layout)
 	       group_bytes(layout->extents) + gc_occupancy_bytes(count);
 }
 
+/* It leaves half, and in userspace a block takes twice its size. */
+u32 gc_index_limit(const struct gc_layout *layout, u64 spare_bytes)
+{
+	return min_t(u64, layout->extents,
+		     gc_base_extents(layout) + spare_bytes / 2 / GC_BLOCK_SIZE * GC_PAGE_SLOTS);
+}
+
 bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 volume_blocks,
 		   u64 spare_bytes)
 {
@@ -45,9 +52,7 @@ bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 v
 
 	index->base = count;
 	index->count = count;
-	/* It leaves half, and in userspace a block takes twice its size. */
-	index->limit =
-		min_t(u64, layout->extents, count + spare_bytes / 2 / GC_BLOCK_SIZE * GC_PAGE_SLOTS);
+	index->limit = gc_index_limit(layout, spare_bytes);
 	index->hash_key = gc_env_random() | 1;
 	index->bucket_bits = bucket_bits(count);
 	index->bucket_shift = 64 - index->bucket_bits;
@@ -61,7 +66,7 @@ bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 v
 	       gc_occupancy_init(&index->occupancy, count, volume_blocks);
 }
 
-bool gc_index_grow(struct gc_index *index)
+bool gc_index_grow(struct gc_index *index) __must_hold(index->lock)
 {
 	struct gc_slot_page *page;
 

@@ -52,6 +52,11 @@ struct gc_totals {
 	u32 dirty_extents, pinned_extents;
 };
 
+/* A change can move dirty data to a slot that a scan has passed, so the scan is told its block. */
+struct gc_scanner {
+	void (*tell)(struct gc_scanner *scanner, u64 block);
+};
+
 struct gc_index {
 	struct gc_extent *slots; /* numbered from 1 */
 	u32 *buckets;
@@ -66,6 +71,7 @@ struct gc_index {
 	spinlock_t *lock;
 	struct gc_totals totals;
 	struct gc_occupancy occupancy;
+	struct gc_scanner *scanner; /* of the dirty slots, while one is under way */
 	u32 count; /* slots that have their memory */
 	u32 limit; /* and how many may get it */
 	u32 high_water; /* no slot above it was ever used */
@@ -75,6 +81,8 @@ struct gc_index {
 };
 
 u64 gc_index_bytes(const struct gc_layout *layout);
+/* How many slots it may get with @spare_bytes beyond that. */
+u32 gc_index_limit(const struct gc_layout *layout, u64 spare_bytes);
 /* It may later grow into @spare_bytes. */
 bool gc_index_init(struct gc_index *index, const struct gc_layout *layout, u64 volume_blocks,
 		   u64 spare_bytes);
@@ -173,7 +181,7 @@ static inline u32 gc_slot_of(const struct gc_index *index, const struct gc_exten
 
 	if (likely(offset <= (u64)index->base * sizeof(*extent)))
 		return extent - index->slots;
-	page = (const void *)extent - (uintptr_t)extent % GC_BLOCK_SIZE;
+	page = (const void *)((const char *)extent - (uintptr_t)extent % GC_BLOCK_SIZE);
 	return page->first + (extent - page->slots);
 }
 

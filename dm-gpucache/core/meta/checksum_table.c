@@ -9,6 +9,8 @@
 #include "meta/state.h"
 
 #define YIELD_WORDS 16384u
+/* After a load the table starts over, and flushes must not wait for all of it at once. */
+#define MAX_PAGES_PER_COMMIT 4096u
 
 static u32 *entries_of(const struct gc_meta *meta, u32 page)
 {
@@ -29,22 +31,32 @@ static int transfer(struct gc_meta *meta, enum gc_op op, u32 table, struct gc_ru
 	return gc_io_sync(meta->disks, gc_block_io(GC_SSD, op, block, pages.blocks, blocks));
 }
 
+static bool decode(struct gc_meta *meta, u32 page, void *block)
+{
+	return gc_table_page_decode(block,
+				    gc_table_seed(meta->super.uuid, meta->super.log_tail, page),
+				    entries_of(meta, page));
+}
+
+/* A page gets a second try, unless its whole run is readable and wrong: that was just left out. */
 static void load_run(struct gc_meta *meta, struct gc_run pages)
 {
-	const struct gc_super *super = &meta->super;
+	u32 table = meta->super.checksum_table;
 	void **blocks = meta->committer.blocks;
-	int error = transfer(meta, GC_READ, super->checksum_table, pages, blocks);
+	int error = transfer(meta, GC_READ, table, pages, blocks);
+	u64 whole = 0;
 
-	for (u32 page = pages.start; page < pages.start + pages.blocks; page++, blocks++) {
-		u64 seed = gc_table_seed(super->uuid, super->log_tail, page);
-		u32 *entries = entries_of(meta, page);
-
-		if ((!error || !transfer(meta, GC_READ, super->checksum_table,
-					 (struct gc_run){ page, 1 }, blocks)) &&
-		    gc_table_page_decode(*blocks, seed, entries))
+	for (u32 i = 0; i < pages.blocks && !error; i++)
+		whole |= (u64)decode(meta, pages.start + i, blocks[i]) << i;
+	for (u32 i = 0, page = pages.start; i < pages.blocks; i++, page++) {
+		if (whole >> i & 1)
 			continue;
-		for (u32 i = 0; i < GC_TABLE_PAGE_BLOCKS; i++)
-			entries[i] = GC_CHECKSUM_MISSING;
+		if ((error || whole || pages.blocks == 1) &&
+		    !transfer(meta, GC_READ, table, (struct gc_run){ page, 1 }, blocks) &&
+		    decode(meta, page, *blocks))
+			continue;
+		for (u32 entry = 0; entry < GC_TABLE_PAGE_BLOCKS; entry++)
+			entries_of(meta, page)[entry] = GC_CHECKSUM_MISSING;
 	}
 }
 
@@ -138,7 +150,8 @@ int gc_checksum_table_advance(struct gc_meta *meta)
 	spin_lock_irq(meta->lock);
 	steps = GC_FINGERPRINT_SECTORS + meta->index->high_water;
 	spin_unlock_irq(meta->lock);
-	return write_until(meta, pages * min_t(u64, meta->log.checkpoint_cursor, steps) / steps);
+	pages = pages * min_t(u64, meta->log.checkpoint_cursor, steps) / steps;
+	return write_until(meta, min_t(u64, pages, meta->log.table_cursor + MAX_PAGES_PER_COMMIT));
 }
 
 int gc_checksum_table_finish(struct gc_meta *meta)

@@ -18,10 +18,19 @@ static void end_change(struct gc_meta *meta, const struct gc_extent *extent)
 	gc_journal_extent(meta, extent);
 }
 
+static void may_move(struct gc_meta *meta, const struct gc_extent *extent)
+{
+	struct gc_scanner *scanner = meta->index->scanner;
+
+	if (unlikely(scanner) && (extent->flags & GC_DIRTY))
+		scanner->tell(scanner, extent->origin);
+}
+
 static void give_up_blocks(struct gc_meta *meta, const struct gc_extent *extent, u64 start, u64 end)
 {
 	struct gc_run run = { extent->ssd + (start - extent->origin), end - start };
 
+	may_move(meta, extent);
 	if (unlikely(meta->index->totals.unchecked))
 		meta->index->totals.unchecked -= gc_count_unchecked(meta->ssd, run);
 	/* Without commits, the blocks are never free again. */
@@ -68,6 +77,7 @@ static struct gc_extent *split(struct gc_meta *meta, struct gc_extent *extent, u
 {
 	struct gc_extent *rest = gc_index_take_slot(meta->index, extent->origin);
 
+	may_move(meta, extent);
 	gc_extent_store(rest, gc_extent_load(extent));
 	narrow(rest, end, gc_extent_end(extent));
 	end_change(meta, rest);
@@ -191,7 +201,7 @@ bool gc_map_insert(struct gc_meta *meta, u64 start, struct gc_run run, u8 flags,
 		gc_policy_stamp(meta->policy, &new);
 		raw_write_seqcount_begin(seqcount);
 		link = make_way(meta, &new, bucket);
-		if ((new.flags & GC_PINNED) && !gc_may_pin(meta, &new))
+		if ((new.flags &GC_PINNED) && !gc_may_pin(meta, &new))
 			new.flags &= ~GC_PINNED;
 		link_new(meta, &new, link, link == bucket);
 		raw_write_seqcount_end(seqcount);

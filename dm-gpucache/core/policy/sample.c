@@ -87,6 +87,13 @@ static bool is_backup(const struct gc_policy *policy, const struct gc_sample *sa
 	       ((sample->pairing.victim & GC_VICTIM_REREAD) && gc_order_may_repeat(&policy->order));
 }
 
+/* Ghosts last for about one cache's worth of misses. After that, an evicted victim's read is unseen. */
+static bool may_have_lost(const struct gc_policy *policy, const struct gc_sample *sample)
+{
+	return policy->clock - sample->started > GC_TICKS_PER_CACHE &&
+	       !gc_index_first(policy->index, sample->victim, sample->victim + 1);
+}
+
 /* An unseen block's quick win earns it probation, and not a place for good. */
 static void win(struct gc_policy *policy, struct gc_sample *sample, bool by_pass)
 {
@@ -97,7 +104,7 @@ static void win(struct gc_policy *policy, struct gc_sample *sample, bool by_pass
 		add(&policy->samples.probation_score, PROBATION_WIN);
 	if (is_backup(policy, sample, by_pass))
 		fade(score);
-	else
+	else if (!may_have_lost(policy, sample))
 		add(score, !unseen && quick(policy, sample) ? QUICK_WIN : WIN);
 	sample->open = false;
 }

@@ -7,18 +7,22 @@
 #include "request/fill.h"
 #include "request/fragment.h"
 
+static void wake_first(struct list_head *waiters)
+{
+	struct gc_work *first = list_first_entry(waiters, struct gc_work, link);
+
+	list_del(&first->link);
+	gc_queue_work(first, 0);
+}
+
 /* One at a time, since thousands may wait for the few blocks. */
 void gc_offer_memory(struct gc_engine *engine)
 {
-	struct gc_work *first;
-
 	lockdep_assert_held(engine->lock);
-	if (list_empty(&engine->bounce_waiters) || !engine->bounce_count ||
-	    gc_at_snapshot_limit(engine->meta))
-		return;
-	first = list_first_entry(&engine->bounce_waiters, struct gc_work, link);
-	list_del(&first->link);
-	gc_queue_work(first, 0);
+	if (!list_empty(&engine->bounce_waiters) && engine->bounce_count)
+		wake_first(&engine->bounce_waiters);
+	if (!list_empty(&engine->snapshot_waiters) && !gc_at_snapshot_limit(engine->meta))
+		wake_first(&engine->snapshot_waiters);
 }
 
 /* The request may no longer need a block, or may have to wait for something else. */
@@ -48,9 +52,9 @@ bool gc_waits_for_snapshots(struct gc_engine *engine, struct gc_request *request
 {
 	lockdep_assert_held(engine->lock);
 	if (likely(!gc_at_snapshot_limit(engine->meta) &&
-		   (list_empty(&engine->bounce_waiters) || !request->submitting)))
+		   (list_empty(&engine->snapshot_waiters) || !request->submitting)))
 		return false;
-	gc_defer(&request->work, take_turn, &engine->bounce_waiters);
+	gc_defer(&request->work, take_turn, &engine->snapshot_waiters);
 	return true;
 }
 

@@ -306,7 +306,8 @@ bool gc_read_remap_done(struct gc_engine *engine, struct gc_request *request, in
 		gc_miss_is_over(engine, request);
 		return true;
 	}
-	if (error ? request->speculative : !is_slow_to_verify(request) && hit_is_intact(engine, request)) {
+	if (error ? request->speculative :
+		    !is_slow_to_verify(request) && hit_is_intact(engine, request)) {
 		gc_reader_leave(engine->readers, request->reader);
 		return true;
 	}

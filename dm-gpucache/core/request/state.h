@@ -62,7 +62,8 @@ struct gc_engine {
 	/* For partial blocks, set aside so that such requests finish whatever memory there is. */
 	void *bounce[GC_BOUNCE_BLOCKS];
 	u32 bounce_count;
-	struct list_head bounce_waiters; /* and writes that wait to take a snapshot */
+	struct list_head bounce_waiters;
+	struct list_head snapshot_waiters; /* apart, since bounce blocks may wait for the origin */
 };
 
 #endif

@@ -29,7 +29,7 @@ static void release_fragment(struct gc_engine *engine, struct gc_request *reques
 {
 	gc_bounce_put(engine, request);
 	gc_unlock_range(engine->ranges, &request->range);
-	if (unlikely(!list_empty(&engine->bounce_waiters)))
+	if (unlikely(!list_empty(&engine->snapshot_waiters)))
 		gc_offer_memory(engine);
 }
 

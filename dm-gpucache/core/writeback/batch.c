@@ -15,7 +15,7 @@
 
 #define MIN_JOBS 8u
 #define MAX_JOBS 256u
-#define BLOCKS_PER_JOB 1024u
+#define BLOCKS_PER_JOB 512u
 #define CONFLICT_POLL_MS 5u
 #define CONFLICT_LIMIT_MS 1000u
 

@@ -22,7 +22,7 @@
 #define YIELDING_BATCH_MS 100u
 #define MIN_BATCH_BLOCKS GC_REGION_BLOCKS
 #define FIRST_BATCH_BLOCKS 1024u
-#define MAX_BATCH_BLOCKS 8192u
+#define MAX_BATCH_BLOCKS 16384u
 /* Beside misses, and with little dirty data, it rests this many times as long as it works. */
 #define MAX_REST_FACTOR 8u
 /* The pace is an average over so many batches, of which none counts for longer than this. */
@@ -44,7 +44,8 @@ u64 gc_dirty_age_ms(const struct gc_cleaner *cleaner, u64 now)
 
 static bool has_work(const struct gc_cleaner *cleaner)
 {
-	return blocks_to_write(cleaner) && !gc_ssd_has_failed(cleaner->ssd) && (!cleaner->paused || cleaner->slot_wanted);
+	return blocks_to_write(cleaner) && !gc_ssd_has_failed(cleaner->ssd) &&
+	       (!cleaner->paused || cleaner->slot_wanted);
 }
 
 bool gc_cleaner_can_help(const struct gc_cleaner *cleaner)
@@ -196,7 +197,8 @@ static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside
 	u32 rate = gc_setting(cleaner->settings, GC_SET_WRITEBACK_RATE_KB);
 
 	lockdep_assert_held(cleaner->lock);
-	cleaner->pace_ms += min_t(u64, now - began, PACE_LIMIT_MS) - cleaner->pace_ms / PACE_BATCHES;
+	cleaner->pace_ms +=
+		min_t(u64, now - began, PACE_LIMIT_MS) - cleaner->pace_ms / PACE_BATCHES;
 	cleaner->pace_blocks += cleaner->batch.blocks - cleaner->pace_blocks / PACE_BATCHES;
 	resize_batches(cleaner, now - began, beside_misses ? YIELDING_BATCH_MS : BATCH_MS);
 	cleaner->rest_until = now + (beside_misses ? rest_ms(cleaner, now - began) : 0);
@@ -209,7 +211,10 @@ static void set_pace(struct gc_cleaner *cleaner, u64 began, u64 now, bool beside
 static void end_pass(struct gc_cleaner *cleaner)
 {
 	lockdep_assert_held(cleaner->lock);
-	if (!cleaner->pass_left_some && !READ_ONCE(cleaner->task.stop))
+	/* A stop has only broken a scan off, and the pass goes on after it. */
+	if (READ_ONCE(cleaner->task.stop))
+		return;
+	if (!cleaner->pass_left_some)
 		cleaner->caught_up_at =
 			max_t(u64, cleaner->caught_up_at, cleaner->batch.list.pass_began);
 	cleaner->pass_left_some = false;
@@ -268,7 +273,8 @@ static void run_batch(struct gc_cleaner *cleaner, u64 began)
 	cleaner->busy = false;
 	note_outcome(cleaner);
 	if (batch->job_count)
-		set_pace(cleaner, began, now, misses != cleaner->counters[GC_READS] && !cleaner->late);
+		set_pace(cleaner, began, now,
+			 misses != cleaner->counters[GC_READS] && !cleaner->late);
 	spin_unlock_irq(cleaner->lock);
 	/* All was overwritten, or put off. At once, the next batch would fare the same. */
 	if (batch->job_count && !batch->cleaned_blocks)

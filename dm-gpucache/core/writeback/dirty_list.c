@@ -55,6 +55,14 @@ static void offer(struct gc_dirty_list *list, u64 region)
 	heap[at] = region;
 }
 
+static void note_block(struct gc_scanner *scanner, u64 block)
+{
+	struct gc_dirty_list *list = container_of(scanner, struct gc_dirty_list, scanner);
+
+	if (block / GC_REGION_BLOCKS >= list->from)
+		offer(list, block / GC_REGION_BLOCKS);
+}
+
 static void scan_group(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u32 group)
 {
 	struct gc_index *index = cleaner->index;
@@ -68,8 +76,7 @@ static void scan_group(struct gc_cleaner *cleaner, struct gc_dirty_list *list, u
 		if ((extent->flags & (GC_DIRTY | GC_LOST)) != GC_DIRTY)
 			continue;
 		any_dirty = true;
-		if (extent->origin / GC_REGION_BLOCKS >= list->from)
-			offer(list, extent->origin / GC_REGION_BLOCKS);
+		note_block(&list->scanner, extent->origin);
 	}
 	if (!any_dirty)
 		index->dirty_groups[group / 64] &= ~(1ull << group % 64);
@@ -96,21 +103,41 @@ static bool breathe(struct gc_cleaner *cleaner)
 	return !READ_ONCE(cleaner->task.stop);
 }
 
+static void set_scanner(struct gc_cleaner *cleaner, struct gc_scanner *scanner)
+{
+	spin_lock_irq(cleaner->lock);
+	cleaner->index->scanner = scanner;
+	spin_unlock_irq(cleaner->lock);
+}
+
+static bool scan_slots(struct gc_cleaner *cleaner, struct gc_dirty_list *list)
+{
+	for (u32 word = 0; word <= READ_ONCE(cleaner->index->count) / GC_SLOT_GROUP / 64; word++) {
+		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
+
+		if (groups && !breathe(cleaner))
+			return false;
+		for (; groups; groups &= groups - 1)
+			scan_group(cleaner, list, word * 64 + __ffs64(groups));
+	}
+	return true;
+}
+
 static void scan_round(struct gc_cleaner *cleaner, struct gc_dirty_list *list)
 {
+	bool whole;
+
 	list->count = 0;
 	list->next = 0;
 	if (!list->from)
 		list->pass_began = gc_env_now_ms();
-	for (u32 word = 0; word <= READ_ONCE(cleaner->index->count) / GC_SLOT_GROUP / 64; word++) {
-		u64 groups = READ_ONCE(cleaner->index->dirty_groups[word]);
-
-		if (groups && !breathe(cleaner)) {
-			list->count = 0;
-			return;
-		}
-		for (; groups; groups &= groups - 1)
-			scan_group(cleaner, list, word * 64 + __ffs64(groups));
+	list->scanner.tell = note_block;
+	set_scanner(cleaner, &list->scanner);
+	whole = scan_slots(cleaner, list);
+	set_scanner(cleaner, NULL);
+	if (!whole) {
+		list->count = 0;
+		return;
 	}
 	sort_heap(list->regions, list->count);
 	list->last_round = list->count < list->capacity;

@@ -6,12 +6,13 @@
 #ifndef GC_DIRTY_LIST_H
 #define GC_DIRTY_LIST_H
 
-#include "format/ondisk.h"
+#include "index/index.h"
 
 struct gc_cleaner;
 
 struct gc_dirty_list {
-	u64 *regions; /* a heap while scanning, then sorted */
+	struct gc_scanner scanner;
+	u64 *regions; /* a heap under the cache's lock while scanning, then sorted */
 	u32 capacity, count, next;
 	u64 from; /* the first region of the next round */
 	u64 pass_began; /* in ms */

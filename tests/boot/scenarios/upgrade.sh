@@ -20,6 +20,7 @@ upgrade_while_mounted() {
 		same \"\$(modinfo -F version dm-gpucache)\" $version"
 	check 'the new tools work with the old module' "
 		test \"\$(cat /sys/module/dm_gpucache/version)\" != $version
+		fails 'too old' gcache_ctl home_cached upgrade
 		gcache_stat --check; write_data /home between; is_dirty home_cached; export_configuration"
 	shut_down
 	remake_initramfs after_release 6.1
@@ -27,6 +28,10 @@ upgrade_while_mounted() {
 	check 'after the reboot the new module has all data, still dirty' "
 		await_boot; mounted_from /home home_cached; same \"\$(cat /sys/module/dm_gpucache/version)\" $version
 		is_dirty home_cached; verify_data /home old between; gcache_stat --check"
+	check 'it gets checksums, and its timer scrubs it' '
+		gcache_ctl home_cached upgrade; verify_data /home old between
+		systemctl is-active gpucache-scrub@home_cached.timer; systemctl start gpucache-scrub@home_cached
+		await 60 unit_says gpucache-scrub@home_cached "none of it is bad"'
 	cut_power
 }
 

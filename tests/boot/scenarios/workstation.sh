@@ -100,7 +100,8 @@ swapped_names() {
 	check 'the reboot did not drain' '(($(figure home_cached dirty_bytes) > 15 << 20))'
 	check 'the data is there, and warm' "$all_intact; is_warm data-cached 4; verify_data /home large awake"
 	check 'each cache has its watcher, the array has its monitor, and no unit failed' '
-		for unit in gpucache-watch@{home_cached,scratch,"data\x2dcached"} mdmonitor; do
+		for unit in gpucache-watch@{home_cached,scratch,"data\x2dcached"} mdmonitor \
+			gpucache-scrub@{home_cached,"data\x2dcached"}.timer; do
 			systemctl is-active "$unit"
 		done
 		same "$(systemctl --failed --no-legend)" ""'

@@ -220,7 +220,7 @@ reshape_is_past() {
 
 # grow_under_load MDADM-OPTION: misses, padding and partial blocks all read the array meanwhile.
 grow_under_load() {
-	local member
+	local member readers
 	test_array 48M 12M
 	test_disk hdd3 12M
 	blockio write "$origin" flush=1
@@ -230,7 +230,10 @@ grow_under_load() {
 	# Slow, but in order. In the first stripes md writes where it has only just begun to read, so
 	# disks that reorder there, or suddenly get faster, ruin a bare array too.
 	for member in 0 1 2; do tell hdd$member rate $((3000 - 1000 * member)); done
-	start_load threads=12 reads=70 writes=30 fuas=0 flushes=1 bs=32K
+	# Apart, since a miss beside a write is not cached, and then gets what the bare array gives.
+	blockio stress "$vol" seed=$RANDOM at=8M threads=8 writes=0 fuas=0 flushes=0 bs=32K >/dev/null &
+	readers=$!
+	start_load length=8M threads=4 reads=0 writes=30 fuas=0 flushes=1 bs=32K
 	await_progress 10
 	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" "$1"
 	[ "$(status_of vol padding)" = 0 ] || reshape_has_ended
@@ -239,6 +242,9 @@ grow_under_load() {
 	for member in 0 1 2; do tell hdd$member rate 0; done
 	await_progress 10
 	stop_load
+	kill "$readers"
+	wait "$readers"
+	expect_status uncached_reads = 0
 	eventually 120 reshape_has_ended
 	expect_status stripe_bytes = $(($2 << 10))
 	expect_whole

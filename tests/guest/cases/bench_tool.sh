@@ -3,7 +3,7 @@
 # gcache_bench. Only its hit rates are judged: the speeds are the emulator's.
 
 bench_volume() {
-	test_disks 24M 96M
+	test_disks 48M 160M
 	create_cache back --no-watch
 	make_fs ext4 "$vol"
 	mount "$vol" mnt

@@ -28,6 +28,7 @@ swaps() {
 	note "$(($(status_of vol write_bytes) >> 20)) MiB were swapped out"
 	expect "$(cksum <mnt/file)" = "$sum"
 	expect_status read_bytes -gt $((32 << 20))
+	expect_status checksum_errors = 0
 	rmmod ballast
 	umount mnt
 	swapoff "$vol"

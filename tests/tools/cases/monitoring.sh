@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # gcache_stat's forms of output, and what Prometheus makes of them.
-well='state=ok mode=back target_mode=back cache_bytes=512000000000 used_bytes=256000000000
+well='checksums=1 state=ok mode=back target_mode=back cache_bytes=512000000000 used_bytes=256000000000
 	dirty_bytes=1073741824 read_bytes=4000 read_hit_bytes=3000 idle_delay_seconds=30'
 well=${well//$'\t'/}
 odd_name=$'a"b\\c|\'=\n\xff'
@@ -121,4 +121,15 @@ test_dashboard_queries_have_answers() {
 	done < <(jq -r '.panels[].targets[].expr | gsub("\\$(instance|cache)"; ".*") |
 		gsub("\\$__rate_interval"; "4m")' "$TOP/tools/monitoring/dashboard.json")
 	expect $count -ge 11
+}
+
+test_corruption_and_the_age_of_dirty_data_are_told() {
+	local dirty="$well mode=back target_mode=back dirty_bytes=4096 cache_bytes=1073741824 max_dirty_seconds=300"
+	exits 1 'wrong data 2 times' render check vol "$well checksum_errors=2"
+	exits 0 'has no checksums' render check vol "$well checksums=0"
+	exits 0 'vol: the array is 12 s behind' render table vol "$dirty idle_delay_seconds=30 oldest_dirty_seconds=12"
+	exits 0 'has not kept up' render check vol "$dirty idle_delay_seconds=30 oldest_dirty_seconds=301"
+	exits 0 'idle_delay_seconds=0, max_dirty_seconds does not hold' render check vol "$dirty idle_delay_seconds=0"
+	exits 0 'writeback_rate_kb=1000, max_dirty_seconds=300 does not' render check vol "$dirty idle_delay_seconds=30 writeback_rate_kb=1000"
+	[[ $(render table vol "$dirty idle_delay_seconds=30 writeback_rate_kb=100000") != *NOTE* ]]
 }

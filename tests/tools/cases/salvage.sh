@@ -149,3 +149,26 @@ test_damage_is_not_taken_for_age() {
 	spoil_page 5
 	expect_json "$(gcache_check --salvage --json ssd)" '.old_copy == false and .missing_log_pages == 1'
 }
+
+# corrupt_c: changes a byte in the first block of the file c.
+corrupt_c() { poke ssd "$(grep -abo 'file c 00000001' ssd | cut -d: -f1)" X; }
+
+leaves_out_the_corrupt_block() {
+	exits 4 '4.0 KiB of dirty data .* corrupt' gcache_check --drain --origin origin "$@" ssd
+	cmp -n 4096 /dev/zero origin 0 $((3 << 20))
+	cmp -n 4096 c origin 4096 $(((3 << 20) + 4096))
+}
+
+test_a_salvage_copies_no_corrupt_block() {
+	three_commits stop
+	spoil_page 4
+	corrupt_c
+	leaves_out_the_corrupt_block --salvage
+}
+
+test_the_drain_of_an_old_copy_copies_no_corrupt_block() {
+	three_commits stop
+	seen 4 6 0
+	corrupt_c
+	leaves_out_the_corrupt_block --accept-old-copy
+}

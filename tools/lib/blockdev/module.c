@@ -39,6 +39,12 @@ static bool signature_was_rejected(int error)
 	return error == EKEYREJECTED || error == ENOKEY;
 }
 
+bool module_lacks_checksums(void)
+{
+	return !access("/sys/module/dm_gpucache", F_OK) &&
+	       access("/sys/module/dm_gpucache/parameters/format", F_OK);
+}
+
 int module_require(void)
 {
 	struct utsname kernel;

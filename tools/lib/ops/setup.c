@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "blockdev/lvm.h"
+#include "blockdev/module.h"
 #include "blockdev/topology.h"
 #include "cache/volume.h"
 #include "format/layout.h"
@@ -169,6 +170,16 @@ static int check_old_content(struct setup *setup)
 			found->description, hint);
 }
 
+static bool gets_checksums(const struct setup *setup)
+{
+	if (setup->without_checksums || !setup->ssd.number || !module_lacks_checksums())
+		return !setup->without_checksums;
+	cli_warn(
+		"the loaded module is too old for checksums; after a reboot, run 'gcache_ctl %s upgrade'",
+		setup->super.name);
+	return false;
+}
+
 static int plan_layout(struct setup *setup)
 {
 	u32 extent_blocks = setup->block_bytes / GC_BLOCK_SIZE ?: GC_DEFAULT_EXTENT_BLOCKS;
@@ -184,7 +195,7 @@ static int plan_layout(struct setup *setup)
 			setup->size_bytes ? "-s (a bare number counts sectors)" : setup->ssd.path,
 			text_size(bytes).text,
 			text_size(gc_layout_min_blocks(extent_blocks) * GC_BLOCK_SIZE).text);
-	setup->super.layout.checksums = !setup->without_checksums;
+	setup->super.layout.checksums = gets_checksums(setup);
 	return 0;
 }
 

@@ -25,8 +25,8 @@ enum {
 #define SETUP_HELP                                                                                 \
 	"  -b, --block-size N    smallest average extent, 4k to 256k (default 32k)\n"              \
 	"  -s, --size N          use only this much of the SSD\n"                                  \
-	"      --checksums on|off\n" \
-	"                        whether cached data is verified (default on)\n" \
+	"      --checksums on|off\n"                                                               \
+	"                        whether cached data is verified (default on)\n"                   \
 	"      --wipe            overwrite a filesystem or anything else on the SSD\n"             \
 	"      --discard-dirty-data\n"                                                             \
 	"                        with --wipe: even a cache that holds dirty data\n"
