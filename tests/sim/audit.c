@@ -173,6 +173,17 @@ static void audit_agreement(u32 sector, const struct places *places)
 			    "the origin under different clean data");
 }
 
+/* An eviction since the open may yet be undone, and its copy may be of an origin's other leg. */
+static void add_evicted_copy(struct places *places, u32 sector)
+{
+	u32 ssd_block = opened[sector / GC_BLOCK_SECTORS].ssd_block;
+	u32 at = ssd_block * GC_BLOCK_SECTORS + sector % GC_BLOCK_SECTORS;
+
+	for_each_leg(disk, &world.disk[GC_SSD])
+		if (ssd_block && oracle_wavers(sector, disk->sector[at].current))
+			places->value[places->count++] = disk->sector[at].current;
+}
+
 static void audit_sector(u32 sector, bool after_crash)
 {
 	const struct block_view *block = &view[sector / GC_BLOCK_SECTORS];
@@ -189,6 +200,8 @@ static void audit_sector(u32 sector, bool after_crash)
 		add_legs(&places, GC_ORIGIN, sector);
 	if (block->ssd_block)
 		audit_agreement(sector, &places);
+	else if (after_crash)
+		add_evicted_copy(&places, sector);
 	if (after_crash)
 		oracle_recovered(sector, places.value, places.count, source);
 	for (u32 i = 0; !after_crash && i < places.count; i++)
