@@ -13,6 +13,13 @@ static int last_error;
 static struct gc_user_request *slow_misses[MAX_SLOW_MISSES];
 static u32 slow_miss_count;
 
+static bool is_data(const struct gc_io *io)
+{
+	const struct gc_area *data = &fixture.super.layout.area[GC_AREA_DATA];
+
+	return io->dev == GC_ORIGIN || io->sector - BLOCKS(data->start) < BLOCKS(data->blocks);
+}
+
 static int carry_out(const struct gc_io *io)
 {
 	const struct fault *fault = &fixture.fault[io->dev][io->op];
@@ -33,7 +40,7 @@ static int carry_out(const struct gc_io *io)
 	}
 	if (io->sector < fault->end && fault->start < end)
 		return -EIO;
-	if (io->op == GC_DISCARD || (fixture.without_data && fixture.started))
+	if (io->op == GC_DISCARD || (fixture.without_data && fixture.started && is_data(io)))
 		return 0;
 	for (u32 i = 0; i < io->sectors; i++) {
 		void *memory = gc_io_sector(io, i);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Jobs, backups and checkpoints that meet in a full cache. */
+#include "base/bits.h"
 #include "unit.h"
 
 #define CACHE_BLOCKS (1u << 17)
@@ -169,22 +170,93 @@ TEST(data_set_outlasts_a_week_of_backups_but_not_a_month)
 	assert_in_range(resident(fits), 0, 10);
 }
 
-TEST(data_set_outlasts_backups_in_the_order_of_a_hashed_directory)
+/* As the page cache does for a reader of a whole file: in pieces that grow. */
+static void read_file(u64 block, u64 end)
 {
-	const u32 file_blocks = 4 * SAMPLE_BLOCKS, files = blocks_of(others.size) / file_blocks;
-	const u32 *order;
-
-	create_job_cache();
-	epochs(fits, 2);
-	order = shuffle(files);
-	for (u32 read = 0; read < 5 * files * 4; read++) {
-		submit(GC_READ,
-		       blocks_of(others.at) + order[read / 4 % files] * file_blocks +
-			       read % 4 * SAMPLE_BLOCKS,
-		       SAMPLE_BLOCKS);
+	for (u32 piece = SAMPLE_BLOCKS; block < end; block += piece, piece *= 2) {
+		submit(GC_READ, block, min_t(u64, piece, end - block));
 		end_round();
 	}
+}
+
+/* Files lie end to end, with no alignment, and are half to one and a half times the mean. */
+static u64 file_start(u32 file, u32 mean_blocks)
+{
+	return blocks_of(others.at) + file * mean_blocks + gc_mix(file) % (mean_blocks / 2);
+}
+
+/* A long weekend of them. Each directory is read in the order of its hashes. */
+static void backups_with_tar(u32 mean_blocks, u32 per_directory)
+{
+	u32 files = blocks_of(others.size) / mean_blocks / per_directory * per_directory;
+	const u32 *order = shuffle(per_directory);
+
+	for (u32 i = 0; i < 4 * files; i++) {
+		u32 file = i % files - i % per_directory + order[i % per_directory];
+
+		read_file(file_start(file, mean_blocks), file_start(file + 1, mean_blocks));
+	}
+}
+
+TEST(data_set_outlasts_tar_whatever_the_size_of_its_files)
+{
+	for (u32 mean_blocks = 8; mean_blocks <= 512; mean_blocks *= 4) {
+		for (u32 per_directory = 16; per_directory <= 256; per_directory *= 16) {
+			create_job_cache();
+			epochs(fits, 1);
+			backups_with_tar(mean_blocks, per_directory);
+			assert_in_range(resident(fits), 80, 100);
+		}
+	}
+}
+
+TEST(data_set_of_a_lone_loader_outlasts_tar)
+{
+	create_job_cache();
+	epochs_by(1, fits, 2);
+	backups_with_tar(128, 256);
+	assert_in_range(resident(fits), 80, 100);
+}
+
+TEST(data_set_outlasts_tar_after_a_load)
+{
+	create_job_cache();
+	epochs(fits, 2);
+	fixture_unload();
+	assert_ok(fixture_load());
+	backups_with_tar(128, 256);
+	assert_in_range(resident(fits), 80, 100);
+}
+
+static void warm(struct area area)
+{
+	assert_ok(fixture_message("warm %llu %llu", SPOT + BLOCKS(blocks_of(area.at)),
+				  BLOCKS(blocks_of(area.size))));
+	assert_ok(fixture_message("commit"));
+}
+
+TEST(warmed_data_set_outlasts_tar)
+{
+	create_job_cache();
+	warm(fits);
+	backups_with_tar(8, 256);
 	assert_in_range(resident(fits), 97, 100);
+}
+
+TEST(warm_takes_the_place_of_data_in_use_and_not_its_own)
+{
+	create_job_cache();
+	gc_runtime_run_for(TEN_MINUTES_MS);
+	epochs(old_project, 2);
+	warm(fits);
+	assert_in_range(resident(fits), 90, 100);
+}
+
+TEST(small_set_of_a_lone_reader_gets_in_beside_an_idle_data_set)
+{
+	create_job_cache();
+	epochs(old_project, 2);
+	assert_in_range(epochs_by(1, (struct area){ 400, 1 }, 12), 75, 100);
 }
 
 TEST(data_set_that_a_backup_has_fetched_is_kept_once_it_is_trained_on)
@@ -259,6 +331,15 @@ TEST(swapping_keeps_to_its_budget)
 	assert_in_range(filled / GC_BLOCK_SIZE, blocks_of(35), blocks_of(58));
 }
 
+/* A search that never ends would otherwise stop the clock. */
+static bool work_takes_time(void)
+{
+	static u32 steps;
+
+	gc_runtime_advance(++steps % 16 == 0);
+	return false;
+}
+
 TEST(copy_goes_to_the_array_when_the_only_victim_is_in_use)
 {
 	const u32 pinned = CACHE_BLOCKS / 1000 * 899 / 8 * 8;
@@ -274,6 +355,7 @@ TEST(copy_goes_to_the_array_when_the_only_victim_is_in_use)
 	submit(GC_READ, blocks_of(300), 8);
 	end_round();
 	assert_ok(fixture_message("pause_writeback"));
+	gc_runtime_hooks.preempt = work_takes_time;
 	pass(GC_WRITE, (struct area){ 400, 20 }, 1, GC_BOUNDARY_BLOCKS);
 	assert_true(fixture_stat(GC_UNCACHED_WRITES));
 }

@@ -177,8 +177,8 @@ TEST(stream_with_a_deep_queue_does_not_starve_one_below_it)
 		while (fixture.pending < 4)
 			fixture_submit(GC_READ, next += MIB, MIB, NULL, false);
 		gc_runtime_run_for(5);
-		assert_in_range(next, high, high + 100 * MIB);
-	} while (serve_one() >= high);
+	} while (serve_one() >= high && next < high + 200 * MIB);
 	while (served < queued)
 		serve_one();
+	assert_in_range(next, high, high + 100 * MIB);
 }

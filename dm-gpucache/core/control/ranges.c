@@ -74,6 +74,8 @@ static void refresh(struct gc_cache *cache, u64 start, u64 end)
 {
 	struct gc_extent *extent;
 
+	gc_zone_want(&cache->policy.zones, start);
+	gc_zone_note_read(&cache->policy.zones, start, 0);
 	gc_for_each_extent(extent, &cache->index, start, end)
 		gc_policy_want(&cache->policy, extent);
 }

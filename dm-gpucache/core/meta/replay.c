@@ -8,6 +8,7 @@
 #include "meta/checksum_table.h"
 #include "meta/map.h"
 #include "meta/state.h"
+#include "policy/policy.h"
 
 #define YIELD_SLOTS 65536u
 #define LOOKAHEAD_SLOTS 32u
@@ -77,7 +78,8 @@ static bool apply_extent(struct replay *replay, const struct gc_record *record)
 		.ssd = record->extent.ssd,
 		.blocks = blocks,
 		.flags = record->extent.flags,
-		.hits = min_t(u8, record->extent.hits, GC_MAX_HITS),
+		/* Hits since the record was written are unknown. */
+		.hits = clamp_t(u8, record->extent.hits, 1, GC_MAX_HITS),
 	};
 	index->high_water = max_t(u32, index->high_water, slot);
 	return true;
@@ -340,6 +342,7 @@ static bool account_extents(struct gc_meta *meta)
 		gc_totals_add(&meta->index->totals, extent, 1);
 		if (extent->flags & GC_DIRTY)
 			gc_index_note_dirty(index, slot);
+		gc_zone_want(&meta->policy->zones, extent->origin);
 	}
 	gc_space_classify(meta->space);
 	return true;

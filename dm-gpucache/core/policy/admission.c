@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/admission.h"
+#include "policy/stream.h"
 
 /* From here on a run has cost the array more in transfer than in its seek. */
 #define STREAM_BLOCKS GC_WINDOW_BLOCKS
@@ -7,6 +8,10 @@
 #define LOADERS_AT_ONCE 3u
 #define SEEKS_OF_SMALL_FILES 4u
 #define MAX_CROWDING 16u
+/* What lone readers may take from data sets: a 128th of the cache. */
+#define ALONE_TICKS (GC_TICKS_PER_CACHE / 128)
+/* A shorter run may well end within its next prefetch. */
+#define SURE_RUN_BLOCKS (4 * GC_PREFETCH_BLOCKS)
 #define DRAWS_FOR_SPENT_SHARE 32u
 
 static void recall(struct gc_policy *policy, struct gc_miss *miss)
@@ -49,19 +54,52 @@ static bool streams(const struct gc_zone *zone, const struct gc_miss *miss)
 						       zone->seeks < SEEKS_OF_SMALL_FILES));
 }
 
+/*
+ * A backup wins contests by accident: its files share units with their neighbours, and prefetch
+ * runs over their ends. So a lone reader gets only a little of a data set, for what it reads again.
+ */
+static void weigh_readers(struct gc_policy *policy, struct gc_miss *miss, bool by_loaders)
+{
+	bool has_had_enough = policy->taken_alone >= ALONE_TICKS * policy->tick_blocks;
+
+	miss->claim.alone = !by_loaders;
+	miss->claim.spares_data_sets = !by_loaders && (miss->hits == 1 || has_had_enough);
+	if (miss->run)
+		return;
+	if (by_loaders)
+		policy->taken_alone -= min_t(u32, policy->taken_alone, miss->blocks);
+	if (miss->others + 1 >= LOADERS_AT_ONCE)
+		policy->seeks_at_once = MAX_CROWDING / 2;
+	if (policy->seeks_at_once) {
+		policy->seeks_at_once--;
+		gc_zone_want(&policy->zones, miss->start);
+	}
+}
+
+static bool is_guess(const struct gc_miss *miss)
+{
+	return miss->ahead && miss->run < SURE_RUN_BLOCKS;
+}
+
+static bool counts_as_read(const struct gc_miss *miss)
+{
+	return !miss->same_pass && !is_guess(miss);
+}
+
 static void classify(struct gc_policy *policy, struct gc_miss *miss)
 {
 	struct gc_zone *zone = gc_zone_of(&policy->zones, miss->start);
 	bool crowded = is_crowded(policy, miss), by_loaders;
 	bool repeats = !crowded && gc_order_repeats(&policy->order);
 
-	gc_zone_note_miss(&policy->zones, miss->start, miss->same_pass ? 0 : miss->blocks);
+	gc_zone_note_miss(&policy->zones, miss->start, counts_as_read(miss) ? miss->blocks : 0);
 	/* Loaders crowd less once most of their reads hit. */
 	by_loaders = crowded || (!repeats && gc_zone_has_loaders(zone));
 	if (miss->run >= STREAM_BLOCKS)
 		gc_zone_note_stream(&policy->zones, zone, miss->blocks);
 	else if (!miss->run)
 		miss->clustered = gc_zone_note_seek(&policy->zones, zone, by_loaders);
+	weigh_readers(policy, miss, by_loaders);
 	miss->claim.by_pass = repeats || streams(zone, miss);
 	miss->claim.silent_since = gc_zone_claim(zone, by_loaders && !miss->claim.by_pass);
 	if (by_loaders && !miss->claim.by_pass)
@@ -138,7 +176,7 @@ struct gc_extent *gc_victim_for_miss(struct gc_policy *policy, struct gc_miss *m
 	if (victims.worthless)
 		return victims.worthless;
 	miss->contested = true;
-	if (!victims.any)
+	if (!victims.any || (is_guess(miss) && miss->claim.alone))
 		return victims.failed;
 	victim = contest(policy, miss, &victims);
 	return victim && victims.failed ? victims.failed : victim;
@@ -150,12 +188,27 @@ void gc_miss_begin(struct gc_policy *policy, struct gc_miss *miss)
 	recall(policy, miss);
 	if (!miss->same_pass) {
 		gc_policy_wrote(policy, miss->blocks);
-		gc_order_note_miss(&policy->order, miss->start, miss->blocks);
 		miss->last.stamp = policy->clock;
 	}
+	if (counts_as_read(miss))
+		gc_order_note_miss(&policy->order, miss->start, miss->blocks);
 	classify(policy, miss);
-	if (!miss->same_pass)
+	if (counts_as_read(miss))
 		gc_samples_judge(policy, miss->middle, miss->blocks, miss->claim.by_pass);
+}
+
+/* The units at its ends may be its neighbours' too, which would then seem to be read again. */
+static void remember(struct gc_policy *policy, struct gc_miss *miss)
+{
+	u32 unit = 1u << policy->ghosts.unit_shift;
+	u64 start = miss->start, end = start + miss->blocks;
+
+	if (round_up(start, unit) < round_down(end, unit)) {
+		start = round_up(start, unit);
+		end = round_down(end, unit);
+	}
+	miss->last.offset = miss->first % GC_REGION_BLOCKS;
+	gc_ghost_note(&policy->ghosts, start, end - start, policy->clock, miss->last);
 }
 
 struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, bool has_space)
@@ -164,9 +217,8 @@ struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, 
 
 	lockdep_assert_held(policy->lock);
 	if (!has_space) {
-		miss->last.offset = miss->first % GC_REGION_BLOCKS;
-		gc_ghost_note(&policy->ghosts, miss->start, miss->blocks, policy->clock,
-			      miss->last);
+		if (!is_guess(miss))
+			remember(policy, miss);
 	} else if (miss->on_probation) {
 		admission = (struct gc_admission){ 1, GC_ON_PROBATION };
 	} else {
@@ -175,7 +227,7 @@ struct gc_admission gc_miss_end(struct gc_policy *policy, struct gc_miss *miss, 
 	if (has_space && miss->claim.by_pass)
 		admission.flags |= GC_STREAMED;
 	miss->sample.admitted_hits = admission.hits;
-	if (miss->sample.open)
+	if (miss->sample.open && !is_guess(miss))
 		gc_samples_offer(&policy->samples, &miss->sample);
 	return admission;
 }

@@ -17,6 +17,7 @@ struct gc_miss {
 	u64 first; /* of the blocks that were asked for */
 	u32 asked;
 	u64 run; /* the blocks that were read in a row before it: none for a seek */
+	bool ahead; /* a prefetch: nobody has asked for it yet */
 	u32 others; /* reads that wait for the origin */
 
 	struct gc_claim claim;

@@ -157,6 +157,18 @@ static bool failed_probation(const struct gc_policy *policy, const struct gc_ext
 	       gc_idle_ticks(policy, extent) >= PROBATION_TICKS;
 }
 
+static bool in_data_set(const struct gc_policy *policy, const struct gc_extent *extent)
+{
+	return !gc_is_streamed(extent) && gc_zone_of(&policy->zones, extent->origin)->wanted;
+}
+
+static bool outranks(const struct gc_policy *policy, const struct gc_extent *extent,
+		     const struct gc_claim *claim)
+{
+	return claim->by_pass ? !gc_is_streamed(extent) :
+				claim->spares_data_sets && in_data_set(policy, extent);
+}
+
 static bool consider(const struct gc_policy *policy, const struct gc_claim *claim,
 		     struct gc_victims *victims, struct gc_extent *extent)
 {
@@ -168,7 +180,7 @@ static bool consider(const struct gc_policy *policy, const struct gc_claim *clai
 		idlest = &victims->worthless;
 	} else if (failed_probation(policy, extent)) {
 		idlest = &victims->failed;
-	} else if (claim && claim->by_pass && !gc_is_streamed(extent)) {
+	} else if (claim && outranks(policy, extent, claim)) {
 		return true;
 	} else {
 		idlest = &victims->of[gc_frequency(policy, extent)];
@@ -244,6 +256,9 @@ void gc_policy_evicting(struct gc_policy *policy, const struct gc_extent *victim
 	lockdep_assert_held(policy->lock);
 	if (claim && gc_frequency(policy, victim) && left_behind(policy, claim, victim))
 		gc_zone_displaced(&policy->zones, victim->origin);
+	else if (claim && claim->alone && gc_frequency(policy, victim) &&
+		 in_data_set(policy, victim))
+		policy->taken_alone += victim->blocks;
 	if (READ_ONCE(victim->hits))
 		gc_ghost_note(&policy->ghosts, victim->origin, victim->blocks, policy->clock, seen);
 }

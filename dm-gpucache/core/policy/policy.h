@@ -39,6 +39,8 @@ struct gc_policy {
 	u64 random;
 	u32 scan_cursor;
 	u32 crowding;
+	u32 seeks_at_once; /* how many more are put down to several readers */
+	u32 taken_alone; /* blocks of data sets, less what loaders have missed since */
 	struct gc_order order;
 	struct gc_ghosts ghosts;
 	struct gc_samples samples;
@@ -85,7 +87,7 @@ static inline void gc_policy_touch(const struct gc_policy *policy, struct gc_ext
 }
 
 /* For data that the user has asked to have cached. */
-#define GC_WANTED_HITS 2u
+#define GC_WANTED_HITS GC_MAX_HITS
 
 static inline void gc_policy_want(const struct gc_policy *policy, struct gc_extent *extent)
 {
@@ -121,6 +123,8 @@ static inline u32 gc_idle_ticks(const struct gc_policy *policy, const struct gc_
 struct gc_claim {
 	u64 silent_since; /* zones that were last read before this have no job any more */
 	bool by_pass;
+	bool alone; /* not by loaders, so it may be a backup that is not known yet */
+	bool spares_data_sets;
 	bool swaps; /* and what this epoch has read already */
 };
 

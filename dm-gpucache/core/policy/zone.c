@@ -145,5 +145,6 @@ void gc_zone_displaced(struct gc_zones *zones, u64 block)
 	if (read)
 		zone->barred = !gc_zone_has_paid(zones, read);
 	WRITE_ONCE(zone->read, 0);
+	zone->wanted = false;
 	forget_job(zone);
 }

@@ -34,6 +34,7 @@ struct gc_zone {
 	u32 last_seek; /* by the count of all seeks */
 	u16 loader_seeks;
 	u16 streamed; /* blocks of long runs, less what the seeks between them have cost */
+	bool wanted; /* by loaders or a warm, or before the load */
 	bool barred; /* it was displaced before it had paid, so it displaces no others */
 };
 
@@ -84,6 +85,12 @@ static inline void gc_zone_note_read(const struct gc_zones *zones, u64 block, u3
 static inline bool gc_zone_read_since(const struct gc_zones *zones, u64 block, u64 time)
 {
 	return READ_ONCE(gc_zone_of(zones, block)->seen) >= time;
+}
+
+/* Under the lock, or while the cache is being loaded. */
+static inline void gc_zone_want(const struct gc_zones *zones, u64 block)
+{
+	gc_zone_of(zones, block)->wanted = true;
 }
 
 /* Whether it was read in the last few minutes. */

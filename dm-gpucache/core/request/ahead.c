@@ -75,7 +75,8 @@ static void read_stream_part(struct gc_work *work)
 				.blocks = fill->count,
 				.first = fill->start,
 				.asked = fill->count,
-				.run = fill->run_blocks };
+				.run = fill->run_blocks,
+				.ahead = true };
 	struct gc_admission as = { 0, 0 };
 
 	spin_lock_irq(engine->lock);

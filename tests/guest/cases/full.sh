@@ -32,3 +32,27 @@ test_index_grows_for_scattered_writes_and_survives_a_crash() {
 	blockio recover "$vol"
 	expect_whole
 }
+
+# outlasts_backups SSD-MIB PERCENT: a data set of half that size, and five times as much that tar reads.
+outlasts_backups() {
+	local night
+	time_limit 900
+	test_disks "$1"M $(($1 * 7 / 2))M
+	make_fs ext4 "$origin" -b 4096
+	mount "$origin" mnt
+	dataset make mnt/hot files=$(($1 * 512 / 112)) size=112K
+	dataset make mnt/cold files=$(($1 * 5)) size=512K
+	umount mnt
+	create_cache back --no-watch
+	mount -o noatime "$vol" mnt
+	gcache_warm mnt/hot
+	for night in 1 2 3; do
+		echo 3 >/proc/sys/vm/drop_caches
+		tar -b 2048 -cf /dev/zero -C mnt cold
+		note "after night $night: $(gcache_warm --json --status mnt/hot | jq '.paths[0] | 100 * .cached_bytes / .bytes | floor')%"
+	done
+	expect_json "$(gcache_warm --json --status mnt/hot)" ".paths[0] | 100 * .cached_bytes >= $2 * .bytes"
+}
+
+test_data_set_outlasts_backups_with_tar() { outlasts_backups 48 90; }
+soak_data_set_outlasts_backups_with_tar() { outlasts_backups 256 98; }
