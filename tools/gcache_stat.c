@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cache/path_lookup.h"
+#include "cache/public.h"
 #include "stat/stat.h"
 #include "util/atomic_file.h"
 
@@ -19,6 +23,7 @@ static const struct option options[] = {
 	{ "json", no_argument, NULL, FORM_JSON },
 	{ "prometheus", no_argument, NULL, FORM_PROMETHEUS },
 	{ "check", no_argument, NULL, FORM_CHECK },
+	{ "by-job", no_argument, NULL, 'j' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "interval", required_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'c' },
@@ -26,8 +31,9 @@ static const struct option options[] = {
 };
 
 static struct cli cli = {
-	.help = "Usage: gcache_stat [OPTION]... [NAME]\n"
-		"Shows the cache NAME with its counters, or else all loaded caches.\n\n"
+	.help = "Usage: gcache_stat [OPTION]... [NAME|PATH]\n"
+		"Shows the cache NAME, or the one under PATH, with its counters; or else all caches.\n\n"
+		"      --by-job          hits, misses and writes for each cgroup\n"
 		"      --json            an array with one object for each cache\n"
 		"      --prometheus      metrics in Prometheus's text format\n"
 		"      --check           one line, and a monitoring plug-in's exit code\n"
@@ -43,17 +49,40 @@ static struct cli cli = {
 struct request {
 	enum form form;
 	const char *name, *output;
+	bool by_job;
 	double interval;
 	uint64_t count;
 };
+
+/* A name has no slash. Another word with one is the volume's node, or a file on the volume. */
+static int look_up(const char *word, struct volume *volume)
+{
+	struct stat status;
+	int fd, found;
+
+	if (!strchr(word, '/') || stat(word, &status) || S_ISBLK(status.st_mode))
+		return volume_look_at(word, volume);
+	/* btrfs names its devices only for a file that is really open. */
+	fd = open(word,
+		  major(status.st_dev) || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) ?
+			  O_PATH :
+			  O_RDONLY | O_NONBLOCK);
+	if (fd < 0)
+		return cli_fail("cannot open %s: %m", word);
+	found = path_lookup_find(fd, volume);
+	close(fd);
+	if (found > 1)
+		cli_note("%s lies on %d caches, and this is the first", word, found);
+	return found > 0 ? 0 : found ?: path_lookup_refuse(word);
+}
 
 static int collect(const char *name, struct volume_list *caches)
 {
 	*caches = (struct volume_list){};
 	if (!name)
-		return cli_require_root() ?: volume_list(caches);
+		return volume_list(caches);
 	caches->volumes = cli_grow(NULL, caches->count++, sizeof(struct volume));
-	return volume_get(name, caches->volumes);
+	return look_up(name, caches->volumes);
 }
 
 static int collect_and_inspect(const char *name, struct cache_list *list)
@@ -78,7 +107,8 @@ static int check(const char *name)
 
 	if (collect_and_inspect(name, &list)) {
 		/* A cache that is asked for by name is one that should be there. */
-		health = name && !geteuid() ? HEALTH_CRITICAL : HEALTH_UNKNOWN;
+		health = name && (!geteuid() || !access(PUBLIC_FOLDER, F_OK)) ? HEALTH_CRITICAL :
+										HEALTH_UNKNOWN;
 		printf("GPUCACHE %s - %s\n", health_name(health),
 		       health == HEALTH_CRITICAL ? "the cache is not loaded" :
 						   "cannot ask device-mapper");
@@ -89,25 +119,45 @@ static int check(const char *name)
 	return cli_finish(0) ?: (int)health;
 }
 
-static void print(FILE *out, const struct request *request, const struct cache_list *list)
+static int collect_jobs(const char *name, struct jobs *jobs)
 {
-	if (request->form == FORM_JSON) {
-		json_print(out, list);
-	} else if (request->form == FORM_PROMETHEUS) {
-		prometheus_print(out, list);
+	struct volume_list caches;
+	int result;
+
+	*jobs = (struct jobs){};
+	result = collect(name, &caches) ?: jobs_read(&caches, jobs);
+	free(caches.volumes);
+	return result;
+}
+
+struct sight {
+	struct cache_list caches;
+	struct jobs jobs;
+};
+
+static void print(FILE *out, const struct request *request, const struct sight *sight)
+{
+	if (request->form == FORM_PROMETHEUS) {
+		prometheus_print(out, &sight->caches);
+		prometheus_print_jobs(out, &sight->jobs);
+	} else if (request->by_job) {
+		(request->form == FORM_JSON ? jobs_print_json : jobs_print_table)(out, &sight->jobs,
+										  0);
+	} else if (request->form == FORM_JSON) {
+		json_print(out, &sight->caches);
 	} else {
-		table_print(out, list);
-		if (list->count == 1)
-			table_print_counters(out, &list->caches->volume);
+		table_print(out, &sight->caches);
+		if (sight->caches.count == 1)
+			table_print_counters(out, &sight->caches.caches->volume);
 	}
 }
 
-static int print_to_file(const struct request *request, const struct cache_list *list)
+static int print_to_file(const struct request *request, const struct sight *sight)
 {
 	struct atomic_file file;
 
 	if (!atomic_file_begin(&file, request->output)) {
-		print(file.stream, request, list);
+		print(file.stream, request, sight);
 		if (!atomic_file_commit(&file))
 			return 0;
 	}
@@ -117,14 +167,42 @@ static int print_to_file(const struct request *request, const struct cache_list 
 
 static int show_once(const struct request *request)
 {
-	struct cache_list list;
-	int result = collect_and_inspect(request->name, &list);
+	struct sight sight = {};
+	int result = request->by_job ? collect_jobs(request->name, &sight.jobs) : 0;
 
+	if (!result && (!request->by_job || request->form == FORM_PROMETHEUS))
+		result = collect_and_inspect(request->name, &sight.caches);
 	if (!result && request->output)
-		result = print_to_file(request, &list);
+		result = print_to_file(request, &sight);
 	else if (!result)
-		print(stdout, request, &list);
-	free(list.caches);
+		print(stdout, request, &sight);
+	free(sight.caches.caches);
+	free(sight.jobs.list);
+	return result;
+}
+
+static int show_job_rates(const struct request *request)
+{
+	struct jobs before, after, active;
+	int result = collect_jobs(request->name, &before);
+	double then = cli_seconds(), now;
+
+	for (u64 round = 0; !result && (!request->count || round < request->count); round++) {
+		if (fflush(stdout))
+			break;
+		cli_sleep(then + request->interval - cli_seconds());
+		result = collect_jobs(request->name, &after);
+		now = cli_seconds();
+		active = jobs_since(&before, &after);
+		if (!result)
+			(request->form == FORM_JSON ? jobs_print_json : jobs_print_table)(
+				stdout, &active, now - then);
+		free(active.list);
+		free(before.list);
+		before = after;
+		then = now;
+	}
+	free(before.list);
 	return result;
 }
 
@@ -201,6 +279,8 @@ static void take_option(struct request *request, int option)
 {
 	if (option == 'o') {
 		request->output = optarg;
+	} else if (option == 'j') {
+		request->by_job = true;
 	} else if (option == 'd') {
 		request->name = optarg;
 	} else if (option == 'i') {
@@ -232,9 +312,11 @@ int main(int argc, char **argv)
 		request.interval = 1;
 	if (request.interval && (request.output || request.form > FORM_JSON))
 		cli_usage_error("-i and -c do not go with --output, --prometheus or --check");
-	if (request.form == FORM_CHECK && request.output)
-		cli_usage_error("--check does not go with --output");
+	if (request.form == FORM_CHECK && (request.output || request.by_job))
+		cli_usage_error("--check does not go with --output or --by-job");
 	if (request.form == FORM_CHECK)
 		return check(request.name);
-	return cli_finish(request.interval ? show_rates(&request) : show_once(&request));
+	if (!request.interval)
+		return cli_finish(show_once(&request));
+	return cli_finish(request.by_job ? show_job_rates(&request) : show_rates(&request));
 }

@@ -66,6 +66,7 @@ void hit_block(struct gc_cache *cache, u64 block)
 	request.core.sector = block * GC_BLOCK_SECTORS;
 	request.core.sectors = GC_BLOCK_SECTORS;
 	request.core.needs_bounce = false;
+	request.core.idle = false;
 	if (gc_submit(cache, &request.core) != GC_REMAP || request.core.dev != GC_SSD)
 		fail("a read of cached data missed");
 	gc_remap_done(cache, &request.core, 0);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/highmem.h>
+#include <linux/ioprio.h>
 #include <linux/percpu.h>
 
 #include "bio.h"
@@ -25,6 +26,16 @@ static bool buffer_is_unaligned(const struct gc_volume *volume, struct bio *bio)
 	return false;
 }
 
+/* Some kernels give a bio its submitter's priority only further down. */
+static bool is_idle_class(const struct bio *bio)
+{
+	int priority = bio->bi_ioprio;
+
+	if (IOPRIO_PRIO_CLASS(priority) == IOPRIO_CLASS_NONE && current->io_context)
+		priority = current->io_context->ioprio;
+	return IOPRIO_PRIO_CLASS(priority) == IOPRIO_CLASS_IDLE;
+}
+
 static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_request *request)
 {
 	request->sector = bio->bi_iter.bi_sector;
@@ -32,6 +43,7 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 	request->fua = bio->bi_opf & REQ_FUA;
 	request->speculative = bio->bi_opf & REQ_RAHEAD;
 	request->needs_bounce = false;
+	request->idle = is_idle_class(bio);
 	if (bio_op(bio) == REQ_OP_DISCARD) {
 		request->op = GC_DISCARD;
 	} else if (bio->bi_opf & REQ_PREFLUSH) {
@@ -93,6 +105,7 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 		return DM_MAPIO_KILL;
 	io->data = bio->bi_iter;
 	io->copied = bio->bi_iter;
+	io->job = gc_jobs_find(&volume->jobs, bio);
 	io->ended_by_core = false;
 	io->remapped_to_ssd = false;
 	io->snapshot.count = 0;
@@ -128,6 +141,16 @@ int gc_bio_map(struct gc_volume *volume, struct bio *bio)
 	return DM_MAPIO_SUBMITTED;
 }
 
+static void count_for_job(struct gc_volume *volume, const struct gc_bio *io)
+{
+	u32 sectors = io->data.bi_size >> SECTOR_SHIFT;
+
+	if (io->request.op == GC_READ)
+		gc_jobs_count_read(&volume->jobs, io->job, sectors, io->request.missed);
+	else if (io->request.op == GC_WRITE)
+		gc_jobs_count_write(&volume->jobs, io->job, sectors);
+}
+
 int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 {
 	struct gc_bio *io = dm_per_bio_data(bio, sizeof(*io));
@@ -140,6 +163,8 @@ int gc_bio_end(struct gc_volume *volume, struct bio *bio, blk_status_t status)
 				   status ? blk_status_to_errno(status) : 0))
 			return DM_ENDIO_INCOMPLETE;
 	}
+	if (likely(!status))
+		count_for_job(volume, io);
 	if (io->backlog)
 		leave_backlog(io->backlog);
 	if (unlikely(io->started_ns) && !status)
@@ -160,6 +185,7 @@ void gc_env_complete(struct gc_request *request, int error)
 
 void gc_env_shorten(struct gc_request *request, u32 sectors)
 {
+	gc_bio_of(request)->data.bi_size = sectors << SECTOR_SHIFT;
 	dm_accept_partial_bio(gc_dm_bio(gc_bio_of(request)), sectors);
 }
 

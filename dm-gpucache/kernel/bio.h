@@ -13,6 +13,7 @@ struct gc_bio {
 	struct bvec_iter copied; /* where the last copy ended, since the next one starts there */
 	struct gc_backlog *backlog; /* that it is in, or NULL */
 	u64 started_ns; /* 0 unless it is in the sample of latencies */
+	u8 job; /* its slot; see jobs.h */
 	u8 generation; /* of a remap; see stall.h */
 	bool ended_by_core;
 	bool remapped_to_ssd;

@@ -4,6 +4,7 @@
 #define GC_COMPAT_H
 
 #include <linux/bio.h>
+#include <linux/blk-cgroup.h>
 #include <linux/blkdev.h>
 #include <linux/device-mapper.h>
 
@@ -82,6 +83,16 @@ static inline struct bio *gc_bio_clone(struct block_device *bdev, struct bio *bi
 	/* Also forgets that @bio may have had a partition's offset added. */
 	bio_set_dev(clone, bdev);
 	return clone;
+}
+
+/* NULL if it has no cgroup. */
+static inline struct cgroup_subsys_state *gc_bio_css(struct bio *bio)
+{
+#ifdef GC_HAVE_BIO_BLKCG_CSS
+	return bio_blkcg_css(bio);
+#else
+	return bio_blkcg(bio) ? &bio_blkcg(bio)->css : NULL;
+#endif
 }
 
 static inline bool gc_bdev_discards(struct block_device *bdev)

@@ -7,7 +7,8 @@
 compiles() {
 	statement=$1
 	shift
-	printf '%s\n' '#include <linux/crc32.h>' '#include <linux/device-mapper.h>' '#include <linux/fs.h>' \
+	printf '%s\n' '#include <linux/blk-cgroup.h>' '#include <linux/crc32.h>' \
+		'#include <linux/device-mapper.h>' '#include <linux/fs.h>' \
 		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits);' \
 		'void probe(struct block_device *bdev, struct dm_target *ti, struct queue_limits *limits)' \
 		"{ $statement; }" |
@@ -27,6 +28,7 @@ done <<'PROBES'
 BIO_ALLOC_WITH_BDEV bio_put(bio_alloc_bioset(bdev, 1, REQ_OP_READ, GFP_NOIO, NULL))
 BIO_ALLOC_CLONE bio_put(bio_alloc_clone(bdev, NULL, GFP_NOIO, NULL))
 CRC32C (void)crc32c(0, NULL, 0)
+BIO_BLKCG_CSS (void)bio_blkcg_css(NULL)
 BDEV_NR_SECTORS (void)bdev_nr_sectors(bdev)
 FILE_OPEN_ROOT_MNT (void)file_open_root_mnt(NULL, "", 0, 0)
 BDEV_MAX_DISCARD_SECTORS (void)bdev_max_discard_sectors(bdev)

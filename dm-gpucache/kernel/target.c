@@ -269,11 +269,16 @@ static int __init gpucache_init(void)
 	error = gc_power_init();
 	if (error)
 		goto exit_sysfs;
+	error = gc_proc_init();
+	if (error)
+		goto exit_power;
 	gc_crc_init();
 	error = dm_register_target(&gpucache_target);
 	if (!error)
 		return 0;
 	gc_crc_exit();
+	gc_proc_exit();
+exit_power:
 	gc_power_exit();
 exit_sysfs:
 	gc_sysfs_exit();
@@ -284,6 +289,7 @@ static void __exit gpucache_exit(void)
 {
 	dm_unregister_target(&gpucache_target);
 	gc_crc_exit();
+	gc_proc_exit();
 	gc_power_exit();
 	gc_sysfs_exit();
 }

@@ -77,6 +77,7 @@ static void destroy(struct gc_volume *volume)
 	cancel_work_sync(&volume->event_work);
 	if (volume->cache)
 		gc_close(volume->cache);
+	gc_jobs_exit(&volume->jobs);
 	gc_io_exit(volume);
 	gc_arrays_exit(&volume->arrays);
 	kfree(volume);
@@ -130,7 +131,7 @@ static enum gc_error open_cache(struct gc_volume *volume)
 	enum gc_error err;
 	struct gc_cache *cache;
 
-	if (gc_io_init(volume))
+	if (gc_io_init(volume) || gc_jobs_init(&volume->jobs))
 		return GC_NO_MEMORY;
 	look_for_arrays(volume);
 	err = gc_open(&volume->disks, memory_limit, &volume->report, &cache);
@@ -262,6 +263,20 @@ bool gc_volumes_exist(void)
 	any = !list_empty(&volumes);
 	mutex_unlock(&volumes_lock);
 	return any;
+}
+
+int gc_volumes_visit(int (*visit)(struct gc_volume *volume, void *arg), void *arg)
+{
+	int error = mutex_lock_killable(&volumes_lock);
+	struct gc_volume *volume;
+
+	if (error)
+		return error;
+	list_for_each_entry(volume, &volumes, link)
+		if (!error && READ_ONCE(volume->table))
+			error = visit(volume, arg);
+	mutex_unlock(&volumes_lock);
+	return error;
 }
 
 void gc_volumes_pause_writeback(void)

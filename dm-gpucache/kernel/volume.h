@@ -11,6 +11,7 @@
 #include <linux/workqueue.h>
 
 #include "gpucache.h"
+#include "jobs.h"
 #include "submitter.h"
 #include "recheck.h"
 #include "stall.h"
@@ -29,6 +30,7 @@ struct gc_volume {
 	struct block_device *bdev[GC_DEV_COUNT];
 	u32 buffer_mask; /* of the alignment that the SSD needs, or 0 if the origin needs as much */
 	struct gc_stall stall;
+	struct gc_jobs jobs;
 	struct gc_disks disks ____cacheline_aligned;
 
 	/* Apart, so that a large discard slows no write. */
@@ -68,6 +70,8 @@ void gc_volume_put(struct gc_volume *volume, struct dm_target *ti);
 int gc_volume_start(struct gc_volume *volume, struct dm_target *ti, bool accept_changed_origin);
 void gc_volume_stop(struct gc_volume *volume);
 bool gc_volumes_exist(void);
+/* Those whose table is live, until @visit returns an error. It must not start I/O. */
+int gc_volumes_visit(int (*visit)(struct gc_volume *volume, void *arg), void *arg);
 /* A pause waits for the batches that are running. */
 void gc_volumes_pause_writeback(void);
 /* Lifts that pause, but none that a message had asked for. */
@@ -76,6 +80,10 @@ void gc_volumes_resume_writeback(void);
 /* io.c */
 int gc_io_init(struct gc_volume *volume);
 void gc_io_exit(struct gc_volume *volume);
+
+/* proc.c */
+int gc_proc_init(void);
+void gc_proc_exit(void);
 
 /* power.c */
 int gc_power_init(void);

@@ -17,7 +17,7 @@ struct io {
 	bool busy;
 	enum gc_op op;
 	struct span span;
-	bool fua, needs_bounce, speculative;
+	bool fua, needs_bounce, speculative, idle;
 	u32 changes; /* how often its owner wrote to the buffer in flight */
 	u32 began;
 	u64 began_idle_ms;
@@ -191,6 +191,7 @@ static struct fragment *new_fragment(struct io *io, u32 offset, u32 sectors)
 	core->fua = io->fua;
 	core->needs_bounce = io->needs_bounce;
 	core->speculative = io->speculative;
+	core->idle = io->idle;
 	return fragment;
 }
 
@@ -246,6 +247,7 @@ static void submit(enum gc_op op, struct span span)
 	*io = (struct io){ .busy = true, .op = op, .span = span, .pending = 1 };
 	io->buffer = buffers[io - ios];
 	io->fua = op == GC_WRITE && one_in(habit.fua_odds);
+	io->idle = one_in(20);
 	io->speculative = op == GC_READ && one_in(10);
 	io->needs_bounce = disks->ssd_sector_size > disks->origin_sector_size && one_in(8) &&
 			   (op == GC_READ || op == GC_WRITE);

@@ -96,6 +96,18 @@ static const char *switch_message(const char *assignment)
 	return NULL;
 }
 
+/* A bare number has the unit that the key names. */
+static bool parse_value(enum gc_setting setting, const char *text, uint64_t *number)
+{
+	if (text_parse_number(text, number))
+		return true;
+	if ((setting != GC_SET_WRITEBACK_RATE_KB && setting != GC_SET_SEQUENTIAL_CUTOFF_KB) ||
+	    !text_parse_size(text, number) || *number % 1024)
+		return false;
+	*number /= 1024;
+	return true;
+}
+
 static enum gc_setting parse_assignment(const char *text, u32 *value)
 {
 	const char *equals = strchr(text, '=');
@@ -111,9 +123,11 @@ static enum gc_setting parse_assignment(const char *text, u32 *value)
 		cli_usage_error("the mode has a command of its own: gcache_ctl NAME mode MODE");
 	if (setting < 0)
 		refuse_setting("unknown setting", key);
-	if (!text_parse_number(equals + 1, &number))
-		refuse_setting("the value is not a whole number without a unit in", text);
-	if (gc_setting_parse(setting, equals + 1, value))
+	if (!parse_value(setting, equals + 1, &number))
+		refuse_setting(
+			"the value is not a whole number, or has a unit that only sizes take, in",
+			text);
+	if (gc_setting_parse(setting, text_number(number).text, value))
 		refuse_setting("the value is out of range in", text);
 	return setting;
 }

@@ -284,8 +284,11 @@ static void find_unknown(const struct inspection *inspection, struct findings *f
 	};
 
 	for (enum topic topic = 0; topic < TOPICS; topic++)
-		if (!inspection->known[topic])
+		if (!inspection->known[topic] && inspect_is_allowed(topic))
 			add(findings, HEALTH_OK, "%s could not be checked in time.", topics[topic]);
+	if (!inspection->known[TOPIC_ARRAYS] && !inspect_is_allowed(TOPIC_ARRAYS))
+		add(findings, HEALTH_OK,
+		    "Arrays, second holders and pins are checked only for root.");
 }
 
 static void find_remarks(const struct volume *volume, struct findings *findings)

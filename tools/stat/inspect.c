@@ -121,6 +121,12 @@ static bool inspect_in_turn(const struct volume *volume, enum topic topic,
 	return known;
 }
 
+/* The rest is in dm tables, other people's processes, and paths that may not be the user's to know. */
+bool inspect_is_allowed(enum topic topic)
+{
+	return !geteuid() || topic == TOPIC_KERNELS;
+}
+
 static _Noreturn void run_child(const struct volume *volume, struct inspection *shared, int alive)
 {
 	int null = open("/dev/null", O_RDWR);
@@ -131,7 +137,8 @@ static _Noreturn void run_child(const struct volume *volume, struct inspection *
 			dup2(null, fd);
 	mkdir(GC_RUN_DIRECTORY, 0755);
 	for (enum topic topic = 0; topic < TOPICS; topic++)
-		shared->known[topic] = inspect_in_turn(volume, topic, shared);
+		shared->known[topic] =
+			inspect_is_allowed(topic) && inspect_in_turn(volume, topic, shared);
 	_exit(EXIT_SUCCESS);
 }
 

@@ -34,6 +34,7 @@ struct inspection {
 
 /* Takes a few seconds at most, whatever hangs. */
 void inspect(const struct volume *volume, struct inspection *inspection);
+bool inspect_is_allowed(enum topic topic);
 void tally_add(struct tally *tally, const char *name);
 
 /* Counts what reaches the sectors of one of the cache's devices, other than through the cache. */

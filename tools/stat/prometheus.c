@@ -267,3 +267,27 @@ void prometheus_print(FILE *out, const struct cache_list *list)
 			print_metric(out, &metrics[m], &list->caches[i].volume);
 	}
 }
+
+/* The module keeps at most 129 jobs for each cache, which bounds the labels. */
+void prometheus_print_jobs(FILE *out, const struct jobs *jobs)
+{
+	static const char *const families[JOB_COUNTS][2] = {
+		[JOB_READS] = { "job_reads_total", "Reads of each cgroup." },
+		[JOB_READ_HITS] = { "job_hits_total", "Those that the SSD alone served." },
+		[JOB_READ_BYTES] = { "job_read_bytes_total", "Data that each cgroup has read." },
+		[JOB_READ_HIT_BYTES] = { "job_hit_bytes_total", "The part that the SSD served." },
+		[JOB_WRITES] = { "job_writes_total", "Writes of each cgroup." },
+		[JOB_WRITE_BYTES] = { "job_write_bytes_total",
+				      "Data that each cgroup has written." },
+	};
+
+	for (int kind = 0; jobs->count && kind < JOB_COUNTS; kind++) {
+		print_family(out, families[kind][0], families[kind][1]);
+		for (const struct job *job = jobs->list; job < jobs->list + jobs->count; job++) {
+			fprintf(out, "gpucache_%s", families[kind][0]);
+			print_label(out, "{cache", job->cache);
+			print_label(out, ",cgroup", job->name);
+			fprintf(out, "} %llu\n", job->count[kind]);
+		}
+	}
+}

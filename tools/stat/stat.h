@@ -4,6 +4,7 @@
 #define GCACHE_STAT_H
 
 #include "inspect.h"
+#include "jobs.h"
 
 #define LINE_WIDTH 80
 
@@ -46,6 +47,7 @@ void table_print(FILE *out, const struct cache_list *list);
 void table_print_counters(FILE *out, const struct volume *volume);
 void json_print(FILE *out, const struct cache_list *list);
 void prometheus_print(FILE *out, const struct cache_list *list);
+void prometheus_print_jobs(FILE *out, const struct jobs *jobs);
 
 /* NAN stands for what an interval does not tell. */
 struct rates {

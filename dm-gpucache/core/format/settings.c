@@ -58,12 +58,19 @@ int gc_setting_find(const char *name)
 	return -ENOENT;
 }
 
+/* As lvmcache, bcache and Open CAS call them. */
+static const char *const long_mode_names[] = {
+	[GC_MODE_BACK] = "writeback",
+	[GC_MODE_THRU] = "writethrough",
+	[GC_MODE_AROUND] = "writearound",
+};
+
 static int parse_mode(const char *text, u32 *value)
 {
 	if (!strcmp(text, "through"))
 		text = mode_names[GC_MODE_THRU];
 	for (u32 mode = 0; mode < ARRAY_SIZE(mode_names); mode++) {
-		if (!strcmp(text, mode_names[mode])) {
+		if (!strcmp(text, mode_names[mode]) || !strcmp(text, long_mode_names[mode])) {
 			*value = mode;
 			return 0;
 		}

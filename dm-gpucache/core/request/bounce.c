@@ -131,7 +131,7 @@ void gc_block_load(struct gc_engine *engine, struct gc_request *request, gc_work
 	if (from_ssd) {
 		request->reader = gc_reader_enter(engine->readers);
 		request->source = extent->ssd + (block - extent->origin);
-		if (request->op == GC_READ)
+		if (request->op == GC_READ && !request->idle)
 			gc_policy_touch(engine->policy, extent, block, 1);
 	}
 	spin_unlock_irq(engine->lock);

@@ -28,8 +28,9 @@ static u64 follow(struct gc_engine *engine, const struct gc_request *request,
 
 	while (gc_served_by_ssd(engine, extent) && !(extent->flags & unfit) &&
 	       extent->ssd + (at - extent->origin) == request->source + (at - start)) {
-		gc_policy_touch(engine->policy, gc_slot(engine->index, lookup->slot), at,
-				min_t(u64, gc_extent_end(extent), end) - at);
+		if (likely(!request->idle))
+			gc_policy_touch(engine->policy, gc_slot(engine->index, lookup->slot), at,
+					min_t(u64, gc_extent_end(extent), end) - at);
 		at = gc_extent_end(extent);
 		if (at >= end)
 			return end;
@@ -196,13 +197,14 @@ static void read_sent(struct gc_work *work)
 	gc_queue_work(work, 0);
 }
 
-static void count_miss(struct gc_engine *engine, const struct gc_request *request)
+static void count_miss(struct gc_engine *engine, struct gc_request *request)
 {
 	u32 from = max_t(u32, request->offset, request->counted),
 	    end = request->offset + request->fragment;
 
 	if (from >= end)
 		return;
+	request->missed += end - from;
 	engine->counters[GC_READS]++;
 	engine->counters[GC_READ_BYTES] += (u64)(end - from) * GC_SECTOR_SIZE;
 }
@@ -228,8 +230,8 @@ static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request
 	struct gc_range_lock *fill = fill_at(engine, start, &end);
 
 	lockdep_assert_held(engine->lock);
-	request->missing = true;
-	atomic_inc(&engine->misses);
+	request->missing = !request->idle;
+	atomic_add(request->missing, &engine->misses);
 	if (fill && !gc_is_held(fill)) {
 		gc_defer(&request->work, gc_request_resume, &fill->waiters);
 		return GC_TAKEN;
@@ -242,7 +244,7 @@ static enum gc_map_result route_miss(struct gc_engine *engine, struct gc_request
 	request->work.run = read_sent;
 	if (fill)
 		gc_held_read(fill, request);
-	if (fill || gc_fill_for_miss(engine, request, start, end))
+	if (fill || (!request->idle && gc_fill_for_miss(engine, request, start, end)))
 		return GC_TAKEN;
 	engine->counters[GC_UNCACHED_READS]++;
 	return GC_REMAP;

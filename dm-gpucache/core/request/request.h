@@ -23,10 +23,13 @@ struct gc_request {
 	bool fua;
 	bool needs_bounce; /* the SSD cannot take this buffer, so each block is copied */
 	bool speculative; /* read-ahead, whose failure means nothing */
+	bool idle; /* of the idle class: it fills nothing, and makes nothing hotter */
 
 	/* With GC_REMAP: where the environment sends the request. */
 	enum gc_dev dev;
 	u64 dev_sector;
+	/* When it has ended: the sectors of a read that were no hit. */
+	u32 missed;
 
 	/* The core's own. A request is worked off in fragments, the first at @sector. */
 	struct gc_engine *engine;

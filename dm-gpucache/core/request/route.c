@@ -144,7 +144,8 @@ static bool leaves_copy(struct gc_engine *engine, const struct gc_request *reque
 {
 	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_THRU &&
 	       gc_ssd_works(engine->ssd) && request->fragment >= GC_BLOCK_SECTORS &&
-	       !request->avoid_cache && !gc_past_cutoff(engine->streams, request->sector);
+	       !request->avoid_cache && !request->idle &&
+	       !gc_past_cutoff(engine->streams, request->sector);
 }
 
 static enum route route_to_origin(struct gc_engine *engine, struct gc_request *request)
@@ -180,7 +181,7 @@ static bool may_become_dirty(struct gc_engine *engine, const struct gc_request *
 	return gc_setting(engine->settings, GC_SET_MODE) == GC_MODE_BACK &&
 	       gc_dirty_is_announced(engine->meta) && gc_ssd_works(engine->ssd) &&
 	       !gc_cleaner_is_draining(engine->cleaner) && !request->avoid_cache &&
-	       gc_first_block(request) < engine->origin->whole_blocks &&
+	       !request->idle && gc_first_block(request) < engine->origin->whole_blocks &&
 	       !gc_past_cutoff(engine->streams, request->sector);
 }
 

@@ -24,6 +24,7 @@ enum gc_map_result gc_engine_submit(struct gc_engine *engine, struct gc_request 
 	request->missing = false;
 	request->offset = 0;
 	request->counted = 0;
+	request->missed = 0;
 	request->block = NULL;
 	request->fill = NULL;
 	if (request->op == GC_FLUSH) {

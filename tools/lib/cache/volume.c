@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "blockdev/origin_lock.h"
+#include "cache/public.h"
 
 #define TARGET_TYPE "gpucache"
 
@@ -132,7 +133,7 @@ static bool is_half_made(const struct mapper_info *info)
 	return !info->live_table && text_after(info->uuid, VOLUME_UUID_PREFIX);
 }
 
-int volume_query(const char *name, struct volume *volume)
+static int ask_mapper(const char *name, struct volume *volume)
 {
 	struct volume found = {};
 	struct query query = { .volume = &found, .error = -EMEDIUMTYPE };
@@ -147,8 +148,17 @@ int volume_query(const char *name, struct volume *volume)
 	return error;
 }
 
+int volume_query(const char *name, struct volume *volume)
+{
+	return geteuid() ? public_query(name, volume) : ask_mapper(name, volume);
+}
+
 static int explain(const char *name, int error)
 {
+	if (error == -EACCES && geteuid())
+		return cli_fail(
+			"the loaded module tells only root of '%s'; a reboot loads the new one",
+			name);
 	if (error == -ENXIO)
 		return cli_fail("no cache named '%s' is loaded; gcache_stat lists those that are",
 				name);
@@ -161,12 +171,15 @@ static int explain(const char *name, int error)
 
 int volume_get(const char *name, struct volume *volume)
 {
+	return cli_require_root() ?: volume_look_at(name, volume);
+}
+
+int volume_look_at(const char *name, struct volume *volume)
+{
 	struct stat status;
 	char known[130];
 	int error;
 
-	if (cli_require_root())
-		return -1;
 	if (strchr(name, '/')) {
 		if (stat(name, &status) || !S_ISBLK(status.st_mode) ||
 		    !sysfs_read(status.st_rdev, "dm/name", known, sizeof(known)))

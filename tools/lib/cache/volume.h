@@ -29,6 +29,8 @@ struct volume_list {
 int volume_query(const char *name, struct volume *volume);
 /* @name may also be the path of the device. */
 int volume_get(const char *name, struct volume *volume);
+/* The same, without root. */
+int volume_look_at(const char *name, struct volume *volume);
 int volume_refresh(struct volume *volume);
 int volume_list(struct volume_list *list);
 /* Quiet. */
