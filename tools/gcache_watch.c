@@ -6,6 +6,7 @@
 #include "cache/ram.h"
 #include "ops/activate.h"
 #include "ops/retire.h"
+#include "ops/warm_socket.h"
 #include "registry/records.h"
 #include "registry/seen.h"
 
@@ -80,6 +81,7 @@ static void keep_notes(struct volume *volume)
 	struct gc_status noted = {};
 
 	do {
+		warm_socket_ensure();
 		if (!volume->info.suspended && !same_state(&volume->status, &noted) &&
 		    (records_lie_on(volume->info.number) || !seen_note_volume(volume)))
 			noted = volume->status;

@@ -2,14 +2,13 @@
 /* Looks at the host anew whenever something changes, until the volume is there or is not wanted. */
 #include "assemble.h"
 
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "blockdev/origin_lock.h"
 #include "blockdev/topology.h"
+#include "util/sibling.h"
 
 #define POLL_SECONDS 0.2
 #define LOOK_AGAIN_SECONDS 5
@@ -53,40 +52,17 @@ static void hold_origin(struct assembly *assembly)
 	origin_lock_acquire(&assembly->lock, origin, sysfs_node(origin).text);
 }
 
-/* It is beside this program, which may be off the path that systemd searches. */
-static void find_load(char *path, size_t size)
-{
-	const char name[] = "gcache_load";
-	ssize_t length = readlink("/proc/self/exe", path, size - sizeof(name));
-	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
-
-	strcpy(slash ? slash + 1 : path, name);
-}
-
 /* Returns the exit status of gcache_load. */
-static int run_load(struct discovery *discovery)
+static int run_load(const struct discovery *discovery)
 {
 	struct device_path origin = sysfs_path(discovery->origin);
-	char program[PATH_MAX], option[] = "--origin";
-	char *arguments[] = {
-		program, discovery->ssd.path, discovery->record.name, NULL, NULL, NULL
-	};
-	int status, error;
-	pid_t child;
-
 	/* The administrator chose this path, and the server may have a new data set behind it. */
-	if (discovery->super.flags & GC_SUPER_READ_ONLY_ORIGIN &&
-	    topology_networked(discovery->origin)) {
-		arguments[3] = option;
-		arguments[4] = origin.text;
-	}
-	find_load(program, sizeof(program));
-	error = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
-	if (error)
-		return cli_fail("cannot run %s: %s", program, strerror(error));
-	if (waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
-		return EXIT_FAILURE;
-	return WEXITSTATUS(status);
+	bool by_path = discovery->super.flags & GC_SUPER_READ_ONLY_ORIGIN &&
+		       topology_networked(discovery->origin);
+
+	return sibling_run((const char *[]){ "gcache_load", discovery->ssd.path,
+					     discovery->record.name, by_path ? "--origin" : NULL,
+					     origin.text, NULL });
 }
 
 static bool may_go_without_ssd(const struct discovery *discovery)

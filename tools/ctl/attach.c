@@ -12,7 +12,9 @@
 #include "cache/ram.h"
 #include "ops/activate.h"
 #include "ops/conflicts.h"
+#include "ops/warm_socket.h"
 #include "registry/intent.h"
+#include "registry/pinlist.h"
 #include "registry/records.h"
 #include "swap.h"
 
@@ -152,6 +154,18 @@ static int write_and_map(struct volume *volume, struct setup *setup,
 	return -1;
 }
 
+static void restore_pins(const u8 *uuid)
+{
+	struct pinlist list = pinlist_read(uuid);
+
+	if (list.count && warm_socket_wake())
+		printf("Its pins (%zu) are being warmed again; 'gcache_warm --list' shows how far.\n",
+		       list.count);
+	else if (list.count)
+		cli_warn("its pins are warmed again only once 'gcache_warm --serve' runs");
+	free(list.pins);
+}
+
 static int conclude(const struct volume *volume, const struct setup *setup)
 {
 	const char *name = volume->info.name;
@@ -161,6 +175,7 @@ static int conclude(const struct volume *volume, const struct setup *setup)
 	printf("%s now has %s of cache on %s, in mode %s.\n", name,
 	       text_size(volume->status.stat[GC_CACHE_BYTES]).text, setup->ssd.path,
 	       gc_mode_name(setup->super.settings.value[GC_SET_MODE]));
+	restore_pins(setup->super.uuid);
 	fflush(stdout);
 	intent_end("attach", name);
 	return 0;

@@ -13,6 +13,7 @@
 #include "blockdev/topology.h"
 #include "ops/drain.h"
 #include "ops/retire.h"
+#include "ops/warm_socket.h"
 #include "registry/intent.h"
 #include "registry/pinlist.h"
 #include "registry/records.h"
@@ -185,12 +186,11 @@ static int leave_working_ssd(struct volume *volume, struct origin_record record,
 	note_before(&record, &before->settings);
 	if (records_put(&record))
 		return cli_fail("%s keeps its SSD", name);
-	if (!stop_filling(volume)) {
-		if (empty_cache(volume))
-			pinlist_warn_dropped(before->uuid);
-		else if (!record_detached(record, before) && !map_to_origin(volume))
-			return 0;
-	}
+	if (!stop_filling(volume) && !empty_cache(volume) && !record_detached(record, before) &&
+	    !map_to_origin(volume))
+		return 0;
+	pinlist_ask_to_restore(before->uuid);
+	warm_socket_wake();
 	/* Write-back must not come back while the record may say that there is no SSD. */
 	if (detached_before || records_put(&record))
 		return cli_fail("%s keeps its SSD, and stays in write-around", name);
@@ -236,6 +236,15 @@ static bool recall_remainder(const char *name, struct remainder *remainder)
 	       sysfs_parse_device(ssd, &remainder->ssd) && text_parse_uuid(uuid, remainder->uuid);
 }
 
+static void tell_of_pins(const u8 *uuid)
+{
+	struct pinlist list = pinlist_read(uuid);
+
+	if (list.count)
+		printf("The next SSD that is attached gets its pins (%zu).\n", list.count);
+	free(list.pins);
+}
+
 static int conclude(const struct volume *volume, const struct remainder *remainder, bool resumed)
 {
 	const char *name = volume->info.name;
@@ -253,6 +262,7 @@ static int conclude(const struct volume *volume, const struct remainder *remaind
 	records_announce();
 	printf("%s now runs on %s alone. The SSD %s is free.\n", name,
 	       sysfs_path(volume->origin).text, ssd.path);
+	tell_of_pins(remainder->uuid);
 	if (topology_encrypted(volume->origin) && !topology_encrypted(ssd.number))
 		cli_warn(
 			"%s still holds data of the encrypted origin as plain text; wipe it before it leaves your hands",

@@ -86,12 +86,15 @@ static bool inspect_pins(const struct volume *volume, struct inspection *inspect
 		return !volume->status.stat[GC_PINNED_BYTES];
 	pins = pinlist_read(volume->status.uuid);
 	for (size_t i = 0; i < pins.count; i++) {
-		const char *path = pins.paths[i];
+		const struct pin *pin = &pins.pins[i];
 
-		tally_add(&inspection->pins[stamps_check(volume, path, PIN_SECONDS / pins.count)],
-			  path);
+		/* A user must not be able to raise the machine's alarms by changing a file. */
+		if (!pin->owner)
+			tally_add(&inspection->pins[stamps_check(volume, pin,
+								 PIN_SECONDS / pins.count)],
+				  pin->path);
 	}
-	pinlist_free(&pins);
+	free(pins.pins);
 	return true;
 }
 

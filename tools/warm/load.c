@@ -23,9 +23,9 @@ static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 	return result;
 }
 
-static int refuse(const struct group *group, struct capacity capacity, uint64_t elsewhere,
-		  bool pinning)
+static int refuse(const struct group *group, struct capacity capacity, uint64_t elsewhere)
 {
+	bool pinning = group->pinning;
 	const u64 *stat = group->volume->status.stat;
 	const char *name = group->volume->info.name;
 	struct capacity taken = capacity_needed(&group->wanted);
@@ -63,8 +63,9 @@ static int warn_of_dirty_data(const struct group *group)
 	return 0;
 }
 
-int load_prepare(struct group *group, bool pinning, bool partial)
+int load_prepare(struct group *group)
 {
+	bool pinning = group->pinning;
 	uint64_t elsewhere;
 	struct capacity capacity;
 
@@ -75,8 +76,8 @@ int load_prepare(struct group *group, bool pinning, bool partial)
 		return -1;
 	capacity = capacity_available(&group->volume->status, elsewhere, pinning);
 	if (!capacity_plan(&group->wanted, capacity, &group->plan)) {
-		if (!partial)
-			return refuse(group, capacity, elsewhere, pinning);
+		if (!group->partial)
+			return refuse(group, capacity, elsewhere);
 		group->plan = capacity_trim(&group->wanted, capacity);
 		cli_note("only %s of %s fits into %s",
 			 text_size(capacity_needed(&group->plan).bytes).text,
@@ -88,7 +89,8 @@ int load_prepare(struct group *group, bool pinning, bool partial)
 	return warn_of_dirty_data(group);
 }
 
-static int first_pass(const struct volume *volume, const struct blockset *plan)
+static int first_pass(const struct volume *volume, const struct blockset *plan,
+		      const struct pace *pace)
 {
 	struct residency before;
 	struct progress progress;
@@ -97,8 +99,8 @@ static int first_pass(const struct volume *volume, const struct blockset *plan)
 	if (ranges_residency(volume, plan, &before))
 		return -1;
 	progress_start(&progress, "Warming", before.total - before.cached);
-	result = ranges_warm(volume, plan, &progress);
-	if (!result)
+	result = ranges_warm(volume, plan, &progress, pace);
+	if (!result && !((struct displacement *)pace->context)->at_limit)
 		progress_update(&progress, progress.total);
 	progress_end(&progress);
 	return result;
@@ -117,33 +119,62 @@ static int find_missing(const struct volume *volume, const struct blockset *want
 	return 0;
 }
 
+static int stop_at_quota(const struct group *group, uint64_t missing)
+{
+	(group->partial ? cli_note : cli_error)(
+		"%s is not loaded: your warms may displace %s of the data in use on %s in an hour, and the rest is in use too; warm less, or later",
+		text_size(missing).text, text_size(quota_bytes(group->user, group->volume)).text,
+		group->volume->info.name);
+	return group->partial ? 0 : -1;
+}
+
 /*
  * A fill gives way to a write, and a full cache evicts a little of the set, so one pass may not do.
  */
-int load_group(const struct group *group, bool pinning)
+static int load_in_passes(struct group *group)
 {
+	const struct pace pace = { displacement_allow, &group->displacement };
+	bool pinning = group->pinning;
 	const struct blockset *plan = &group->plan, *wanted = &group->wanted;
 	const struct volume *volume = group->volume;
 	uint64_t missing, least = UINT64_MAX;
 	int idle_passes = 0;
 
 	/* What is there already must not make way for the rest. */
-	if ((pinning && ranges_pin(volume, wanted)) || first_pass(volume, plan))
+	if ((pinning && ranges_pin(volume, wanted)) || first_pass(volume, plan, &pace))
 		return -1;
 	for (int pass = 1;; pass++) {
 		if (find_missing(volume, wanted, pinning, &missing))
 			return -1;
 		if (!missing)
 			return 0;
+		if (group->displacement.at_limit)
+			return stop_at_quota(group, missing);
 		idle_passes = missing < least ? 0 : idle_passes + 1;
 		least = MIN(least, missing);
 		if (pass == MAX_PASSES || idle_passes == MAX_IDLE_PASSES)
 			break;
 		cli_detail("%s is missing after pass %d", text_size(missing).text, pass);
-		if (ranges_warm(volume, plan, NULL))
+		if (ranges_warm(volume, plan, NULL, &pace))
 			return -1;
 	}
 	return cli_fail(
 		"%s did not get onto the SSD: the cache is full of dirty or busy data, or a device fails; see 'gcache_stat %s'",
 		text_size(missing).text, volume->info.name);
+}
+
+int load_group(struct group *group)
+{
+	struct displacement *displacement = &group->displacement;
+	int result;
+
+	if (volume_refresh(group->volume))
+		return -1;
+	displacement_begin(displacement, group->volume, group->user);
+	result = load_in_passes(group);
+	result |= displacement_update(displacement);
+	if (displacement->bytes)
+		cli_note("this displaced %s of data that was in use on %s",
+			 text_size(displacement->bytes).text, group->volume->info.name);
+	return result;
 }

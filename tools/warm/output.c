@@ -3,6 +3,8 @@
 #include <libsmartcols.h>
 #include <locale.h>
 #include <math.h>
+#include <pwd.h>
+#include <time.h>
 
 #include "cache/stall.h"
 #include "pinfile.h"
@@ -15,6 +17,7 @@ struct row {
 	const struct residency *residency;
 	bool measured;
 	enum pin_state state;
+	const struct pin *pin; /* in the list of pins */
 };
 
 /* One of the two is set. */
@@ -22,7 +25,14 @@ struct output {
 	struct json_object *rows;
 	struct libscols_table *table;
 	const struct volume *volume;
+	uid_t user;
 	uint64_t pins;
+};
+
+enum {
+	OWNER_COLUMN = 5,
+	UNTIL_COLUMN,
+	PATH_COLUMN
 };
 
 static struct output begin(bool json)
@@ -41,6 +51,8 @@ static struct output begin(bool json)
 	scols_table_new_column(output.table, "CACHE", 0, 0);
 	for (size_t i = 0; i < CLI_COUNT(headings); i++)
 		scols_table_new_column(output.table, headings[i], 0, SCOLS_FL_RIGHT);
+	scols_table_new_column(output.table, "OWNER", 0, SCOLS_FL_HIDDEN);
+	scols_table_new_column(output.table, "UNTIL", 0, SCOLS_FL_HIDDEN);
 	scols_table_new_column(output.table, "PATH", 0, 0);
 	return output;
 }
@@ -60,6 +72,40 @@ static struct short_text share(const struct row *row, uint64_t bytes)
 	return out;
 }
 
+static struct short_text owner_text(const struct pin *pin)
+{
+	const struct passwd *user = getpwuid(pin->owner);
+	struct short_text out = text_number(pin->owner);
+
+	if (user)
+		TEXT_COPY(out.text, user->pw_name);
+	return out;
+}
+
+static struct short_text until_text(const struct pin *pin)
+{
+	struct short_text out = { "-" };
+	time_t until = pin->until;
+
+	if (*pin->process)
+		snprintf(out.text, sizeof(out.text), "pid:%d", atoi(pin->process));
+	else if (until)
+		strftime(out.text, sizeof(out.text), "%Y-%m-%dT%H:%M", localtime(&until));
+	return out;
+}
+
+/* The two columns appear once they have something to tell. */
+static void add_terms(struct libscols_table *table, struct libscols_line *line,
+		      const struct pin *pin)
+{
+	scols_line_set_data(line, OWNER_COLUMN, owner_text(pin).text);
+	scols_line_set_data(line, UNTIL_COLUMN, until_text(pin).text);
+	if (!pin->owner && !pin->until && !*pin->process)
+		return;
+	scols_column_set_flags(scols_table_get_column(table, OWNER_COLUMN), 0);
+	scols_column_set_flags(scols_table_get_column(table, UNTIL_COLUMN), 0);
+}
+
 static void add_line(struct libscols_table *table, const struct row *row)
 {
 	struct libscols_line *line = cli_allocated(scols_table_new_line(table, NULL));
@@ -69,7 +115,9 @@ static void add_line(struct libscols_table *table, const struct row *row)
 	scols_line_set_data(line, 2, share(row, row->residency->cached).text);
 	scols_line_set_data(line, 3, share(row, row->residency->dirty).text);
 	scols_line_set_data(line, 4, share(row, row->residency->pinned).text);
-	scols_line_set_data(line, 5, row->path);
+	scols_line_set_data(line, PATH_COLUMN, row->path);
+	if (row->pin)
+		add_terms(table, line, row->pin);
 }
 
 static void add_measure(struct json_object *object, const struct row *row, const char *key,
@@ -101,7 +149,8 @@ static struct json_object *add_row(const struct output *output, const struct row
 	return object;
 }
 
-static void end(const struct output *output, const char *key)
+/* @displaced may be NULL. */
+static void end(const struct output *output, const char *key, const uint64_t *displaced)
 {
 	struct json_object *root;
 
@@ -112,6 +161,8 @@ static void end(const struct output *output, const char *key)
 	}
 	root = cli_allocated(json_object_new_object());
 	json_object_object_add(root, key, output->rows);
+	if (displaced)
+		json_add_number(root, "displaced_bytes", *displaced);
 	json_write(stdout, root, false);
 }
 
@@ -125,37 +176,56 @@ static void add_counts(struct json_object *object, const struct tree *tree)
 	json_add_number(object, "not_followed", tree->counts.not_followed);
 }
 
-void output_trees(const struct tree *trees, size_t count, bool json)
+void output_trees(const struct tree *trees, size_t count, uint64_t displaced, bool json)
 {
 	struct output output = begin(json);
 
 	for (const struct tree *tree = trees; tree < trees + count; tree++) {
 		const struct mounted *mounted = tree->mounted;
-		struct row row = { tree->path,
+		struct row row = { tree->pin.path,
 				   mounted->has_volume ? mounted->volume.info.name : NULL,
-				   &tree->residency, tree_is_mapped(tree), PIN_OK };
+				   &tree->residency, tree_is_mapped(tree), PIN_OK, NULL };
 		struct json_object *object = add_row(&output, &row);
 
 		if (object)
 			add_counts(object, tree);
 	}
-	end(&output, "paths");
+	end(&output, "paths", &displaced);
 }
 
-static int add_pin(const char *path, const struct blockset *blocks, void *context)
+static void add_optional(struct json_object *object, const char *key, uint64_t number)
+{
+	if (number)
+		json_add_number(object, key, number);
+	else
+		json_add_text(object, key, NULL);
+}
+
+static void describe_pin(struct json_object *object, const struct row *row)
+{
+	json_add_text(object, "state", stamps_state_name(row->state));
+	json_add_text(object, "owner", owner_text(row->pin).text);
+	json_add_number(object, "uid", row->pin->owner);
+	add_optional(object, "expires", row->pin->until);
+	add_optional(object, "pid", atoi(row->pin->process));
+}
+
+static int add_pin(const struct pin *pin, const struct blockset *blocks, void *context)
 {
 	struct output *output = context;
 	struct residency residency;
-	struct row row = { path, output->volume->info.name, &residency, true,
-			   stamps_check(output->volume, path, INFINITY) };
+	struct row row = { pin->path, output->volume->info.name, &residency, true, PIN_OK, pin };
 	struct json_object *object;
 
+	output->pins++;
+	if (output->user && pin->owner != output->user)
+		return 0;
+	row.state = stamps_check(output->volume, pin, INFINITY);
 	if (ranges_residency(output->volume, blocks, &residency))
 		return -1;
 	object = add_row(output, &row);
 	if (object)
-		json_add_text(object, "state", stamps_state_name(row.state));
-	output->pins++;
+		describe_pin(object, &row);
 	return 0;
 }
 
@@ -169,24 +239,25 @@ static int add_pins_of(struct output *output, const struct volume *volume)
 		return 0;
 	if (stall_refuse(volume) || pinfile_each(volume, add_pin, output))
 		return -1;
-	if (pinned && !output->pins)
+	if (pinned && !output->pins && !output->user)
 		cli_note(
 			"%s has %s pinned for no path that this host knows; 'gcache_warm --unpin-all %s' releases it",
 			volume->info.name, text_size(pinned).text, volume->info.name);
 	return 0;
 }
 
-int output_pins(bool json)
+int output_pins(uid_t user, bool json)
 {
 	struct output output = begin(json);
 	struct volume_list list;
 	int result = 0;
 
+	output.user = user;
 	if (volume_list(&list))
 		return -1;
 	for (size_t i = 0; i < list.count; i++)
 		result |= add_pins_of(&output, &list.volumes[i]);
-	end(&output, "pins");
+	end(&output, "pins", NULL);
 	free(list.volumes);
 	return result;
 }

@@ -9,16 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "registry/pinlist.h"
 #include "registry/stamps.h"
 #include "util/atomic_file.h"
 
 #define FOOTER "end"
 
-static struct pinlist_name name_for(const struct volume *volume, const char *path)
-{
-	return pinlist_name_for(volume->status.uuid, path);
-}
+static int lock = -1;
 
 static int make_folder(const char *path, mode_t mode)
 {
@@ -27,32 +23,51 @@ static int make_folder(const char *path, mode_t mode)
 	return 0;
 }
 
-int pinfile_lock(void)
+int pinfile_await_lock(const char *path, const char *excuse)
 {
-	char path[PATH_MAX];
-	int fd;
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
-	if (make_folder(pinlist_root, 0755))
-		return -1;
-	snprintf(path, sizeof(path), "%s/pins.lock", pinlist_root);
-	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return cli_fail("cannot open %s: %m", path);
 	for (bool told = false; flock(fd, LOCK_EX | LOCK_NB); told = true) {
 		if (errno != EWOULDBLOCK)
-			return cli_fail("cannot lock %s: %m", path);
-		if (!told)
-			cli_note("waiting for another gcache_warm that is changing pins");
-		cli_sleep(0.2);
-		if (cli_interrupted())
+			cli_error("cannot lock %s: %m", path);
+		if (errno != EWOULDBLOCK || !excuse || cli_interrupted()) {
+			close(fd);
 			return -1;
+		}
+		if (!told)
+			cli_note("%s", excuse);
+		cli_sleep(0.2);
 	}
-	return 0;
+	return fd;
 }
 
-bool pinfile_exists(const struct volume *volume, const char *path)
+static bool take_lock(const char *excuse)
 {
-	return !access(name_for(volume, path).text, F_OK);
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/pins.lock", pinlist_root);
+	if (lock < 0 && !make_folder(pinlist_root, 0755))
+		lock = pinfile_await_lock(path, excuse);
+	return lock >= 0;
+}
+
+int pinfile_lock(void)
+{
+	return take_lock("waiting for another gcache_warm that is changing pins") ? 0 : -1;
+}
+
+bool pinfile_try_lock(void)
+{
+	return take_lock(NULL);
+}
+
+void pinfile_unlock(void)
+{
+	if (lock >= 0)
+		close(lock);
+	lock = -1;
 }
 
 static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
@@ -71,11 +86,11 @@ static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
 	return true;
 }
 
-static bool parse(FILE *stream, uint64_t limit, char *path, struct blockset *blocks)
+static bool parse(FILE *stream, uint64_t limit, struct pin *pin, struct blockset *blocks)
 {
 	char line[PINLIST_LINE_BYTES];
 
-	if (!pinlist_read_head(stream, path))
+	if (!pinlist_read_head(stream, pin))
 		return false;
 	while (pinlist_read_line(stream, line)) {
 		if (!strcmp(line, FOOTER))
@@ -95,13 +110,13 @@ static int read_file(const struct volume *volume, const char *name, const struct
 {
 	FILE *stream = fopen(name, "re");
 	struct blockset blocks = {};
-	char path[PATH_MAX];
+	struct pin pin;
 	int result;
 
 	if (!stream)
 		return errno == ENOENT ? 0 : cli_fail("cannot open %s: %m", name);
-	if (parse(stream, volume->sectors / GC_BLOCK_SECTORS, path, &blocks))
-		result = reading->visit(path, &blocks, reading->context);
+	if (parse(stream, volume->sectors / GC_BLOCK_SECTORS, &pin, &blocks))
+		result = reading->visit(&pin, &blocks, reading->context);
 	else
 		result = cli_fail("%s is damaged; run 'gcache_warm --unpin-all %s', and pin again",
 				  name, volume->info.name);
@@ -145,19 +160,17 @@ int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *cont
 	return each_file(volume, &(struct reading){ visit, context });
 }
 
-int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks)
+int pinfile_write(const struct volume *volume, const struct pin *pin, const struct blockset *blocks)
 {
-	struct pinlist_name name = name_for(volume, path);
+	struct pinlist_name name = pinlist_name_for(volume->status.uuid, pin);
 	struct atomic_file file;
-	char escaped[PINLIST_LINE_BYTES];
 
 	/* The names of users' files are not for everyone. */
 	if (make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
 		return -1;
 	if (atomic_file_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);
-	text_escape(escaped, sizeof(escaped), path);
-	fprintf(file.stream, PINLIST_HEADER "\n%s\n", escaped);
+	pinlist_write_head(file.stream, pin);
 	for (struct span span = {}; blockset_next(blocks, &span);)
 		fprintf(file.stream, "%" PRIu64 " %" PRIu64 "\n", span.start,
 			span.end - span.start);
@@ -165,9 +178,9 @@ int pinfile_write(const struct volume *volume, const char *path, const struct bl
 	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
-int pinfile_write_stamps(const struct volume *volume, const char *path, const char *stamps)
+int pinfile_write_stamps(const struct volume *volume, const struct pin *pin, const char *stamps)
 {
-	struct pinlist_name name = stamps_name(volume->status.uuid, path);
+	struct pinlist_name name = stamps_name(volume->status.uuid, pin);
 	struct atomic_file file;
 
 	if (atomic_file_begin(&file, name.text))
@@ -176,10 +189,10 @@ int pinfile_write_stamps(const struct volume *volume, const char *path, const ch
 	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
-int pinfile_remove(const struct volume *volume, const char *path)
+int pinfile_remove(const struct volume *volume, const struct pin *pin)
 {
-	unlink(stamps_name(volume->status.uuid, path).text);
-	return remove_file(name_for(volume, path).text);
+	unlink(stamps_name(volume->status.uuid, pin).text);
+	return remove_file(pinlist_name_for(volume->status.uuid, pin).text);
 }
 
 int pinfile_remove_all(const struct volume *volume)

@@ -1,26 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The host's list of pinned paths: a folder for each cache, and in it a file for each path, with
- * the blocks that were pinned for it. So a pin can be released after its files have changed or
- * gone.
+ * The host's list of pins: a folder for each cache, and in it a file for each pin, with the blocks
+ * that were pinned for it. So a pin can be released after its files have changed or gone.
  */
 #ifndef GCACHE_WARM_PINFILE_H
 #define GCACHE_WARM_PINFILE_H
 
-#include "files/blockset.h"
 #include "cache/volume.h"
+#include "files/blockset.h"
+#include "registry/pinlist.h"
 
-typedef int pinfile_visitor(const char *path, const struct blockset *blocks, void *context);
+typedef int pinfile_visitor(const struct pin *pin, const struct blockset *blocks, void *context);
 
-/* Until this process exits, no other one changes any pins. */
+/* Returns the locked file, or -1. Without an @excuse to give for waiting, it fails quietly. */
+int pinfile_await_lock(const char *path, const char *excuse);
+/* Until pinfile_unlock() or this process's exit, no other one changes any pins. */
 int pinfile_lock(void);
-bool pinfile_exists(const struct volume *volume, const char *path);
+bool pinfile_try_lock(void);
+void pinfile_unlock(void);
 /* Stops at the first visit that fails. */
 int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *context);
 /* These four are durable when they return. */
-int pinfile_write(const struct volume *volume, const char *path, const struct blockset *blocks);
-int pinfile_write_stamps(const struct volume *volume, const char *path, const char *stamps);
-int pinfile_remove(const struct volume *volume, const char *path);
+int pinfile_write(const struct volume *volume, const struct pin *pin,
+		  const struct blockset *blocks);
+int pinfile_write_stamps(const struct volume *volume, const struct pin *pin, const char *stamps);
+int pinfile_remove(const struct volume *volume, const struct pin *pin);
 int pinfile_remove_all(const struct volume *volume);
 
 #endif

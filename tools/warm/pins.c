@@ -1,41 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pins by path. The cache itself knows only which extents are pinned. */
-#include <libgen.h>
 #include <stdio.h>
 
 #include "cache/path_lookup.h"
+#include "lease.h"
 #include "pinfile.h"
 #include "warm.h"
 
-/* Sorts the recorded blocks by whether their path is among @paths. */
-struct sorting {
-	char *const *paths;
-	size_t count;
-	struct blockset *named, *others;
-};
+#define MAX_USER_PINS 256
 
-static int sort_pin(const char *path, const struct blockset *blocks, void *context)
+static bool is_same_pin(const struct pin *a, const struct pin *b)
 {
-	const struct sorting *sorting = context;
-	bool named = false;
+	return a->owner == b->owner && !strcmp(a->process, b->process) && !strcmp(a->path, b->path);
+}
 
-	for (size_t i = 0; i < sorting->count && !named; i++)
-		named = !strcmp(path, sorting->paths[i]);
-	blockset_add_all(named ? sorting->named : sorting->others, blocks);
+static int sort_for_group(const struct pin *pin, const struct blockset *blocks, void *context)
+{
+	struct group *group = context;
+	bool replaced = false;
+
+	for (size_t i = 0; i < group->count && !replaced; i++)
+		replaced = is_same_pin(pin, &group->trees[i]->pin);
+	blockset_add_all(replaced ? &group->outdated : &group->kept, blocks);
+	if (!replaced && pin->owner == group->user) {
+		blockset_add_all(&group->owned, blocks);
+		group->owned_count++;
+	}
 	return 0;
+}
+
+/* A pin covers whole extents, so one block can hold up to a region of its neighbours. */
+static uint64_t charge_for(const struct volume *volume, const struct blockset *blocks)
+{
+	struct blockset regions =
+		blockset_rounded(blocks, GC_REGION_BLOCKS, volume->sectors / GC_BLOCK_SECTORS);
+	uint64_t charge = max_t(u64, blockset_blocks(blocks), blockset_blocks(&regions) / 2);
+
+	blockset_clear(&regions);
+	return charge * GC_BLOCK_SIZE;
+}
+
+static int check_quota(struct group *group)
+{
+	const struct volume *volume = group->volume;
+	uint64_t quota = quota_bytes(group->user, volume);
+	uint64_t before = charge_for(volume, &group->owned);
+
+	if (group->owned_count + group->count > MAX_USER_PINS)
+		return cli_fail(
+			"you can have %d pins in %s; pin a directory, or a list with --from-file",
+			MAX_USER_PINS, volume->info.name);
+	blockset_add_all(&group->owned, &group->wanted);
+	if (charge_for(volume, &group->owned) <= quota)
+		return 0;
+	return cli_fail(
+		"the set takes %s, you have %s pinned for other paths, and your quota in %s is %s; --unpin something, or ask the administrator for 'gcache_warm --set-quota'",
+		text_size(charge_for(volume, &group->wanted)).text, text_size(before).text,
+		volume->info.name, text_size(quota).text);
 }
 
 int pins_look_up(struct group *group)
 {
-	char **paths = cli_allocated(calloc(group->count, sizeof(*paths)));
-	struct sorting sorting = { paths, group->count, &group->outdated, &group->kept };
-	int result;
-
-	for (size_t i = 0; i < group->count; i++)
-		paths[i] = group->trees[i]->path;
-	result = pinfile_each(group->volume, sort_pin, &sorting);
-	free(paths);
-	return result;
+	if (pins_release_ended(group->volume) || volume_refresh(group->volume) ||
+	    pinfile_each(group->volume, sort_for_group, group))
+		return -1;
+	return group->user ? check_quota(group) : 0;
 }
 
 /*
@@ -67,7 +96,7 @@ int pins_record(const struct group *group)
 	blockset_add_all(&kept, &group->wanted);
 	result = release(group->volume, &group->outdated, &kept);
 	for (size_t i = 0; i < group->count && !result; i++)
-		result = pinfile_write(group->volume, group->trees[i]->path,
+		result = pinfile_write(group->volume, &group->trees[i]->pin,
 				       &group->trees[i]->blocks);
 	blockset_clear(&kept);
 	return result;
@@ -76,89 +105,125 @@ int pins_record(const struct group *group)
 int pins_stamp(const struct group *group)
 {
 	for (size_t i = 0; i < group->count; i++)
-		if (pinfile_write_stamps(group->volume, group->trees[i]->path,
+		if (pinfile_write_stamps(group->volume, &group->trees[i]->pin,
 					 group->trees[i]->stamps))
 			return -1;
 	return 0;
 }
 
-/* realpath() for a path whose end may be gone. */
-static char *resolve(const char *path)
-{
-	char *resolved = realpath(path, NULL), *head, *tail, *parent;
+/* The pins of a user, or for root of anybody: for one of @paths or, without those, for any. */
+struct choice {
+	uid_t user;
+	char *const *paths;
+	size_t count;
+	bool ended; /* and only those that have */
+};
 
-	if (resolved || !strcmp(path, ".") || !strcmp(path, "/"))
-		return resolved ?: cli_allocated(strdup(path));
-	head = cli_allocated(strdup(path));
-	tail = cli_allocated(strdup(path));
-	parent = resolve(dirname(head));
-	if (asprintf(&resolved, "%s/%s", strcmp(parent, "/") ? parent : "", basename(tail)) < 0)
-		resolved = NULL;
-	free(parent);
-	free(head);
-	free(tail);
-	return cli_allocated(resolved);
+static bool is_chosen(const struct choice *choice, const struct pin *pin)
+{
+	bool named = !choice->paths;
+
+	for (size_t i = 0; i < choice->count && !named; i++)
+		named = !strcmp(pin->path, choice->paths[i]);
+	return named && (!choice->user || pin->owner == choice->user) &&
+	       (!choice->ended || lease_has_ended(pin));
 }
 
-static size_t count_pinned(const struct volume *volume, char *const *paths, size_t count)
+static struct pinlist choose(const struct volume *volume, const struct choice *choice)
 {
-	size_t pinned = 0;
+	struct pinlist list = volume->detached ? (struct pinlist){} :
+						 pinlist_read(volume->status.uuid);
+	size_t kept = 0;
 
-	for (size_t i = 0; i < count && !volume->detached; i++)
-		pinned += pinfile_exists(volume, paths[i]);
-	return pinned;
+	for (size_t i = 0; i < list.count; i++)
+		if (is_chosen(choice, &list.pins[i]))
+			list.pins[kept++] = list.pins[i];
+	list.count = kept;
+	return list;
 }
 
-static int release_paths(const struct volume *volume, char *const *paths, size_t count)
-{
-	struct blockset named = {}, others = {};
-	struct sorting sorting = { paths, count, &named, &others };
-	int result = path_lookup_require_ssd(volume) ?: pinfile_each(volume, sort_pin, &sorting);
+struct sorting {
+	struct pinlist chosen;
+	struct blockset going, staying;
+};
 
-	result = result ?: release(volume, &named, &others);
-	for (size_t i = 0; i < count && !result; i++)
-		if (pinfile_exists(volume, paths[i]))
-			result = pinfile_remove(volume, paths[i]);
-	blockset_clear(&named);
-	blockset_clear(&others);
+static int sort_for_release(const struct pin *pin, const struct blockset *blocks, void *context)
+{
+	struct sorting *sorting = context;
+	bool goes = false;
+
+	for (size_t i = 0; i < sorting->chosen.count && !goes; i++)
+		goes = is_same_pin(pin, &sorting->chosen.pins[i]);
+	blockset_add_all(goes ? &sorting->going : &sorting->staying, blocks);
+	return 0;
+}
+
+static int release_chosen(const struct volume *volume, const struct choice *choice)
+{
+	struct sorting sorting = { .chosen = choose(volume, choice) };
+	int result = 0;
+
+	if (sorting.chosen.count)
+		result = path_lookup_require_ssd(volume)			?:
+				 pinfile_each(volume, sort_for_release, &sorting) ?:
+				 release(volume, &sorting.going, &sorting.staying);
+	for (size_t i = 0; i < sorting.chosen.count && !result; i++)
+		result = pinfile_remove(volume, &sorting.chosen.pins[i]);
+	blockset_clear(&sorting.going);
+	blockset_clear(&sorting.staying);
+	free(sorting.chosen.pins);
 	return result;
 }
 
-static int require_pinned(const struct volume_list *list, char *path)
+/* The words are the same whether somebody else has pinned it or nobody. */
+static int require_pinned(const struct volume_list *list, uid_t user, char *const *path)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (count_pinned(&list->volumes[i], &path, 1))
-			return 0;
-	return cli_fail("%s is not pinned in any loaded cache; 'gcache_warm --list' shows what is",
-			path);
+	size_t found = 0;
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct pinlist chosen =
+			choose(&list->volumes[i], &(struct choice){ user, path, 1, false });
+
+		found += chosen.count;
+		free(chosen.pins);
+	}
+	if (found)
+		return 0;
+	return cli_fail("%s is not pinned%s in any loaded cache; 'gcache_warm --list' shows what is",
+			*path, user ? " by you" : "");
 }
 
-int pins_release(char *const *paths, size_t count)
+int pins_release(uid_t user, char *const *paths, size_t count)
 {
-	char **resolved = cli_allocated(calloc(count, sizeof(*resolved)));
 	struct volume_list list = {};
 	int result = pinfile_lock() ?: volume_list(&list);
 
-	for (size_t i = 0; i < count && !result; i++) {
-		resolved[i] = resolve(paths[i]);
-		result = require_pinned(&list, resolved[i]);
-	}
+	for (size_t i = 0; i < count && !result; i++)
+		result = require_pinned(&list, user, &paths[i]);
 	for (size_t i = 0; i < list.count && !result; i++)
-		if (count_pinned(&list.volumes[i], resolved, count))
-			result = release_paths(&list.volumes[i], resolved, count);
-	for (size_t i = 0; i < count; i++)
-		free(resolved[i]);
-	free(resolved);
+		result = release_chosen(&list.volumes[i],
+					&(struct choice){ user, paths, count, false });
 	free(list.volumes);
 	return result;
 }
 
-int pins_release_all(const char *cache)
+int pins_release_all(uid_t user, const char *cache)
 {
 	struct volume volume;
 
-	if (pinfile_lock() || volume_get(cache, &volume) || path_lookup_require_ssd(&volume) ||
-	    volume_send(&volume, "unpin all") || ranges_commit(&volume))
+	/* A path would be looked up as root. */
+	if (user && text_name_problem(cache))
+		return cli_fail("give the cache's name, as gcache_stat shows it");
+	if (pinfile_lock() || volume_get(cache, &volume) || path_lookup_require_ssd(&volume))
+		return -1;
+	if (user)
+		return release_chosen(&volume, &(struct choice){ .user = user });
+	if (volume_send(&volume, "unpin all") || ranges_commit(&volume))
 		return -1;
 	return pinfile_remove_all(&volume);
+}
+
+int pins_release_ended(const struct volume *volume)
+{
+	return release_chosen(volume, &(struct choice){ .ended = true });
 }

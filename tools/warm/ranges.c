@@ -106,12 +106,18 @@ int ranges_residency(const struct volume *volume, const struct blockset *set,
 	return 0;
 }
 
-int ranges_warm(const struct volume *volume, const struct blockset *set, struct progress *progress)
+int ranges_warm(const struct volume *volume, const struct blockset *set, struct progress *progress,
+		const struct pace *pace)
 {
-	struct batch batch = { .set = set, .max_blocks = READING_BATCH_BLOCKS };
+	struct batch batch = { .set = set };
 	struct residency before = {};
 
-	while (next_batch(&batch)) {
+	for (;;) {
+		batch.max_blocks = READING_BATCH_BLOCKS;
+		if (pace && pace->allow(pace->context, &batch.max_blocks))
+			return -1;
+		if (!next_batch(&batch))
+			break;
 		if ((progress && add_residency(volume, &batch, &before)) ||
 		    send_message(volume, "warm", batch.text, NULL))
 			return -1;

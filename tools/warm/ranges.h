@@ -14,8 +14,16 @@ struct residency {
 
 int ranges_residency(const struct volume *volume, const struct blockset *set,
 		     struct residency *residency);
-/* Reads the set in disk order and waits for it. @progress, unless NULL, gets what was missing. */
-int ranges_warm(const struct volume *volume, const struct blockset *set, struct progress *progress);
+
+/* Asked before each batch how many blocks that may have. None ends the warm, and is no failure. */
+struct pace {
+	int (*allow)(void *context, uint64_t *blocks);
+	void *context;
+};
+
+/* Reads the set in disk order and waits for it. @progress gets what was missing. Both may be NULL. */
+int ranges_warm(const struct volume *volume, const struct blockset *set, struct progress *progress,
+		const struct pace *pace);
 int ranges_pin(const struct volume *volume, const struct blockset *set);
 int ranges_unpin(const struct volume *volume, const struct blockset *set);
 /* Makes pins and warmed data durable. */

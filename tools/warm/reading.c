@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Warming by reading the files, where their blocks cannot be found. */
+#include "reading.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "warm.h"
+#include "cache/volume.h"
+#include "util/progress.h"
 
 #define READ_BYTES (1 << 20)
 
@@ -14,25 +16,6 @@ struct reading {
 	struct progress progress;
 	pthread_mutex_t lock;
 };
-
-static uint64_t capacity_of(const struct tree *tree)
-{
-	const struct gc_status *status = &tree->mounted->volume.status;
-
-	if (!tree->mounted->has_volume)
-		return UINT64_MAX;
-	return capacity_available(status, status->stat[GC_PINNED_BYTES], false).bytes;
-}
-
-int reading_prepare(const struct tree *tree, bool partial)
-{
-	if (partial || tree->residency.total <= capacity_of(tree))
-		return 0;
-	return cli_fail(
-		"%s does not fit: it takes %s, and %s has room for %s; --partial loads what fits",
-		tree->path, text_size(tree->residency.total).text, tree->mounted->volume.info.name,
-		text_size(capacity_of(tree)).text);
-}
 
 /* False once no more should be read. */
 static bool advance(struct reading *reading, size_t bytes)
@@ -50,11 +33,11 @@ static bool advance(struct reading *reading, size_t bytes)
 /* Pages that are in memory would hide the read from the cache, and new ones would crowd others. */
 static ssize_t read_past_page_cache(int fd, void *buffer, size_t bytes, off_t at)
 {
-	ssize_t got = fcntl(fd, F_SETFL, O_DIRECT | O_NOATIME) ? -1 : pread(fd, buffer, bytes, at);
+	ssize_t got = fcntl(fd, F_SETFL, O_DIRECT | walk_no_atime()) ? -1 : pread(fd, buffer, bytes, at);
 
 	if (got >= 0 || errno != EINVAL)
 		return got;
-	fcntl(fd, F_SETFL, O_NOATIME);
+	fcntl(fd, F_SETFL, walk_no_atime());
 	posix_fadvise(fd, at, bytes, POSIX_FADV_DONTNEED);
 	got = pread(fd, buffer, bytes, at);
 	posix_fadvise(fd, at, bytes, POSIX_FADV_DONTNEED);
@@ -98,39 +81,19 @@ static int read_file(void *context, int fd, const struct stat *status)
 	return error;
 }
 
-static int check_admission(struct volume *volume, uint64_t uncached_before)
+int reading_run(const struct manifest *tops, const struct reading_order *order,
+		struct walk_counts *counts)
 {
-	if (ranges_commit(volume) || volume_refresh(volume))
-		return -1;
-	if (volume->status.stat[GC_UNCACHED_READS] > uncached_before)
-		cli_warn(
-			"%s did not keep all that was read; if it is full, run 'gcache_ctl %s drop-clean' and warm again",
-			volume->info.name, volume->info.name);
-	return 0;
-}
-
-int reading_warm(struct tree *tree)
-{
-	struct reading reading = { .limit = capacity_of(tree), .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct walk_visitor visitor = {
-		.visit = read_file,
-		.context = &reading,
-		.quiet = tree->counts.not_followed || tree->counts.unreadable,
-	};
-	struct volume *volume = &tree->mounted->volume;
-	uint64_t uncached;
-
 	/* Reads take in small holes too, which must not cut short a set that fits. */
-	if (tree->residency.total <= reading.limit)
-		reading.limit = UINT64_MAX;
-	if (tree->mounted->has_volume && volume_refresh(volume))
-		return -1;
-	uncached = volume->status.stat[GC_UNCACHED_READS];
-	memset(&tree->counts, 0, sizeof(tree->counts));
-	progress_start(&reading.progress, "Reading", MIN(tree->residency.total, reading.limit));
-	walk_tree(tree->path, &visitor, &tree->counts);
+	struct reading reading = { .limit = order->total <= order->limit ? UINT64_MAX : order->limit,
+				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct walk_visitor visitor = { .visit = read_file,
+					.context = &reading,
+					.quiet = order->quiet };
+
+	progress_start(&reading.progress, "Reading", MIN(order->total, order->limit));
+	for (size_t i = 0; i < tops->count && !cli_interrupted(); i++)
+		walk_tree(tops->paths[i], &visitor, counts);
 	progress_end(&reading.progress);
-	if (cli_interrupted())
-		return -1;
-	return tree->mounted->has_volume ? check_admission(volume, uncached) : 0;
+	return cli_interrupted() ? -1 : 0;
 }

@@ -2,7 +2,6 @@
 /* Collects the blocks of a tree. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -12,6 +11,8 @@
 #include "tree.h"
 
 #define LARGE_DIRECTORY_BYTES (1 << 20)
+/* A user's stamps take up root's disk. */
+#define MAX_USER_STAMPS_BYTES (1 << 20)
 
 struct collector {
 	const struct mounted *mounted;
@@ -23,10 +24,9 @@ struct collector {
 struct scan {
 	struct tree *tree;
 	struct collector collector;
-	struct blockset ancestors; /* by inode number */
-	_Atomic uint64_t file_bytes, stamped_files;
+	_Atomic uint64_t file_bytes, stamped_files, stamps_bytes, foreign;
 	FILE *stamps;
-	bool warming, shown;
+	bool warming;
 };
 
 static void collect(void *context, uint64_t start, uint64_t length)
@@ -44,7 +44,8 @@ static int map(struct collector *collector, int fd, const struct stat *status)
 	const struct mounted *mounted = collector->mounted;
 	struct sink sink = { collect, collector };
 
-	mounted->type->map_inode(mounted->state, status->st_ino, &sink);
+	if (mounted->type->map_inode)
+		mounted->type->map_inode(mounted->state, status->st_ino, &sink);
 	return fd < 0 ? 0 : mounted->type->map_content(mounted->state, fd, status, &sink);
 }
 
@@ -57,12 +58,28 @@ static void fetch_directory(const struct mounted *mounted, int fd, const struct 
 
 	map(&collector, fd, status);
 	pthread_mutex_lock(&mapper_lock);
-	ranges_warm(&mounted->volume, &blocks, NULL);
+	ranges_warm(&mounted->volume, &blocks, NULL, NULL);
 	pthread_mutex_unlock(&mapper_lock);
 	blockset_clear(&blocks);
 }
 
-static int visit(void *context, int fd, const struct stat *status)
+static void stamp(struct scan *scan, int fd, const struct stat *status)
+{
+	const struct pin *pin = &scan->tree->pin;
+	char *line;
+
+	if ((pin->owner && scan->stamps_bytes >= MAX_USER_STAMPS_BYTES) ||
+	    (!S_ISDIR(status->st_mode) && scan->stamped_files++ >= STAMPS_MAX_FILES))
+		return;
+	line = stamps_line(pin->path, fd);
+	if (line) {
+		scan->stamps_bytes += strlen(line);
+		fputs(line, scan->stamps);
+	}
+	free(line);
+}
+
+static int take(void *context, int fd, const struct stat *status, bool ancestor)
 {
 	struct scan *scan = context;
 
@@ -71,86 +88,59 @@ static int visit(void *context, int fd, const struct stat *status)
 			scan->file_bytes += MIN(status->st_size, status->st_blocks * S_BLKSIZE);
 		return 0;
 	}
-	if (scan->stamps && fd >= 0 &&
-	    (S_ISDIR(status->st_mode) || scan->stamped_files++ < STAMPS_MAX_FILES))
-		stamps_print(scan->stamps, scan->tree->path, fd);
-	if (scan->warming && S_ISDIR(status->st_mode) && status->st_size >= LARGE_DIRECTORY_BYTES)
+	if (fd >= 0 && !tree_holds(scan->tree, fd, status)) {
+		scan->foreign++;
+		return 0;
+	}
+	if (scan->stamps && fd >= 0 && !ancestor)
+		stamp(scan, fd, status);
+	if (scan->warming && !ancestor && S_ISDIR(status->st_mode) &&
+	    status->st_size >= LARGE_DIRECTORY_BYTES)
 		fetch_directory(scan->tree->mounted, fd, status);
 	return map(&scan->collector, fd, status);
 }
 
-static void show_count(void *context)
+/* The tree has the stamp of its top already. */
+static FILE *begin_stamps(struct tree *tree, size_t *size)
 {
-	struct scan *scan = context;
+	char *top = tree->stamps;
+	FILE *stream = cli_allocated(open_memstream(&tree->stamps, size));
 
-	/* The cursor stays at the start, so that a warning takes the line's place. */
-	fprintf(stderr, "\033[KFound %" PRIu64 " files\r", (uint64_t)scan->tree->counts.files);
-	scan->shown = true;
+	fputs(top ?: "", stream);
+	free(top);
+	return stream;
 }
 
-static bool is_new_ancestor(struct scan *scan, ino_t inode)
+static void tell_what_is_left_out(const struct scan *scan)
 {
-	bool new;
+	const struct tree *tree = scan->tree;
 
-	pthread_mutex_lock(&scan->collector.lock);
-	new = !blockset_has(&scan->ancestors, inode);
-	blockset_add(&scan->ancestors, inode, inode + 1);
-	pthread_mutex_unlock(&scan->collector.lock);
-	return new;
+	if (scan->collector.elsewhere)
+		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
+			 tree->pin.path, tree->mounted->volume.info.name);
+	if (scan->foreign)
+		cli_warn("left out %" PRIu64
+			 " files of %s that are on another filesystem than its first; give them a list of their own",
+			 (uint64_t)scan->foreign, tree->pin.path);
 }
 
-/* The directories that lead to @start, within the filesystem. */
-static void map_ancestors(void *context, const char *start)
-{
-	char *copy = cli_allocated(strdup(start)), *path = copy;
-	struct scan *scan = context;
-	bool more = true;
-
-	while (more && strcmp(path, "/")) {
-		struct stat status;
-		int fd;
-
-		path = dirname(path);
-		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		more = fd >= 0 && !fstat(fd, &status) &&
-		       status.st_dev == scan->tree->mounted->device &&
-		       is_new_ancestor(scan, status.st_ino);
-		if (more)
-			map(&scan->collector, fd, &status);
-		if (fd >= 0)
-			close(fd);
-	}
-	free(copy);
-}
-
-int tree_scan(struct tree *tree, bool warming)
+int tree_scan(struct tree *tree, const struct caller *caller, bool warming)
 {
 	struct scan scan = {
 		.tree = tree,
 		.collector = { tree->mounted, &tree->blocks, 0, PTHREAD_MUTEX_INITIALIZER },
 		.warming = warming,
 	};
-	struct walk_visitor visitor = {
-		.visit = visit,
-		.followed = tree_is_mapped(tree) ? map_ancestors : NULL,
-		.tick = progress_can_redraw() ? show_count : NULL,
-		.context = &scan,
-	};
 	size_t stamps_bytes;
+	int result;
 
 	if (tree->stamped)
-		scan.stamps = cli_allocated(open_memstream(&tree->stamps, &stamps_bytes));
-	walk_tree(tree->path, &visitor, &tree->counts);
+		scan.stamps = begin_stamps(tree, &stamps_bytes);
+	result = caller->walk(tree->operand, &(struct file_sink){ take, &scan }, &tree->counts);
 	if (scan.stamps && (ferror(scan.stamps) | fclose(scan.stamps)))
 		return cli_fail("out of memory");
-	if (scan.shown)
-		fputs("\033[K", stderr);
-	if (tree_is_mapped(tree))
-		map_ancestors(&scan, tree->path);
-	blockset_clear(&scan.ancestors);
-	if (scan.collector.elsewhere)
-		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
-			 tree->path, tree->mounted->volume.info.name);
+	tell_what_is_left_out(&scan);
+	tree->counts.not_followed += scan.foreign;
 	tree->residency.total = scan.file_bytes + blockset_blocks(&tree->blocks) * GC_BLOCK_SIZE;
-	return cli_interrupted() ? -1 : 0;
+	return result;
 }

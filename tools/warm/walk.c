@@ -21,7 +21,7 @@
 #define MAX_NAMED 10
 #define TICK_NS 200000000
 /* O_NONBLOCK, because a file may turn into a FIFO, or have a lease on it. */
-#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOATIME)
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | walk_no_atime())
 
 struct walk {
 	const struct walk_visitor *visitor;
@@ -48,6 +48,11 @@ struct task {
 };
 
 static void visit_entry(const struct place *place, unsigned char type, ino_t inode);
+
+int walk_no_atime(void)
+{
+	return geteuid() ? 0 : O_NOATIME;
+}
 
 static char *path_of(const struct place *place)
 {

@@ -30,6 +30,8 @@ struct walk_visitor {
 	bool quiet; /* an earlier walk has named what is left out */
 };
 
+/* O_NOATIME, for those who may ask it for others' files. */
+int walk_no_atime(void);
 /* @path has no symbolic links in it. Ends early on an interrupt. */
 void walk_tree(const char *path, const struct walk_visitor *visitor, struct walk_counts *counts);
 

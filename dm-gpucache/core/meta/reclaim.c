@@ -19,6 +19,9 @@ static void evict(struct gc_meta *meta, struct gc_extent *victim, const struct g
 	gc_trace(meta->disks, GC_TRACE_EVICT, gc_sectors(victim->origin),
 		 gc_sectors(victim->blocks));
 	meta->counters[GC_REPLACEMENTS]++;
+	meta->counters[GC_EVICTED_BYTES] += (u64)victim->blocks * GC_BLOCK_SIZE;
+	if (!claim && gc_policy_in_use(meta->policy, victim))
+		meta->counters[GC_DISPLACED_BYTES] += (u64)victim->blocks * GC_BLOCK_SIZE;
 	gc_policy_evicting(meta->policy, victim, claim);
 	gc_map_remove(meta, victim);
 }
@@ -87,6 +90,7 @@ static u32 drop_spent(struct gc_meta *meta, u32 *looks)
 	*looks += LOOKS_PER_EVICTION;
 	gc_trace(meta->disks, GC_TRACE_EVICT, gc_sectors(region + first), gc_sectors(blocks));
 	meta->counters[GC_REPLACEMENTS]++;
+	meta->counters[GC_EVICTED_BYTES] += (u64)blocks * GC_BLOCK_SIZE;
 	gc_map_drop(meta, region + first, region + first + blocks, GC_ONLY_CLEAN);
 	return blocks;
 }

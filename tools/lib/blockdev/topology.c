@@ -266,21 +266,28 @@ bool topology_locate(dev_t device, dev_t lower, uint64_t *sector)
 	return locate(all, lower, sector);
 }
 
-/* btrfs gives its files a device number that is made up. */
-static bool btrfs_is_on(int fd, dev_t lower)
+struct device_list topology_btrfs_members(int fd)
 {
 	struct btrfs_ioctl_fs_info_args info = {};
-	struct device_list members;
+	struct statfs filesystem;
 	struct short_text hex;
 	char directory[80];
-	bool found = false;
 
-	if (ioctl(fd, BTRFS_IOC_FS_INFO, &info))
-		return false;
+	if (fstatfs(fd, &filesystem) || filesystem.f_type != BTRFS_SUPER_MAGIC ||
+	    ioctl(fd, BTRFS_IOC_FS_INFO, &info))
+		return (struct device_list){};
 	hex = text_uuid(info.fsid);
 	snprintf(directory, sizeof(directory), "fs/btrfs/%.8s-%.4s-%.4s-%.4s-%.12s/devices",
 		 hex.text, hex.text + 8, hex.text + 12, hex.text + 16, hex.text + 20);
-	members = sysfs_list(directory);
+	return sysfs_list(directory);
+}
+
+/* btrfs gives its files a device number that is made up. */
+static bool btrfs_is_on(int fd, dev_t lower)
+{
+	struct device_list members = topology_btrfs_members(fd);
+	bool found = false;
+
 	for (size_t i = 0; i < members.count && !found; i++)
 		found = topology_contains(members.devices[i], lower);
 	free(members.devices);

@@ -13,6 +13,8 @@ bool topology_contains(dev_t device, dev_t lower);
 bool topology_locate(dev_t device, dev_t lower, uint64_t *sector);
 /* Whether the filesystem that holds the open file @fd is built on @lower. */
 bool topology_holds_file(int fd, dev_t lower);
+/* The devices of the btrfs that holds this file; none for another filesystem. */
+struct device_list topology_btrfs_members(int fd);
 /* Whether there is dm-crypt at or under @device. */
 bool topology_encrypted(dev_t device);
 /* Whether NBD, RBD, iSCSI or NVMe over fabrics is at or under @device. */

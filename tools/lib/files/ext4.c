@@ -13,7 +13,7 @@
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void *open_ext4(const char *device)
+static void *open_ext4(const char *device, int fd __attribute__((unused)))
 {
 	/* Checksums lag behind while it is mounted, and newer features move no inode table. */
 	int flags = EXT2_FLAG_64BITS | EXT2_FLAG_IGNORE_CSUM_ERRORS | EXT2_FLAG_FORCE |

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where ext4 and XFS keep a file's data, directory blocks and inode. Nothing here prints. */
+/* Where a filesystem keeps a file's data, directory blocks and inode. Nothing here prints. */
 #ifndef GCACHE_FILESYSTEM_H
 #define GCACHE_FILESYSTEM_H
 
@@ -15,14 +15,15 @@ struct sink {
 
 /* The map functions may run in several threads at once. */
 struct filesystem_type {
-	/* Returns the state for the others, or NULL. */
-	void *(*open)(const char *device);
+	/* Returns the state for the others, or NULL. @fd is any file on it. */
+	void *(*open)(const char *device, int fd);
+	/* NULL where inodes have no fixed place. */
 	void (*map_inode)(void *state, uint64_t inode, const struct sink *sink);
 	/* For an open file or directory. Returns 0 or -errno. */
 	int (*map_content)(void *state, int fd, const struct stat *status, const struct sink *sink);
 };
 
-extern const struct filesystem_type ext4_type, xfs_type;
+extern const struct filesystem_type ext4_type, xfs_type, btrfs_type;
 
 /* Gives @sink what a read of the file would fetch. Returns all the bytes allocated, or -errno. */
 int64_t fiemap_file(int fd, const struct sink *sink);

@@ -58,7 +58,7 @@ static struct geometry *parse_super(const uint8_t *super)
 	return geometry;
 }
 
-static void *open_xfs(const char *path)
+static void *open_xfs(const char *path, int fd __attribute__((unused)))
 {
 	uint8_t *super = device_buffer(SUPER_BYTES);
 	struct geometry *geometry = NULL;

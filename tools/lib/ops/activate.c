@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "blockdev/btrfs.h"
@@ -11,6 +10,7 @@
 #include "cache/md.h"
 #include "cache/volume.h"
 #include "registry/records.h"
+#include "util/sibling.h"
 
 #define WATCHER "gcache_watch"
 
@@ -78,29 +78,6 @@ int activate_cache(const char *name, const struct gc_super *super, struct device
 	return 0;
 }
 
-static bool find_watcher(char *path)
-{
-	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof(WATCHER));
-	char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
-
-	if (slash)
-		strcpy(slash + 1, WATCHER);
-	return slash && !access(path, X_OK);
-}
-
-/* It keeps no terminal, pipe, lock or directory, so that nothing ever waits for it. */
-static _Noreturn void become_watcher(const char *path, const char *name)
-{
-	int null = open("/dev/null", O_RDWR);
-
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	closefrom(STDERR_FILENO + 1);
-	if (setsid() >= 0 && !chdir("/") && !fork())
-		execl(path, WATCHER, "--kernel-log", name, NULL);
-	_exit(0);
-}
-
 /* The volume's directory in sysfs lasts just as long as the volume, so the mark is a lock on it. */
 static int open_watch_lock(dev_t volume)
 {
@@ -132,19 +109,10 @@ static bool is_watched(const char *name)
 
 void activate_watcher(const char *name)
 {
-	char path[PATH_MAX];
-	pid_t child = -1;
-
 	if (!access("/run/systemd/system", F_OK) || records_lie_in_ram() || is_watched(name))
 		return;
-	if (find_watcher(path))
-		child = fork();
-	if (!child)
-		become_watcher(path, name);
-	if (child < 0)
+	if (!sibling_detach((const char *[]){ WATCHER, "--kernel-log", name, NULL }))
 		cli_warn("cannot start " WATCHER
 			 "; if the SSD fails, writes fail until 'gcache_ctl %s retire'",
 			 name);
-	else
-		waitpid(child, NULL, 0);
 }

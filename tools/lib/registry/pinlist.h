@@ -7,12 +7,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
-#define PINLIST_HEADER "gpucache-pin 1"
 #define PINLIST_NAME_DIGITS 32
 #define PINLIST_LINE_BYTES (3 * PATH_MAX + 32)
+#define PIN_PROCESS_BYTES 80
 
 extern const char *pinlist_root;
+
+/* A path may have several: one for each owner, and one for each command that holds it. */
+struct pin {
+	char path[PATH_MAX];
+	uid_t owner;
+	uint64_t until; /* by the wall clock, or 0 */
+	char process[PIN_PROCESS_BYTES]; /* that it ends with, or empty; see lease.h */
+};
 
 struct pinlist_name {
 	char text[PATH_MAX];
@@ -20,29 +29,34 @@ struct pinlist_name {
 
 /* The path of @file in the cache's folder or, if that is empty, of the folder. */
 struct pinlist_name pinlist_name(const uint8_t *uuid, const char *file);
-/* The file of the pinned @path. */
-struct pinlist_name pinlist_name_for(const uint8_t *uuid, const char *path);
+struct pinlist_name pinlist_name_for(const uint8_t *uuid, const struct pin *pin);
 
 /* Drops the newline, and is false for a line that has none. @line has PINLIST_LINE_BYTES. */
 bool pinlist_read_line(FILE *stream, char *line);
-/* Reads a pin's file as far as its blocks. @path has PATH_MAX bytes. */
-bool pinlist_read_head(FILE *stream, char *path);
+/* A pin's file as far as its blocks. */
+bool pinlist_read_head(FILE *stream, struct pin *pin);
+void pinlist_write_head(FILE *stream, const struct pin *pin);
 
 struct pinlist {
-	char **paths; /* sorted */
+	struct pin *pins; /* by path; for free() */
 	size_t count;
 };
 
 /* Quiet. Leaves out what it cannot read. */
 struct pinlist pinlist_read(const uint8_t *uuid);
-void pinlist_free(struct pinlist *list);
 
-/* Tells the user that each pinned path of the cache is pinned no more. */
-void pinlist_warn_dropped(const uint8_t *uuid);
 /*
- * Removes the folder of a cache that is gone, names the paths that were in it, and only warns if it
- * cannot. Not while writes wait for this process: the folder may be on the volume.
+ * These only warn if they fail. Not while writes wait for this process: the folder may be on the
+ * volume.
  */
+
+/* Removes the folder of a cache that is gone, and names the paths that were in it. */
 void pinlist_forget(const uint8_t *uuid);
+/* Gives the list to the volume's next cache, and asks for that. */
+void pinlist_hand_over(const uint8_t *from, const uint8_t *to);
+/* Asks the service to pin again what is listed. */
+void pinlist_ask_to_restore(const uint8_t *uuid);
+/* The file that is there for as long as that is still to do. */
+struct pinlist_name pinlist_restore_mark(const uint8_t *uuid);
 
 #endif

@@ -226,7 +226,10 @@ static unsigned int release_conflicting(struct origins *origins, const struct or
 			/* Detaching takes the retired mark off once it has erased the SSD. */
 			gone |= (other->flags & ORIGIN_WITHOUT_SSD) == ORIGIN_DETACHED;
 			other->flags |= ORIGIN_RELEASED;
-			pinlist_forget(other->uuid);
+			if (!strcmp(other->name, record->name) && other->flags & ORIGIN_WITHOUT_SSD)
+				pinlist_hand_over(other->uuid, record->uuid);
+			else
+				pinlist_forget(other->uuid);
 		} else if (other->flags & ORIGIN_WITHOUT_SSD && !(other->flags & ORIGIN_RELEASED)) {
 			/* Another volume runs without this SSD, and must come up again. */
 			gone = false;
@@ -280,8 +283,6 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	unsigned int replaced;
 	int result;
 
-	if (erased)
-		pinlist_forget(erased);
 	record = old;
 	if (!listed)
 		TEXT_COPY(record.name, name);
@@ -291,6 +292,8 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 		return 0;
 	result = origins_edit(&origins);
 	replaced = release_conflicting(&origins, &record, origin, erased);
+	if (erased)
+		pinlist_forget(erased);
 	origins_put(&origins, &record);
 	result = save(&origins, result);
 	if (replaced & MAY_BOOT_BARE && (result || !record_is_lasting_enough(super)))
@@ -309,7 +312,7 @@ int records_put(const struct origin_record *record)
 
 	origins_put(&origins, record);
 	result = save(&origins, result);
-	if (!result && record->flags & (ORIGIN_WITHOUT_SSD | ORIGIN_RELEASED))
+	if (!result && record->flags & ORIGIN_RELEASED)
 		pinlist_forget(record->uuid);
 	return result;
 }

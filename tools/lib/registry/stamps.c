@@ -4,7 +4,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <linux/magic.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -12,8 +15,39 @@
 #include "blockdev/topology.h"
 
 #define STAMP_DIGITS 16
-#define STAMP_FIELDS (STATX_INO | STATX_SIZE | STATX_MTIME | STATX_BTIME)
+#define STAMP_FIELDS (STATX_TYPE | STATX_INO | STATX_SIZE | STATX_MTIME | STATX_BTIME)
 #define LOOK_FLAGS (AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC)
+
+static uid_t viewer;
+static gid_t viewer_group;
+
+void stamps_look_as(uid_t user, gid_t group)
+{
+	viewer = user;
+	viewer_group = group;
+}
+
+/* A link put in a directory's place would otherwise tell its owner what exists anywhere. */
+static int open_as_viewer(const char *path, int flags)
+{
+	gid_t group = setfsgid(viewer_group);
+	uid_t user = setfsuid(viewer);
+	int fd = open(path, flags | O_NOFOLLOW | O_CLOEXEC);
+
+	setfsuid(user);
+	setfsgid(group);
+	return fd;
+}
+
+static bool look_at(const char *path, struct statx *status)
+{
+	int fd = open_as_viewer(path, O_PATH);
+	bool found = fd >= 0 && !statx(fd, "", AT_EMPTY_PATH | LOOK_FLAGS, STAMP_FIELDS, status);
+
+	if (fd >= 0)
+		close(fd);
+	return found;
+}
 
 const char *stamps_state_name(enum pin_state state)
 {
@@ -22,9 +56,9 @@ const char *stamps_state_name(enum pin_state state)
 	return names[state];
 }
 
-struct pinlist_name stamps_name(const u8 *uuid, const char *path)
+struct pinlist_name stamps_name(const u8 *uuid, const struct pin *pin)
 {
-	struct pinlist_name name = pinlist_name_for(uuid, path);
+	struct pinlist_name name = pinlist_name_for(uuid, pin);
 	size_t length = strlen(name.text);
 
 	text_copy(name.text + length, sizeof(name.text) - length, ".stamps");
@@ -43,11 +77,11 @@ static uint64_t stamp_of(const struct statx *status)
 }
 
 /* A line is "STAMP .REST" for the path TOP/REST, or "STAMP /PATH" for where a link has led. */
-void stamps_print(FILE *out, const char *top, int fd)
+char *stamps_line(const char *top, int fd)
 {
 	/* Not on the stack, which must last for the deepest tree. */
 	char *path = cli_allocated(calloc(1, PATH_MAX + PINLIST_LINE_BYTES));
-	char *escaped = path + PATH_MAX, handle[32];
+	char *escaped = path + PATH_MAX, *line = NULL, handle[32];
 	struct statx status;
 
 	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", fd);
@@ -58,9 +92,12 @@ void stamps_print(FILE *out, const char *top, int fd)
 		*escaped = '\0';
 		if (!rest || *rest)
 			text_escape(escaped, PINLIST_LINE_BYTES, rest ?: path);
-		fprintf(out, "%016" PRIx64 " %s%s\n", stamp_of(&status), rest ? "." : "", escaped);
+		if (asprintf(&line, "%016" PRIx64 " %s%s\n", stamp_of(&status), rest ? "." : "",
+			     escaped) < 0)
+			line = cli_allocated(NULL);
 	}
 	free(path);
+	return line;
 }
 
 static bool matches(const char *top, const char *line)
@@ -77,8 +114,7 @@ static bool matches(const char *top, const char *line)
 	}
 	if (*name && !text_unescape(path + strlen(path), sizeof(path) - strlen(path), name))
 		return false;
-	return !statx(AT_FDCWD, path, LOOK_FLAGS, STAMP_FIELDS, &status) &&
-	       stamp_of(&status) == stamp;
+	return look_at(path, &status) && stamp_of(&status) == stamp;
 }
 
 /*
@@ -167,41 +203,60 @@ static bool is_newer_than_pin(const struct statx *top, const char *pin_file)
 	       (is_after(top->stx_btime, pin.stx_mtime) || is_after(top->stx_mtime, pin.stx_mtime));
 }
 
-/* Fills in @status for @path or else, returning false, for the nearest directory above it. */
-static bool look_up(const char *path, struct statx *status)
+/* Cuts @path down to the nearest that exists, and returns whether that is all of it. */
+static bool look_up(char *path, struct statx *status)
 {
-	char copy[PATH_MAX], *at = copy;
 	bool found = true;
 
-	TEXT_COPY(copy, path);
-	while (statx(AT_FDCWD, at, LOOK_FLAGS, STAMP_FIELDS, status) && strlen(at) > 1) {
-		at = dirname(at);
-		found = false;
-	}
+	for (; !look_at(path, status) && strlen(path) > 1; found = false)
+		dirname(path);
 	return found;
 }
 
-enum pin_state stamps_check(const struct volume *volume, const char *path, double seconds)
+/* btrfs tells its devices only to an open file. */
+static bool lies_on(const struct volume *volume, char *path, const struct statx *status)
 {
-	struct pinlist_name file = stamps_name(volume->status.uuid, path);
+	struct statfs filesystem;
+	bool on;
+	int fd;
+
+	if (status->stx_dev_major)
+		return topology_contains(makedev(status->stx_dev_major, status->stx_dev_minor),
+					 volume->info.number);
+	if (!S_ISDIR(status->stx_mode))
+		dirname(path);
+	if (statfs(path, &filesystem) || filesystem.f_type != BTRFS_SUPER_MAGIC)
+		return false;
+	fd = open_as_viewer(path, O_RDONLY | O_DIRECTORY);
+	on = fd >= 0 && topology_holds_file(fd, volume->info.number);
+	if (fd >= 0)
+		close(fd);
+	return on;
+}
+
+enum pin_state stamps_check(const struct volume *volume, const struct pin *pin, double seconds)
+{
+	struct pinlist_name file = stamps_name(volume->status.uuid, pin);
 	struct statx top = {};
+	char nearest[PATH_MAX];
 	bool found, same;
 	FILE *stamps;
 
 	/* A look at the path could start an automount. */
 	if (!volume->info.open_count)
 		return PIN_UNMOUNTED;
-	found = look_up(path, &top);
-	if (!topology_contains(makedev(top.stx_dev_major, top.stx_dev_minor), volume->info.number))
+	TEXT_COPY(nearest, pin->path);
+	found = look_up(nearest, &top);
+	if (!lies_on(volume, nearest, &top))
 		return PIN_UNMOUNTED;
 	if (!found)
 		return PIN_MISSING;
 	stamps = fopen(file.text, "re");
 	if (stamps) {
-		same = is_unchanged(file.text, stamps, path, cli_seconds() + seconds);
+		same = is_unchanged(file.text, stamps, pin->path, cli_seconds() + seconds);
 		fclose(stamps);
 	} else {
-		same = !is_newer_than_pin(&top, pinlist_name_for(volume->status.uuid, path).text);
+		same = !is_newer_than_pin(&top, pinlist_name_for(volume->status.uuid, pin).text);
 	}
 	return same ? PIN_OK : PIN_CHANGED;
 }

@@ -21,16 +21,16 @@ enum pin_state {
 };
 
 const char *stamps_state_name(enum pin_state state);
-struct pinlist_name stamps_name(const u8 *uuid, const char *path);
-/*
- * Adds the line for the open file @fd in the tree @top, which comes first. Threads may share @out.
- */
-void stamps_print(FILE *out, const char *top, int fd);
+struct pinlist_name stamps_name(const u8 *uuid, const struct pin *pin);
+/* The line for the open file @fd in the tree @top, which comes first. For free(), or NULL. */
+char *stamps_line(const char *top, int fd);
 
 /*
  * Quiet, and waits for the filesystem. Compares the top, and then goes on where the last call
  * ended, for one round or for @seconds. It stays at a difference, so that each later call sees it.
  */
-enum pin_state stamps_check(const struct volume *volume, const char *path, double seconds);
+enum pin_state stamps_check(const struct volume *volume, const struct pin *pin, double seconds);
+/* From now on, checks see of the paths only what this user can, with the process's other groups. */
+void stamps_look_as(uid_t user, gid_t group);
 
 #endif

@@ -83,6 +83,17 @@ void cli_use_kernel_log(void)
 	kernel_log = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
 }
 
+void cli_leave_kernel_log(void)
+{
+	kernel_log = -1;
+}
+
+void cli_reopen_kernel_log(void)
+{
+	if (kernel_log >= 0)
+		cli_use_kernel_log();
+}
+
 static int failure_exit(void)
 {
 	return current && current->failure_exit ? current->failure_exit : EXIT_FAILURE;

@@ -49,6 +49,9 @@ CLI_PRINTF(1) void cli_detail(const char *format, ...); /* only with cli_verbose
 const char *cli_last_error(void);
 /* Sends messages to the kernel log instead, which works while filesystems do not. */
 void cli_use_kernel_log(void);
+void cli_leave_kernel_log(void);
+/* If it was in use, after closefrom(). */
+void cli_reopen_kernel_log(void);
 
 int cli_require_root(void);
 /* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted() true. */

@@ -15,9 +15,12 @@
 #define SAMPLE_INTERVAL 0.5
 #define NEW_SAMPLE_WEIGHT 0.2
 
+bool progress_to_terminal;
+
 bool progress_can_redraw(void)
 {
-	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb");
+	return progress_to_terminal ||
+	       (isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb"));
 }
 
 static void show(struct progress *progress, const char *ending)

@@ -15,6 +15,9 @@ struct progress {
 	uint64_t sampled;
 };
 
+/* Set where stderr is passed on to one. */
+extern bool progress_to_terminal;
+
 /* Whether stderr is a terminal that takes escapes. */
 bool progress_can_redraw(void);
 void progress_start(struct progress *progress, const char *label, uint64_t total);

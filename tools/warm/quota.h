@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How much of a cache a user may pin, and how much data in use their warms may displace. */
+#ifndef GCACHE_WARM_QUOTA_H
+#define GCACHE_WARM_QUOTA_H
+
+#include "cache/volume.h"
+
+#define QUOTA_DEFAULT_USER ((uid_t)-1)
+#define QUOTA_UNSET UINT64_MAX
+
+/* Root has no limit. */
+uint64_t quota_bytes(uid_t user, const struct volume *volume);
+int quota_set(uid_t user, uint64_t percent);
+/* Until this process exits, no other one warms for this user. Take it before the lock of pins. */
+int quota_take_turn(uid_t user);
+
+/* The cache counts what it evicts from data in use, but not for whom: others' writes count too. */
+struct displacement {
+	struct volume *volume;
+	uid_t user;
+	uint64_t counter; /* the cache's, when last seen */
+	uint64_t bytes; /* by this warm */
+	uint64_t earlier, since; /* by the user's other warms, and when that hour began */
+	bool at_limit;
+};
+
+void displacement_begin(struct displacement *displacement, struct volume *volume, uid_t user);
+int displacement_update(struct displacement *displacement);
+/* For struct pace. */
+int displacement_allow(void *displacement, uint64_t *blocks);
+
+#endif
