@@ -70,10 +70,12 @@ fi
 
 %posttrans -n gcache-tools
 [ ! -d /run/systemd/system ] || systemctl daemon-reload || :
+[ ! -d /run/systemd/system ] || [ ! -e /etc/gpucache/origins ] || systemctl --no-block restart gpucache-warm.service || :
 /usr/lib/gpucache/update-initramfs
 
 %preun -n gcache-tools
 [ "$1" != 0 ] || /usr/lib/gpucache/warn-dirty
+[ "$1" != 0 ] || [ ! -d /run/systemd/system ] || systemctl --no-block stop gpucache-warm.service || :
 
 # This runs after every package's own scripts, in which DKMS builds for a new kernel.
 %transfiletriggerin -n gcache-tools -- /lib/modules /usr/lib/modules
@@ -87,6 +89,7 @@ cat >/dev/null
 %files -n gcache-tools
 %license LICENSE
 %doc /usr/share/doc/gcache-tools
+/usr/bin/gcache_*
 /usr/sbin/gcache_*
 /usr/lib/dracut/modules.d/90gpucache
 /usr/lib/gpucache

@@ -17,6 +17,8 @@ MODULE_FILES := Kbuild VERSION packaging/dkms-post-install packaging/dkms-regist
 MISSING_HEADERS := packaging/ansible/roles/gpucache/files/missing-headers
 
 INSTALL_PROGRAMS := $(call into,$(TOOLS),$(PREFIX)/sbin)
+# Debian gives users no sbin in their PATH.
+INSTALL_LINKS := $(addprefix $(PREFIX)/bin/gcache_,stat warm)
 INSTALL_DATA := \
 	$(foreach file,$(MODULE_FILES),$(file):$(DKMS_DIR)/$(file)) \
 	$(call into,$(MISSING_HEADERS),$(DKMS_DIR)/packaging) \
@@ -52,6 +54,9 @@ deps:
 
 install-files: tools
 	@packaging/copy-files "$(DESTDIR)" $(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_EDITED)
+	@install -d "$(DESTDIR)$(PREFIX)/bin"
+	@cd "$(DESTDIR)$(PREFIX)/bin" && for tool in $(notdir $(INSTALL_LINKS)); do \
+		[ . -ef ../sbin ] || ln -sf ../sbin/$$tool .; done
 	@cd "$(DESTDIR)/" && sed -i $(INSTALL_EDITS) $(patsubst /%,%,$(call destinations,$(INSTALL_EDITED)))
 
 install: tools
@@ -67,7 +72,7 @@ uninstall:
 ifeq ($(DESTDIR),)
 	packaging/register remove
 endif
-	@cd "$(DESTDIR)/" && rm -f $(patsubst /%,%,$(call destinations,$(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_EDITED)))
+	@cd "$(DESTDIR)/" && rm -f $(patsubst /%,%,$(call destinations,$(INSTALL_PROGRAMS) $(INSTALL_LINKS) $(INSTALL_DATA) $(INSTALL_EDITED)))
 	@cd "$(DESTDIR)/" && rm -rf $(INSTALL_TREES:/%=%)
 ifeq ($(DESTDIR),)
 	packaging/register refresh

@@ -25,7 +25,8 @@ RACE_SOURCES := tests/locking/race_test.c $(HARNESS_SOURCES)
 HOLD_SOURCES := tests/locking/hold_test.c $(HARNESS_SOURCES)
 UNIT_LIBS := -lcmocka -lz -pthread
 FUZZ_SOURCES := tests/fuzz/metadata.c $(HOST_FIXTURE) \
-	$(addprefix tools/lib/,registry/origins.c util/atomic_file.c util/cli.c util/text.c)
+	$(addprefix tools/lib/,registry/origins.c util/atomic_file.c util/cli.c util/text.c) \
+	tools/lib/util/progress.c tools/warm/packet.c tools/warm/remote.c
 LOCKING_TESTS := $(HOST)/racing/race $(HOST)/counted/hold
 FUZZERS := $(patsubst tests/fuzz/%.c,$(HOST)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
 

@@ -2,12 +2,14 @@
 /* The part of the tools that udev, systemd and the initramfs run. */
 #include "assemble/assemble.h"
 #include "blockdev/kernels.h"
+#include "registry/planned.h"
 
 enum {
 	OPTION_UDEV = 256,
 	OPTION_LIST,
 	OPTION_LIST_DIRTY,
-	OPTION_CHECK_KERNELS
+	OPTION_CHECK_KERNELS,
+	OPTION_ATTACH_PLANNED
 };
 
 static struct cli cli = {
@@ -18,12 +20,14 @@ static struct cli cli = {
 		"      --list           print each listed cache, its origin, and where it is now\n"
 		"      --list-dirty     print the name of each one that may hold dirty data\n"
 		"      --check-kernels  fail if the next boot may find no module for them\n"
+		"      --attach-planned finish what gcache_create --at-next-boot has begun\n"
 		"      --udev DEVICE    print a device's properties for the udev rules\n",
 	.options =
 		(const struct option[]){
 			{ "list", no_argument, NULL, OPTION_LIST },
 			{ "list-dirty", no_argument, NULL, OPTION_LIST_DIRTY },
 			{ "check-kernels", no_argument, NULL, OPTION_CHECK_KERNELS },
+			{ "attach-planned", no_argument, NULL, OPTION_ATTACH_PLANNED },
 			{ "udev", required_argument, NULL, OPTION_UDEV },
 			{},
 		},
@@ -31,7 +35,7 @@ static struct cli cli = {
 
 static void print_origin(const struct origin_record *record)
 {
-	dev_t origin = discovery_find_origin(record);
+	dev_t origin = planned_is_waiting(record) ? 0 : discovery_find_origin(record);
 	char path[ORIGIN_TEXT_SIZE];
 
 	printf("%s %s %s\n", record->name,
@@ -66,6 +70,18 @@ static int list(void (*print)(const struct origin_record *record))
 	return result;
 }
 
+static int attach_all_planned(void)
+{
+	struct origins origins;
+	int result = origins_read(&origins);
+
+	for (size_t i = 0; i < origins.count; i++)
+		if (!(origins.records[i].flags & ORIGIN_RELEASED))
+			result |= attach_planned(&origins.records[i]);
+	origins_close(&origins);
+	return result;
+}
+
 static int check_kernels(void)
 {
 	struct bare_kernels kernels = kernels_without_module_here();
@@ -89,7 +105,7 @@ int main(int argc, char **argv)
 	while ((option = cli_next_option(&cli, argc, argv)) != -1) {
 		if (action)
 			cli_usage_error(
-				"--list, --list-dirty, --check-kernels and --udev each stand alone");
+				"--list, --list-dirty, --check-kernels, --attach-planned and --udev each stand alone");
 		action = option;
 		device = optarg;
 	}
@@ -100,6 +116,8 @@ int main(int argc, char **argv)
 		return cli_finish(list(print_origin));
 	if (action == OPTION_LIST_DIRTY)
 		return cli_finish(cli_require_root() ?: list(print_if_dirty));
+	if (action == OPTION_ATTACH_PLANNED)
+		return cli_finish(cli_require_root() ?: attach_all_planned());
 	if (action == OPTION_CHECK_KERNELS)
 		return cli_finish(check_kernels());
 	if (text_name_problem(argv[optind]))

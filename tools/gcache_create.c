@@ -6,6 +6,7 @@
 #include "blockdev/origin_lock.h"
 #include "cache/ram.h"
 #include "cache/volume.h"
+#include "create/next_boot.h"
 #include "create/summary.h"
 #include "ops/activate.h"
 #include "ops/conflicts.h"
@@ -18,6 +19,7 @@ enum {
 	OPTION_OPTIONAL_SSD,
 	OPTION_NO_LOAD,
 	OPTION_NO_WATCH,
+	OPTION_AT_NEXT_BOOT,
 };
 
 static const struct option options[] = {
@@ -30,6 +32,7 @@ static const struct option options[] = {
 	{ "dry-run", no_argument, NULL, 'n' },
 	{ "no-load", no_argument, NULL, OPTION_NO_LOAD },
 	{ "no-watch", no_argument, NULL, OPTION_NO_WATCH },
+	{ "at-next-boot", no_argument, NULL, OPTION_AT_NEXT_BOOT },
 	{ "verbose", no_argument, NULL, 'v' },
 	{},
 };
@@ -38,7 +41,8 @@ static struct cli cli = {
 	.help = "Usage: gcache_create -p back|thru|around [OPTION]... NAME SSD ORIGIN\n"
 		"Formats SSD as a cache of ORIGIN, and loads it as /dev/mapper/NAME.\n"
 		"ORIGIN keeps its data. A size N counts 512-byte sectors, or ends in k, m, g or t.\n\n"
-		"  -p, --mode MODE       back, thru (or through) or around\n" SETUP_HELP
+		"  -p, --mode MODE       back, thru or around; or writeback, writethrough, writearound\n" SETUP_HELP
+		"      --at-next-boot    ORIGIN may be in use: check and format now, load at boot\n"
 		"  -w, --write-only      cache writes only\n"
 		"      --read-only-origin\n"
 		"                        never write to ORIGIN; implies -p around\n"
@@ -57,7 +61,7 @@ static struct cli cli = {
 struct creation {
 	struct setup setup;
 	const char *mode, *dataset_version;
-	bool dry_run, no_load, no_watch;
+	bool dry_run, no_load, no_watch, at_next_boot;
 	struct signature origin_content;
 	char intent[INTENT_DETAIL_SIZE];
 };
@@ -92,6 +96,9 @@ static void take_option(struct creation *creation, int option)
 	case OPTION_NO_WATCH:
 		creation->no_watch = true;
 		break;
+	case OPTION_AT_NEXT_BOOT:
+		creation->at_next_boot = true;
+		break;
 	case 'v':
 		cli_verbose = true;
 		break;
@@ -124,6 +131,8 @@ static void settle_mode(struct creation *creation)
 	if (super->flags & GC_SUPER_OPTIONAL_SSD && *mode == GC_MODE_BACK)
 		cli_usage_error(
 			"--optional-ssd needs -p thru or around: in write-back the origin is not whole without the SSD");
+	if (creation->at_next_boot && (creation->no_load || read_only))
+		cli_usage_error("--at-next-boot goes with neither --no-load nor --read-only-origin");
 	if (*creation->dataset_version && !read_only)
 		cli_usage_error("--dataset-version needs --read-only-origin");
 	if (super->settings.value[GC_SET_WRITE_ONLY] && *mode == GC_MODE_AROUND)
@@ -166,8 +175,13 @@ static int open_devices(struct creation *creation)
 	if (setup_check_devices(setup))
 		return -1;
 	origin_lock_preempt(setup->origin.number);
-	return device_open(&setup->ssd, DEVICE_EXCLUSIVE | (creation->dry_run ? 0 : DEVICE_WRITE)) ?:
-		       device_open(&setup->origin, DEVICE_EXCLUSIVE);
+	if (device_open(&setup->ssd, DEVICE_EXCLUSIVE | (creation->dry_run ? 0 : DEVICE_WRITE)))
+		return -1;
+	if (!device_open(&setup->origin, creation->at_next_boot ? 0 : DEVICE_EXCLUSIVE))
+		return 0;
+	if (!creation->at_next_boot && !device_open(&setup->origin, DEVICE_QUIET))
+		cli_note("with --at-next-boot, the origin can stay in use until a reboot");
+	return -1;
 }
 
 static int check_origin(struct creation *creation)
@@ -291,6 +305,17 @@ static int take_over_loaded(struct creation *creation)
 	return conclude(creation);
 }
 
+static int plan_for_next_boot(struct creation *creation)
+{
+	struct setup *setup = &creation->setup;
+
+	if (next_boot_write(setup))
+		return -1;
+	summary_print_layout(setup);
+	summary_print_next_boot(setup, &creation->origin_content);
+	return 0;
+}
+
 static int create(struct creation *creation)
 {
 	struct setup *setup = &creation->setup;
@@ -302,11 +327,15 @@ static int create(struct creation *creation)
 	if (open_devices(creation) || check_origin(creation) || check_conflicts(setup) ||
 	    setup_plan(setup, creation->dataset_version) || check_module(creation))
 		return -1;
+	if (creation->at_next_boot && next_boot_check(setup, &creation->origin_content))
+		return -1;
 	warn(creation);
 	if (creation->dry_run)
 		return show_dry_run(setup);
 	if (!creation->no_load && ram_check(&setup->super.layout))
 		return -1;
+	if (creation->at_next_boot)
+		return plan_for_next_boot(creation);
 	intent_begin("create", setup->super.name, creation->intent);
 	if (!write_and_load(creation))
 		return conclude(creation);

@@ -8,6 +8,7 @@
 #include "registry/discovery.h"
 #include "registry/intent.h"
 #include "registry/origin_lookup.h"
+#include "registry/planned.h"
 #include "registry/records.h"
 #include "registry/seen.h"
 #include "registry/ssd_content.h"
@@ -64,6 +65,10 @@ static int check_record(struct loading *loading)
 	if (found < 0)
 		return -1;
 	loading->listed = found;
+	if (planned_is_waiting(record))
+		return cli_fail(
+			"the cache on %s is made at the next boot; reboot, or call it off with 'gcache_destroy %s'",
+			ssd, ssd);
 	if (record->flags & ORIGIN_RETIRED && !records_is_stale(&loading->super))
 		return cli_fail(
 			"the cache on %s is retired, but has been started since, and may hold dirty data.\n"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cgroup.h>
 #include <linux/highmem.h>
 #include <linux/ioprio.h>
 #include <linux/percpu.h>
@@ -26,14 +27,11 @@ static bool buffer_is_unaligned(const struct gc_volume *volume, struct bio *bio)
 	return false;
 }
 
-/* Some kernels give a bio its submitter's priority only further down. */
-static bool is_idle_class(const struct bio *bio)
+/* Some kernels give a bio its submitter's priority only further down, which a worker would hide. */
+static void settle_priority(struct bio *bio)
 {
-	int priority = bio->bi_ioprio;
-
-	if (IOPRIO_PRIO_CLASS(priority) == IOPRIO_CLASS_NONE && current->io_context)
-		priority = current->io_context->ioprio;
-	return IOPRIO_PRIO_CLASS(priority) == IOPRIO_CLASS_IDLE;
+	if (IOPRIO_PRIO_CLASS(bio->bi_ioprio) == IOPRIO_CLASS_NONE && current->io_context)
+		bio->bi_ioprio = current->io_context->ioprio;
 }
 
 static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_request *request)
@@ -43,7 +41,8 @@ static bool describe(const struct gc_volume *volume, struct bio *bio, struct gc_
 	request->fua = bio->bi_opf & REQ_FUA;
 	request->speculative = bio->bi_opf & REQ_RAHEAD;
 	request->needs_bounce = false;
-	request->idle = is_idle_class(bio);
+	settle_priority(bio);
+	request->idle = IOPRIO_PRIO_CLASS(bio->bi_ioprio) == IOPRIO_CLASS_IDLE;
 	if (bio_op(bio) == REQ_OP_DISCARD) {
 		request->op = GC_DISCARD;
 	} else if (bio->bi_opf & REQ_PREFLUSH) {
@@ -233,6 +232,22 @@ static void copy(struct gc_request *request, u32 offset, char *memory, u32 secto
 void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors)
 {
 	copy(request, offset, to, sectors, false);
+}
+
+struct gc_owner gc_env_get_owner(struct gc_request *request)
+{
+	struct bio *bio = gc_dm_bio(gc_bio_of(request));
+	struct cgroup_subsys_state *css = gc_bio_css(bio);
+
+	if (css)
+		css_get(css);
+	return (struct gc_owner){ css, bio->bi_ioprio };
+}
+
+void gc_env_put_owner(struct gc_owner owner)
+{
+	if (owner.cgroup)
+		css_put(owner.cgroup);
 }
 
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors)

@@ -78,12 +78,20 @@ static struct bio *bio_for_request(struct gc_volume *volume, const struct gc_io 
 	return bio;
 }
 
-static void take_owner(struct bio *bio, struct bio *from)
+static void set_owner(struct bio *bio, const struct gc_io *io)
 {
-	bio_clone_blkg_association(bio, from);
-	/* Older kernels have copied the cgroup's state for the volume, not for this device. */
-	bio_associate_blkg(bio);
-	bio->bi_ioprio = from->bi_ioprio;
+	struct gc_owner owner = { NULL, 0 };
+
+	if (io->owner) {
+		owner = *io->owner;
+	} else if (io->request) {
+		struct bio *from = gc_dm_bio(gc_bio_of(io->request));
+
+		owner = (struct gc_owner){ gc_bio_css(from), from->bi_ioprio };
+	}
+	if (owner.cgroup)
+		bio_associate_blkg_from_css(bio, owner.cgroup);
+	bio->bi_ioprio = owner.priority;
 }
 
 static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_io *io)
@@ -104,8 +112,7 @@ static struct bio *bio_for_blocks(struct gc_volume *volume, const struct gc_io *
 		at += sectors;
 	}
 	bio->bi_iter.bi_size = io->sectors << SECTOR_SHIFT;
-	if (io->request)
-		take_owner(bio, gc_dm_bio(gc_bio_of(io->request)));
+	set_owner(bio, io);
 	/* REQ_SYNC makes RAID5 read for a stripe at once, without waiting for the rest of it. */
 	if (!io->background)
 		bio->bi_opf |= REQ_SYNC;

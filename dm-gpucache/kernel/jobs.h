@@ -35,7 +35,7 @@ u64 gc_jobs_read(struct gc_jobs *jobs, u32 slot, struct gc_job_counts *counts);
 static inline void gc_jobs_count_read(struct gc_jobs *jobs, u8 slot, u32 sectors, u32 missed)
 {
 	this_cpu_inc(jobs->counts->slot[slot].reads);
-	this_cpu_add(jobs->counts->slot[slot].hits, !missed);
+	this_cpu_add(jobs->counts->slot[slot].hits, !missed ? 1u : 0u);
 	this_cpu_add(jobs->counts->slot[slot].read_sectors, sectors);
 	this_cpu_add(jobs->counts->slot[slot].hit_sectors, sectors - missed);
 }

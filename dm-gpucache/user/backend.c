@@ -58,6 +58,15 @@ void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, 
 		memcpy(to, from, (size_t)sectors * GC_SECTOR_SIZE);
 }
 
+struct gc_owner gc_env_get_owner(struct gc_request *request __maybe_unused)
+{
+	return (struct gc_owner){ NULL, 0 };
+}
+
+void gc_env_put_owner(struct gc_owner owner __maybe_unused)
+{
+}
+
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors)
 {
 	void *to = request_sector(request, offset);

@@ -8,6 +8,8 @@
 
 #include "registry/pinlist.h"
 #include "unit.h"
+#include "warm/lease.h"
+#include "warm/manifest.h"
 #include "warm/pinfile.h"
 #include "warm/warm.h"
 
@@ -139,9 +141,11 @@ static void bytes_follow_their_segments(void **state)
 	assert_runs(set, "0-1 2048-2050 2303-2304 ");
 }
 
-static int copy_pin(const char *path, const struct blockset *blocks, void *set)
+static const struct pin odd_pin = { "/a b\n%\xff", 1000, 1234567890, "7:8:boot" };
+
+static int copy_pin(const struct pin *pin, const struct blockset *blocks, void *set)
 {
-	assert_string_equal(path, "/a b\n%\xff");
+	assert_memory_equal(pin, &odd_pin, sizeof(*pin));
 	blockset_add_all(set, blocks);
 	return 0;
 }
@@ -157,7 +161,7 @@ static void pin_files_come_back_whole_or_not_at_all(void **state)
 	blockset_add(&written, 0, 3);
 	blockset_add(&written, 900, 2000);
 	assert_int_equal(pinfile_lock(), 0);
-	assert_int_equal(pinfile_write(&volume, "/a b\n%\xff", &written), 0);
+	assert_int_equal(pinfile_write(&volume, &odd_pin, &written), 0);
 	assert_int_equal(pinfile_each(&volume, copy_pin, &read), 0);
 	assert_runs(read, "0-3 900-1000 ");
 
@@ -168,7 +172,100 @@ static void pin_files_come_back_whole_or_not_at_all(void **state)
 		assert_int_equal(pinfile_each(&volume, copy_pin, NULL), -1);
 	}
 	assert_int_equal(pinfile_remove_all(&volume), 0);
-	assert_false(pinfile_exists(&volume, "/a b\n%\xff"));
+	assert_int_equal(pinlist_read(volume.status.uuid).count, 0);
+}
+
+/* The name and the text are those of version 0.1.0. */
+static void pin_files_of_root_stay_as_they_were(void **state)
+{
+	const struct pin pin = { .path = "/home/set" };
+	struct volume volume = { .sectors = 8000 };
+	struct blockset blocks = {};
+	char text[100] = "";
+	FILE *file;
+
+	pinlist_root = "state";
+	blockset_add(&blocks, 5, 8);
+	assert_int_equal(pinfile_lock(), 0);
+	assert_int_equal(pinfile_write(&volume, &pin, &blocks), 0);
+	file = fopen(pinlist_name(volume.status.uuid, "34356817a89c0010c88c32141eea9295").text, "r");
+	assert_non_null(file);
+	assert_true(fread(text, 1, sizeof(text) - 1, file));
+	assert_string_equal(text, "gpucache-pin 1\n/home/set\n5 3\nend\n");
+	fclose(file);
+	assert_int_equal(pinfile_remove_all(&volume), 0);
+}
+
+static void durations_need_their_units(void **state)
+{
+	static const struct {
+		const char *text;
+		uint64_t seconds;
+	} cases[] = { { "12h", 43200 }, { "1d12H", 129600 }, { "90 min", 5400 },  { "2 days", 172800 },
+		      { "1w", 604800 }, { "12", 0 },	     { "0s", 0 },	  { "1.5h", 0 },
+		      { "-1h", 0 },	{ "3 months", 0 },   { "3651d", 0 },	  { "", 0 },
+		      { "1ms", 0 },	{ "99999999999999999999999s", 0 } };
+	uint64_t seconds;
+
+	for (size_t i = 0; i < CLI_COUNT(cases); i++)
+		assert_int_equal(lease_parse_duration(cases[i].text, &seconds) ? seconds : 0,
+				 cases[i].seconds);
+}
+
+static void lease_ends_with_its_process_even_unreaped(void **state)
+{
+	struct pin pin = {};
+	pid_t child = fork();
+
+	if (!child) {
+		prctl(PR_SET_NAME, "a) Z (b");
+		pause();
+	}
+	assert_true(lease_name_process(child, pin.process));
+	cli_sleep(0.1);
+	assert_false(lease_has_ended(&pin));
+	kill(child, SIGKILL);
+	assert_int_equal(waitid(P_PID, child, &(siginfo_t){}, WEXITED | WNOWAIT), 0);
+	assert_true(lease_has_ended(&pin));
+	assert_true(lease_name_process(getpid(), pin.process));
+	pin.process[strlen(pin.process) - 1] = 'x';
+	assert_true(lease_has_ended(&pin));
+}
+
+static int read_list(struct manifest *manifest, const char *text, size_t size)
+{
+	FILE *stream = fmemopen((char *)text, size, "r");
+	int result = manifest_read(manifest, stream, "list", "listed");
+
+	fclose(stream);
+	return result;
+}
+
+static void lists_are_read_as_people_save_them(void **state)
+{
+#define LIST(text) { text, sizeof(text) - 1 }
+	static const struct {
+		const char *text;
+		size_t size;
+	} same[] = { LIST("listed/a\nlisted/b c\n"),
+		     LIST("\xef\xbb\xbflisted/b c\r\n\r\nlisted/a"),
+		     LIST("# the set\r  a \r\"b c\"\r./a\r"), LIST("./a\0./b c\0") },
+	  refused[] = { LIST("\xff\xfe\x61\0\n\0"), LIST("\n\n"), LIST("a,3\nb c,4\n") };
+	struct manifest manifest;
+
+	assert_int_equal(mkdir("listed", 0700), 0);
+	assert_int_equal(close(creat("listed/a", 0600)) | close(creat("listed/b c", 0600)), 0);
+	for (size_t i = 0; i < CLI_COUNT(same); i++) {
+		assert_int_equal(read_list(&manifest, same[i].text, same[i].size), 0);
+		assert_int_equal(manifest.count, 2);
+		assert_int_equal(manifest.missing, 0);
+		assert_string_equal(manifest.paths[0], realpath("listed/a", NULL));
+		assert_string_equal(manifest.paths[1], realpath("listed/b c", NULL));
+	}
+	for (size_t i = 0; i < CLI_COUNT(refused); i++)
+		assert_int_equal(read_list(&manifest, refused[i].text, refused[i].size), -1);
+	assert_int_equal(read_list(&manifest, "path\na\n", 7), 0);
+	assert_int_equal(manifest.missing, 1);
 }
 
 static void make_file(int directory, const char *name)
@@ -272,6 +369,10 @@ int main(void)
 		cmocka_unit_test(gaps_are_bridged_only_where_it_pays_and_fits),
 		cmocka_unit_test(bytes_follow_their_segments),
 		cmocka_unit_test(pin_files_come_back_whole_or_not_at_all),
+		cmocka_unit_test(pin_files_of_root_stay_as_they_were),
+		cmocka_unit_test(durations_need_their_units),
+		cmocka_unit_test(lease_ends_with_its_process_even_unreaped),
+		cmocka_unit_test(lists_are_read_as_people_save_them),
 		cmocka_unit_test(walks_reach_everything),
 		cmocka_unit_test(a_bottomless_tree_is_cut_off),
 		cmocka_unit_test(reading_gets_past_4_gib),

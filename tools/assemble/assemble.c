@@ -8,6 +8,7 @@
 
 #include "blockdev/origin_lock.h"
 #include "blockdev/topology.h"
+#include "registry/planned.h"
 #include "util/sibling.h"
 
 #define POLL_SECONDS 0.2
@@ -119,6 +120,10 @@ static enum outcome go_without_ssd(struct assembly *assembly)
 		cli_warn("%s goes on without its optional SSD, whose content is now retired",
 			 assembly->name);
 	}
+	if (planned_is(&discovery->record) && !records_in_initramfs())
+		cli_warn("%s comes up uncached, because %s; the next boot tries again",
+			 assembly->name,
+			 discovery->has_ssd ? "its new cache did not load" : "its SSD is missing");
 	origin_lock_release(&assembly->lock);
 	return discovery_create_bare(discovery) ? give_up(assembly) : FINISHED;
 }
@@ -174,6 +179,9 @@ static bool was_left_unloaded(const struct discovery *discovery)
 
 	if (udev_saw_volume(discovery->record.name))
 		return true;
+	/* A clock that was set back must not keep its volume from the boot. */
+	if (planned_is(&discovery->record))
+		return false;
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	return discovery->has_ssd && !discovery->super.epoch &&
 	       (u64)time(NULL) - discovery->super.created < (u64)uptime.tv_sec;
@@ -246,7 +254,8 @@ static enum outcome act(struct assembly *assembly)
 	const struct discovery *discovery = &assembly->discovery;
 	struct volume volume;
 
-	if (discovery->has_ssd && volume_find_uuid(discovery->super.uuid, &volume))
+	if (planned_is_waiting(&discovery->record) ||
+	    (discovery->has_ssd && volume_find_uuid(discovery->super.uuid, &volume)))
 		return FINISHED;
 	if (discovery->twin_count)
 		return await_one_origin(assembly);

@@ -10,6 +10,9 @@ int assemble(const char *name);
 /* Makes the origins file agree with a volume that was made in the initramfs. */
 int reconcile(const struct volume *volume);
 
+/* Gives its SSD to a volume that the initramfs has made for a planned cache. */
+int attach_planned(const struct origin_record *record);
+
 /* Prints the properties that the udev rules act on. */
 int udev_describe(const char *path);
 /* Whether udev has seen this volume since the machine started. */

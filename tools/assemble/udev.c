@@ -7,6 +7,7 @@
 
 #include "assemble.h"
 #include "blockdev/origin_lock.h"
+#include "registry/planned.h"
 
 #define SEEN_DIRECTORY GC_RUN_DIRECTORY "/seen"
 
@@ -91,7 +92,8 @@ static bool describe_origin(const struct origins *origins, dev_t device)
 		const struct origin_record *record = &origins->records[i];
 
 		/* Every device that fits is hidden. gcache_assemble decides which is the origin. */
-		if (record->flags & ORIGIN_RELEASED || !discovery_is_origin(record, device))
+		if (record->flags & ORIGIN_RELEASED || planned_is_waiting(record) ||
+		    !discovery_is_origin(record, device))
 			continue;
 		puts("GPUCACHE_ROLE=origin");
 		print_instance(record->name);

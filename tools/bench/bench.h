@@ -21,6 +21,13 @@ enum test {
 	TEST_COUNT = TEST_FIRST_WORKING_SET + 6,
 };
 
+enum bare_test {
+	BARE_RANDOM,
+	BARE_SEQUENTIAL,
+	BARE_EPOCH,
+	BARE_TEST_COUNT
+};
+
 struct test_name {
 	const char *key, *title;
 };
@@ -38,10 +45,13 @@ struct bench {
 	uint64_t unpinned; /* the cache without its pins */
 	int file;
 	struct measurement results[TEST_COUNT];
+	struct measurement bare[BARE_TEST_COUNT]; /* the origin, read past the cache */
+	int bare_count; /* all of those, or 0 */
 };
 
 /* tests.c */
 struct test_name test_name(enum test test);
+struct test_name bare_test_name(enum bare_test test);
 int tests_run(struct bench *bench);
 
 /* table.c */
@@ -49,7 +59,8 @@ enum {
 	COLUMN_COUNT = 6
 };
 extern const char *const column_titles[COLUMN_COUNT];
-struct short_text table_cell(const struct bench *bench, enum test test, int column);
+/* The rows of the bare origin follow those of the tests. */
+struct short_text table_cell(const struct bench *bench, int row, int column);
 void table_print(const struct bench *bench);
 void table_print_json(const struct bench *bench);
 

@@ -124,6 +124,7 @@ int fio_run(const struct fio_job *job, int file, struct fio_result *result)
 			      "--eta=never",
 			      "--clocksource=clock_gettime",
 			      job_path.text,
+			      job->text == fio_checkpoint ? NULL : "--readonly",
 			      NULL };
 	int error = input < 0 || output < 0 ? -1 : 0;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The results as one HTML page, with no script and nothing to fetch. */
+#include <math.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -74,24 +75,36 @@ static struct bar bar_of(const struct bench *bench, enum test test, const char *
 			     result->hit_percent, cold };
 }
 
+static struct bar bare_bar(const struct bench *bench, enum bare_test test)
+{
+	const struct fio_result *result = &bench->bare[test].fio;
+
+	return (struct bar){ "Bare origin",
+			     test == BARE_RANDOM ? result->iops : result->bytes_per_second / 1e6, NAN,
+			     true };
+}
+
 static void print_fitting_set(FILE *out, const struct bench *bench)
 {
-	const struct bar random[] = { bar_of(bench, TEST_RANDOM_COLD, "Cold", true),
+	const struct bar random[] = { bare_bar(bench, BARE_RANDOM),
+				      bar_of(bench, TEST_RANDOM_COLD, "Cold", true),
 				      bar_of(bench, TEST_RANDOM_WARM, "Warm", false) };
-	const struct bar sequential[] = { bar_of(bench, TEST_SEQUENTIAL_COLD, "Cold read", true),
+	const struct bar sequential[] = { bare_bar(bench, BARE_SEQUENTIAL),
+					  bar_of(bench, TEST_SEQUENTIAL_COLD, "Cold read", true),
 					  bar_of(bench, TEST_SEQUENTIAL_WARM, "Warm read", false),
-					  bar_of(bench, TEST_CHECKPOINT, "Checkpoint write",
-						 false) };
-	const struct bar epochs[] = { bar_of(bench, TEST_FIRST_EPOCH, "Epoch 1", true),
+					  bar_of(bench, TEST_CHECKPOINT, "Checkpoint", false) };
+	const struct bar epochs[] = { bare_bar(bench, BARE_EPOCH),
+				      bar_of(bench, TEST_FIRST_EPOCH, "Epoch 1", true),
 				      bar_of(bench, TEST_FIRST_EPOCH + 1, "Epoch 2", false),
 				      bar_of(bench, TEST_FIRST_EPOCH + 2, "Epoch 3", false) };
+	size_t skip = !bench->bare_count;
 
 	fprintf(out,
-		"<h2>A set that fits: %s</h2>\n<p>Grey bars are reads that start with an empty cache. The checkpoint's time includes its fsync.</p>\n<section>\n",
+		"<h2>A set that fits: %s</h2>\n<p>Grey bars are reads past the cache, or with an empty one. The checkpoint is a write, and its time includes the fsync. Each bar is a single run, so bars with the same hit rate can differ by chance.</p>\n<section>\n",
 		text_size(bench->results[TEST_CHECKPOINT].set_bytes).text);
-	plot_bars(out, "Shuffled 128 KiB samples, MB/s", epochs, CLI_COUNT(epochs));
-	plot_bars(out, "Sequential, MB/s", sequential, CLI_COUNT(sequential));
-	plot_bars(out, "Random 4 KiB reads, IOPS", random, CLI_COUNT(random));
+	plot_bars(out, "Shuffled 128 KiB samples, MB/s", epochs + skip, CLI_COUNT(epochs) - skip);
+	plot_bars(out, "Sequential, MB/s", sequential + skip, CLI_COUNT(sequential) - skip);
+	plot_bars(out, "Random 4 KiB reads, IOPS", random + skip, CLI_COUNT(random) - skip);
 	fputs("</section>\n", out);
 }
 
@@ -120,7 +133,7 @@ static void print_table(FILE *out, const struct bench *bench)
 	      out);
 	for (int column = 0; column < COLUMN_COUNT; column++)
 		fprintf(out, "<th>%s</th>", column_titles[column]);
-	for (int test = 0; test < TEST_COUNT; test++) {
+	for (int test = 0; test < TEST_COUNT + bench->bare_count; test++) {
 		fputs("</tr>\n<tr>", out);
 		for (int column = 0; column < COLUMN_COUNT; column++)
 			fprintf(out, "<td>%s</td>", table_cell(bench, test, column).text);

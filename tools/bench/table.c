@@ -8,9 +8,11 @@
 const char *const column_titles[COLUMN_COUNT] = { "TEST", "SET",	"MB/s",
 						  "IOPS", "LATENCY ms", "HIT%" };
 
-struct short_text table_cell(const struct bench *bench, enum test test, int column)
+struct short_text table_cell(const struct bench *bench, int row, int column)
 {
-	const struct measurement *result = &bench->results[test];
+	bool bare = row >= TEST_COUNT;
+	const struct measurement *result =
+		bare ? &bench->bare[row - TEST_COUNT] : &bench->results[row];
 	const struct {
 		double value;
 		int decimals;
@@ -23,7 +25,7 @@ struct short_text table_cell(const struct bench *bench, enum test test, int colu
 	struct short_text out = { "-" };
 
 	if (column == 0)
-		TEXT_COPY(out.text, test_name(test).title);
+		TEXT_COPY(out.text, (bare ? bare_test_name(row - TEST_COUNT) : test_name(row)).title);
 	else if (column == 1)
 		out = text_size(result->set_bytes);
 	else if (!isnan(values[column - 2].value))
@@ -38,7 +40,7 @@ void table_print(const struct bench *bench)
 
 	printf("%s: %s of cache, mode %s\n\n", bench->volume.info.name,
 	       text_size(bench->unpinned).text, gc_mode_name(bench->volume.status.mode));
-	for (int test = -1; test < TEST_COUNT; test++) {
+	for (int test = -1; test < TEST_COUNT + bench->bare_count; test++) {
 		for (int column = 0; column < COLUMN_COUNT; column++)
 			printf("%*s", widths[column],
 			       test < 0 ? column_titles[column] :
@@ -47,11 +49,11 @@ void table_print(const struct bench *bench)
 	}
 }
 
-static struct json_object *describe(const struct measurement *result, enum test test)
+static struct json_object *describe(const struct measurement *result, const char *key)
 {
 	struct json_object *object = cli_allocated(json_object_new_object());
 
-	json_add_text(object, "test", test_name(test).key);
+	json_add_text(object, "test", key);
 	json_add_number(object, "set_bytes", result->set_bytes);
 	json_add_real(object, "bytes_per_second", result->fio.bytes_per_second, 0);
 	json_add_real(object, "iops", result->fio.iops, 1);
@@ -64,6 +66,7 @@ void table_print_json(const struct bench *bench)
 {
 	struct json_object *root = cli_allocated(json_object_new_object());
 	struct json_object *results = cli_allocated(json_object_new_array());
+	struct json_object *bare = cli_allocated(json_object_new_array());
 
 	json_add_text(root, "directory", bench->directory);
 	json_add_text(root, "cache", bench->volume.info.name);
@@ -71,7 +74,10 @@ void table_print_json(const struct bench *bench)
 	json_add_number(root, "cache_bytes", bench->volume.status.stat[GC_CACHE_BYTES]);
 	json_add_number(root, "unpinned_bytes", bench->unpinned);
 	for (int test = 0; test < TEST_COUNT; test++)
-		json_object_array_add(results, describe(&bench->results[test], test));
+		json_object_array_add(results, describe(&bench->results[test], test_name(test).key));
 	json_object_object_add(root, "results", results);
+	for (int test = 0; test < bench->bare_count; test++)
+		json_object_array_add(bare, describe(&bench->bare[test], bare_test_name(test).key));
+	json_object_object_add(root, "bare_origin", bare);
 	json_write(stdout, root, false);
 }

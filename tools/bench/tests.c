@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The measurements, in the order that needs the least filling and emptying. */
+#include <fcntl.h>
 #include <math.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "bench.h"
+#include "blockdev/redundancy.h"
 #include "ops/drain.h"
 
 /* Enough for a steady result, and little enough for a cold array. */
@@ -27,6 +30,17 @@ struct test_name test_name(enum test test)
 	};
 
 	return names[MIN(test, TEST_FIRST_WORKING_SET)];
+}
+
+struct test_name bare_test_name(enum bare_test test)
+{
+	static const struct test_name names[] = {
+		{ "random", "Bare: random 4 KiB" },
+		{ "sequential", "Bare: sequential" },
+		{ "epoch", "Bare: shuffled" },
+	};
+
+	return names[test];
 }
 
 static uint64_t whole_units(uint64_t bytes)
@@ -141,11 +155,50 @@ static int working_sets(struct bench *bench)
 	return result;
 }
 
+static int measure_bare(struct bench *bench, int origin, uint64_t set)
+{
+	const struct fio_job jobs[BARE_TEST_COUNT] = {
+		{ fio_random_read, 0, set, set / COLD_SHARE, 1 },
+		{ fio_sequential_read, 0, set, set, 1 },
+		{ fio_epoch, 0, set, MIN(set, MAX_SAMPLE), 1 },
+	};
+
+	for (int test = 0; test < BARE_TEST_COUNT; test++) {
+		fprintf(stderr, "%s, %s\n", bare_test_name(test).title, text_size(set).text);
+		bench->bare[test] = (struct measurement){ .set_bytes = set, .hit_percent = NAN };
+		if (fio_run(&jobs[test], origin, &bench->bare[test].fio))
+			return -1;
+	}
+	bench->bare_count = BARE_TEST_COUNT;
+	return 0;
+}
+
+/* It only reads, and only directly, so it leaves nothing stale. The rest stands without it. */
+static int bare_origin(struct bench *bench, uint64_t set)
+{
+	const struct volume *volume = &bench->volume;
+	int origin, result;
+
+	if (volume->status.stat[GC_ORIGIN_FAILING] || redundancy_of(volume->origin).reshaping) {
+		cli_note("the origin is failing or being reshaped, so it is not measured alone");
+		return 0;
+	}
+	origin = open(sysfs_node(volume->origin).text, O_RDONLY);
+	result = origin < 0 ? cli_fail("cannot open the origin: %m") :
+			      measure_bare(bench, origin, set);
+	if (origin >= 0)
+		close(origin);
+	if (result && !cli_interrupted())
+		cli_note("the origin is not measured alone");
+	return cli_interrupted() ? -1 : 0;
+}
+
 int tests_run(struct bench *bench)
 {
 	uint64_t set = whole_units(MIN(MIN(bench->unpinned, bench->size) / 2, MAX_SMALL_SET));
 
-	if (write_file(bench, set) || cold_and_warm(bench, set) || epochs(bench, set))
+	if (write_file(bench, set) || cold_and_warm(bench, set) || epochs(bench, set) ||
+	    bare_origin(bench, set))
 		return -1;
 	return working_sets(bench);
 }

@@ -88,6 +88,19 @@ static void print_btrfs_devices(FILE *stream, const struct setup *setup,
 	free(list.volumes);
 }
 
+/* Without discards, deleted files are written back, and stay cached. */
+static const char *discard_option(const struct mntent *line, const struct signature *content)
+{
+	if (hasmntopt(line, "ro") || hasmntopt(line, "discard") || hasmntopt(line, "nodiscard"))
+		return NULL;
+	if (is_btrfs(content))
+		return "discard=async";
+	return !content->filesystem || !strcmp(content->type, "ext4") ||
+			       !strcmp(content->type, "xfs") ?
+		       "discard" :
+		       NULL;
+}
+
 /* An old device= may name an origin. Returns the options for free(). */
 static char *mount_options(const char *given, const struct setup *setup,
 			   const struct signature *content)
@@ -113,12 +126,15 @@ static char *mount_options(const char *given, const struct setup *setup,
 static void print_line(struct mntent line, const struct setup *setup,
 		       const struct signature *content)
 {
-	char *text;
+	const char *discard = discard_option(&line, content);
+	char *text, options[4096];
 	size_t size;
 	/* addmntent() escapes blanks, but wants a stream that it can seek in. */
 	FILE *memory = cli_allocated(open_memstream(&text, &size));
 
-	line.mnt_opts = mount_options(line.mnt_opts, setup, content);
+	snprintf(options, sizeof(options), "%s%s%s", line.mnt_opts, discard ? "," : "",
+		 discard ?: "");
+	line.mnt_opts = mount_options(options, setup, content);
 	addmntent(memory, &line);
 	fclose(memory);
 	fputs(text, stdout);
@@ -152,6 +168,21 @@ static bool print_replacements(struct mntent line, const struct setup *setup,
 	return found;
 }
 
+static void print_discard_advice(const struct signature *content)
+{
+	printf("Add 'discard' to %sthe mount options, so that deleted files leave the cache.\n",
+	       strcmp(content->type, "crypto_LUKS") ? "" : "its line in /etc/crypttab and to ");
+}
+
+void summary_print_next_boot(const struct setup *setup, const struct signature *content)
+{
+	printf("\nReboot when it suits you. %s stays in use as it is until then.\n"
+	       "The boot makes /dev/mapper/%s, to which UUID= and LABEL= then lead.\n"
+	       "To call it off, run 'gcache_destroy %s' before.\n",
+	       setup->origin.path, setup->super.name, setup->ssd.path);
+	print_discard_advice(content);
+}
+
 void summary_print_fstab(const struct setup *setup, const struct signature *content)
 {
 	bool read_only = setup->super.flags & GC_SUPER_READ_ONLY_ORIGIN;
@@ -170,6 +201,7 @@ void summary_print_fstab(const struct setup *setup, const struct signature *cont
 	if (*content->description && !content->filesystem) {
 		printf("It holds %s, so it needs no fstab line of its own.\n",
 		       content->description);
+		print_discard_advice(content);
 		return;
 	}
 	if (is_btrfs(content))

@@ -10,4 +10,6 @@ void summary_print_table(const struct setup *setup);
 /* @content is what the origin holds. */
 void summary_print_fstab(const struct setup *setup, const struct signature *content);
 
+void summary_print_next_boot(const struct setup *setup, const struct signature *content);
+
 #endif

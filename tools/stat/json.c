@@ -89,6 +89,24 @@ static bool is_flag(enum gc_stat stat)
 	       stat == GC_PADDING || stat == GC_WRITEBACK_PAUSED || stat == GC_CHECKSUMS;
 }
 
+/* In the words of the table and the metrics. The status has older names for some. */
+static void add_common_names(struct json_object *object, const u64 *stat)
+{
+	json_add_number(object, "read_misses", misses(stat, GC_READS, GC_READ_HITS));
+	json_add_number(object, "read_miss_bytes", misses(stat, GC_READ_BYTES, GC_READ_HIT_BYTES));
+	json_add_number(object, "write_misses", misses(stat, GC_WRITES, GC_WRITE_HITS));
+	json_add_number(object, "write_miss_bytes",
+			misses(stat, GC_WRITE_BYTES, GC_WRITE_HIT_BYTES));
+	json_add_number(object, "evictions", stat[GC_REPLACEMENTS]);
+	json_add_number(object, "writeback_bytes", stat[GC_CLEANED_BYTES]);
+	for (int i = GC_DISK_READS; i <= GC_DISK_WRITE_ERRORS; i++) {
+		char key[64];
+
+		snprintf(key, sizeof(key), "origin%s", text_after(gc_stat_name[i], "disk"));
+		json_add_number(object, key, stat[i]);
+	}
+}
+
 static struct json_object *describe(const struct cache *cache, const struct origins *origins)
 {
 	const struct volume *volume = &cache->volume;
@@ -109,6 +127,7 @@ static struct json_object *describe(const struct cache *cache, const struct orig
 		else
 			json_add_number(object, gc_stat_name[i], stat[i]);
 	}
+	add_common_names(object, stat);
 	if (!volume->detached)
 		json_add_settings(settings, &volume->status.settings);
 	json_object_object_add(object, "settings", settings);

@@ -12,6 +12,7 @@ static const struct metric {
 	{ GC_DIRTY_BYTES, "dirty_bytes", "", "Data that the origin lacks." },
 	{ GC_LOST_BYTES, "lost_bytes", "", "Dirty data that is unreadable or corrupt." },
 	{ GC_OLDEST_DIRTY_SECONDS, "oldest_dirty_seconds", "", "How far the origin is behind." },
+	{ GC_COUNTED_SECONDS, "counted_seconds", "", "The time that the counters cover." },
 	{ GC_CHECKSUMS, "checksums", "", "1 if cached data has checksums." },
 	{ GC_UNCHECKED_BYTES, "unchecked_bytes", "", "Cached data that has none yet." },
 	{ GC_PINNED_BYTES, "pinned_bytes", "", "Data kept against eviction." },
@@ -47,6 +48,9 @@ static const struct metric {
 	{ GC_READ_AROUND_BYTES, "read_around_bytes_total", "",
 	  "Data read around misses, or prefetched." },
 	{ GC_REPLACEMENTS, "evictions_total", "", "Extents evicted." },
+	{ GC_EVICTED_BYTES, "evicted_bytes_total", "", "Data evicted." },
+	{ GC_DISPLACED_BYTES, "displaced_bytes_total", "",
+	  "Data in use that gave way to writes or warms." },
 	{ GC_CLEANED_BYTES, "writeback_bytes_total", "", "Dirty data written to the origin." },
 	{ GC_PADDED_BYTES, "padded_bytes_total", "", "Data written only to complete stripes." },
 	{ GC_COMMITS, "commits_total", "", "Metadata commits." },
@@ -229,6 +233,24 @@ static void print_pins(FILE *out, const char *name, const struct cache *cache)
 			       cache->inspection.pins[state].count);
 }
 
+static void print_misses(FILE *out, const char *name, const struct cache *cache)
+{
+	const u64 *stat = cache->volume.status.stat;
+
+	print_labelled(out, name, cache, "op", "read", misses(stat, GC_READS, GC_READ_HITS));
+	print_labelled(out, name, cache, "op", "write", misses(stat, GC_WRITES, GC_WRITE_HITS));
+}
+
+static void print_miss_bytes(FILE *out, const char *name, const struct cache *cache)
+{
+	const u64 *stat = cache->volume.status.stat;
+
+	print_labelled(out, name, cache, "op", "read",
+		       misses(stat, GC_READ_BYTES, GC_READ_HIT_BYTES));
+	print_labelled(out, name, cache, "op", "write",
+		       misses(stat, GC_WRITE_BYTES, GC_WRITE_HIT_BYTES));
+}
+
 static const struct {
 	const char *name, *help;
 	void (*print)(FILE *out, const char *name, const struct cache *cache);
@@ -249,6 +271,8 @@ static const struct {
 	{ "other_holders", "Users of a device that bypass the cache.", print_holders },
 	{ "unsafe_snapshots", "Snapshots that were taken without quiesce.", print_snapshots },
 	{ "pinned_paths", "Pinned paths in each state.", print_pins },
+	{ "misses_total", "Requests that waited for the origin.", print_misses },
+	{ "miss_bytes_total", "Data that waited for the origin.", print_miss_bytes },
 };
 
 void prometheus_print(FILE *out, const struct cache_list *list)

@@ -65,6 +65,11 @@ void rates_print(FILE *out, const struct volume *volume, const struct rates *rat
 /* One line. @rates has an entry for each cache. */
 void json_print_rates(FILE *out, const struct volume_list *caches, const struct rates *rates);
 
+static inline u64 misses(const u64 *stat, enum gc_stat all, enum gc_stat hits)
+{
+	return stat[all] - min_t(u64, stat[all], stat[hits]);
+}
+
 static inline double percent(u64 part, u64 whole)
 {
 	/* The two are not read at the same instant. */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The view for people, within 80 columns. */
 #include <libsmartcols.h>
+#include <stdarg.h>
 
 #include "stat.h"
 
 #define INDENT "  "
 
 static const char *const headings[] = {
-	"NAME", "MODE", "STATE", "SIZE", "USED", "DIRTY", "READ HIT", "WRITE HIT",
+	"NAME", "MODE", "STATE", "SSD SIZE", "USED", "DIRTY", "READ HIT", "WRITE HIT",
 };
 
 #define FIRST_NUMBER_COLUMN 3
@@ -109,6 +110,17 @@ static void print_lag(FILE *out, const struct volume *volume)
 	print_wrapped(out, text);
 }
 
+static void print_period(FILE *out, const struct volume *volume)
+{
+	char text[400];
+
+	if (volume->detached)
+		return;
+	snprintf(text, sizeof(text), "%s: hit rates are by bytes, over the last %s.",
+		 volume->info.name, text_duration(volume->status.stat[GC_COUNTED_SECONDS]).text);
+	print_wrapped(out, text);
+}
+
 void table_print(FILE *out, const struct cache_list *list)
 {
 	if (!list->count) {
@@ -116,52 +128,89 @@ void table_print(FILE *out, const struct cache_list *list)
 		return;
 	}
 	print_rows(out, list);
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count; i++) {
+		print_period(out, &list->caches[i].volume);
 		print_lag(out, &list->caches[i].volume);
+	}
 	for (size_t i = 0; i < list->count; i++)
 		print_findings(out, &list->caches[i]);
 }
 
+static void print_row(FILE *out, const char *label, u64 reads, u64 read_bytes, u64 writes,
+		      u64 write_bytes)
+{
+	fprintf(out, INDENT "%-14s%14llu%12s%14llu%12s\n", label, reads, text_size(read_bytes).text,
+		writes, text_size(write_bytes).text);
+}
+
+/* Each count of requests is followed by its bytes. */
 static void print_traffic(FILE *out, const char *label, const u64 *stat, enum gc_stat reads,
 			  enum gc_stat writes)
 {
-	/* Each count of requests is followed by its bytes. */
-	fprintf(out, INDENT "%-14s%14llu%12s%14llu%12s\n", label, stat[reads],
-		text_size(stat[reads + 1]).text, stat[writes], text_size(stat[writes + 1]).text);
+	print_row(out, label, stat[reads], stat[reads + 1], stat[writes], stat[writes + 1]);
 }
 
-static void print_counts(FILE *out, const char *label, u64 reads, u64 writes)
+static void print_requests(FILE *out, const u64 *stat)
 {
-	fprintf(out, INDENT "%-14s%14llu%26llu\n", label, reads, writes);
+	fprintf(out, INDENT "%-14s%14s%12s%14s%12s\n", "", "READS", "BYTES", "WRITES", "BYTES");
+	print_traffic(out, "Requests", stat, GC_READS, GC_WRITES);
+	print_traffic(out, "Hits", stat, GC_READ_HITS, GC_WRITE_HITS);
+	print_row(out, "Misses", misses(stat, GC_READS, GC_READ_HITS),
+		  misses(stat, GC_READ_BYTES, GC_READ_HIT_BYTES),
+		  misses(stat, GC_WRITES, GC_WRITE_HITS),
+		  misses(stat, GC_WRITE_BYTES, GC_WRITE_HIT_BYTES));
+	print_traffic(out, "SSD", stat, GC_SSD_READS, GC_SSD_WRITES);
+	print_traffic(out, "Origin", stat, GC_DISK_READS, GC_DISK_WRITES);
+}
+
+CLI_PRINTF(2) static void print_sentence(FILE *out, const char *format, ...)
+{
+	va_list arguments;
+	char text[800];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	print_wrapped(out, text);
+}
+
+static void print_errors(FILE *out, const u64 *stat)
+{
+	u64 ssd = stat[GC_SSD_READ_ERRORS] + stat[GC_SSD_WRITE_ERRORS];
+	u64 origin = stat[GC_DISK_READ_ERRORS] + stat[GC_DISK_WRITE_ERRORS];
+
+	if (!ssd && !origin && !stat[GC_FAILED_HITS] && !stat[GC_CHECKSUM_ERRORS])
+		fputs("Errors:  none\n", out);
+	else
+		print_sentence(
+			out,
+			"Errors:  %llu of the SSD, %llu of the origin, %llu failed hits, %llu checksum errors",
+			ssd, origin, stat[GC_FAILED_HITS], stat[GC_CHECKSUM_ERRORS]);
 }
 
 void table_print_counters(FILE *out, const struct volume *volume)
 {
 	const u64 *stat = volume->status.stat;
-	char text[800];
 
 	if (volume->detached)
 		return;
 	fputc('\n', out);
-	snprintf(text, sizeof(text), "%s: %s caches %s", volume->info.name,
-		 sysfs_path(volume->ssd).text, sysfs_path(volume->origin).text);
-	print_wrapped(out, text);
-	fprintf(out, INDENT "%28s%12s%14s%12s\n", "READS", "BYTES", "WRITES", "BYTES");
-	print_traffic(out, "Requests", stat, GC_READS, GC_WRITES);
-	print_traffic(out, "Hits", stat, GC_READ_HITS, GC_WRITE_HITS);
-	print_counts(out, "Uncached", stat[GC_UNCACHED_READS], stat[GC_UNCACHED_WRITES]);
-	print_traffic(out, "SSD", stat, GC_SSD_READS, GC_SSD_WRITES);
-	print_traffic(out, "Origin", stat, GC_DISK_READS, GC_DISK_WRITES);
-	print_counts(out, "SSD errors", stat[GC_SSD_READ_ERRORS], stat[GC_SSD_WRITE_ERRORS]);
-	print_counts(out, "Origin errors", stat[GC_DISK_READ_ERRORS], stat[GC_DISK_WRITE_ERRORS]);
-	fprintf(out, INDENT "%llu replacements, %llu cleanings, %s pinned, %s of RAM\n",
-		stat[GC_REPLACEMENTS], stat[GC_CLEANINGS], text_size(stat[GC_PINNED_BYTES]).text,
-		text_size(stat[GC_RAM_BYTES]).text);
-	fprintf(out, INDENT "%llu of %llu extents in use, %llu failed hits, %llu checksum errors\n",
-		stat[GC_USED_EXTENTS], stat[GC_EXTENTS], stat[GC_FAILED_HITS],
-		stat[GC_CHECKSUM_ERRORS]);
+	print_sentence(out, "%s: %s caches %s, of %s.", volume->info.name,
+		       sysfs_path(volume->ssd).text, sysfs_path(volume->origin).text,
+		       text_size(volume->sectors * GC_SECTOR_SIZE).text);
+	fputs("A hit is served by the SSD alone. Dirty data is not on the origin yet.\n\n", out);
+	print_requests(out, stat);
+	fputc('\n', out);
+	print_sentence(out, "Moved:   %s filled, %s evicted, %s written back",
+		       text_size(stat[GC_FILL_BYTES]).text, text_size(stat[GC_EVICTED_BYTES]).text,
+		       text_size(stat[GC_CLEANED_BYTES]).text);
+	print_sentence(out, "Now:     %s pinned, %s of RAM, %llu of %llu extents in use",
+		       text_size(stat[GC_PINNED_BYTES]).text, text_size(stat[GC_RAM_BYTES]).text,
+		       stat[GC_USED_EXTENTS], stat[GC_EXTENTS]);
 	if (stat[GC_STRIPE_BYTES])
-		fprintf(out, INDENT "Stripes of %s, padding %s, %s padded\n",
-			text_size(stat[GC_STRIPE_BYTES]).text, stat[GC_PADDING] ? "on" : "off",
-			text_size(stat[GC_PADDED_BYTES]).text);
+		print_sentence(out, "Stripes: %s each, padding %s, %s padded",
+			       text_size(stat[GC_STRIPE_BYTES]).text,
+			       stat[GC_PADDING] ? "on" : "off",
+			       text_size(stat[GC_PADDED_BYTES]).text);
+	print_errors(out, stat);
 }

@@ -13,8 +13,9 @@
 
 #define DEFAULT_PERCENT 25
 #define PERIOD_SECONDS 3600
-/* The cache evicts ahead of need, by less than this share of itself. */
-#define EVICTION_LEAD 32
+/* The cache keeps some room free, and evicts ahead of need: less than this share, or these bytes. */
+#define LEAD_SHARE 32
+#define MIN_LEAD_BYTES (4 << 20)
 
 static struct pinlist_name quota_name(uid_t user)
 {
@@ -127,10 +128,11 @@ static uint64_t bytes_allowed(const struct displacement *displacement)
 {
 	const u64 *stat = displacement->volume->status.stat;
 	uint64_t left = quota_bytes(displacement->user, displacement->volume);
+	uint64_t lead = MAX(stat[GC_CACHE_BYTES] / LEAD_SHARE, MIN_LEAD_BYTES);
 
 	left -= MIN(left, displacement->earlier + displacement->bytes);
 	left += stat[GC_CACHE_BYTES] - MIN(stat[GC_CACHE_BYTES], stat[GC_USED_BYTES]);
-	return left - MIN(left, stat[GC_FILLING_BYTES] + stat[GC_CACHE_BYTES] / EVICTION_LEAD);
+	return left - MIN(left, stat[GC_FILLING_BYTES] + lead);
 }
 
 int displacement_allow(void *context, uint64_t *blocks)

@@ -87,6 +87,12 @@ void gc_env_update_stripe(struct gc_disks *disks);
 struct gc_request;
 
 /* One I/O to one device. Reads and writes are at most 1 MiB. */
+/* Whose limits and priority an I/O comes under. All zeroes is the cache itself. */
+struct gc_owner {
+	void *cgroup;
+	u16 priority;
+};
+
 struct gc_io {
 	enum gc_dev dev;
 	enum gc_op op;
@@ -98,6 +104,7 @@ struct gc_io {
 	/* The data is in these 4 KiB blocks or, if that is NULL, in the request's own buffer. */
 	void **blocks;
 	struct gc_request *request; /* that waits for it, and lends its cgroup and priority */
+	const struct gc_owner *owner; /* lends them in its place, unless NULL */
 	u32 offset; /* sectors into the data */
 };
 
@@ -117,6 +124,9 @@ void gc_env_shorten(struct gc_request *request, u32 sectors);
 /* Copy between a request's buffer and contiguous memory. @offset counts sectors. */
 void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, u32 sectors);
 void gc_env_copy_to_request(struct gc_request *request, u32 offset, const void *from, u32 sectors);
+/* For I/O that outlasts its request. Neither sleeps. */
+struct gc_owner gc_env_get_owner(struct gc_request *request);
+void gc_env_put_owner(struct gc_owner owner);
 /* The gc_crc32c() of one block of a request's buffer, from any context. */
 u32 gc_env_request_crc(struct gc_request *request, u32 offset, u32 seed);
 /*

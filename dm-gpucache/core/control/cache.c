@@ -109,7 +109,8 @@ static void init_engine(struct gc_cache *cache, const struct gc_super *super)
 	engine->cleaner = &cache->cleaner;
 	engine->extent_blocks = super->layout.extent_blocks;
 	engine->bounce_count = GC_BOUNCE_BLOCKS;
-	INIT_LIST_HEAD(&engine->sweep.queue);
+	for (u32 i = 0; i < GC_SWEEPS; i++)
+		INIT_LIST_HEAD(&engine->sweeps[i].queue);
 	INIT_LIST_HEAD(&engine->held);
 	INIT_LIST_HEAD(&engine->fill_waiters);
 	INIT_LIST_HEAD(&engine->bounce_waiters);
@@ -169,6 +170,7 @@ static enum gc_error load_metadata(struct gc_cache *cache, u64 memory_limit,
 	cache->settings = report->super.settings;
 	init_devices(cache, &report->super);
 	init_tables(cache);
+	cache->counted_since_ms = gc_env_now_ms();
 	init_policy(cache);
 	init_meta(cache, report);
 	init_cleaner(cache);

@@ -36,6 +36,7 @@ struct gc_cache {
 	u64 memory_limit; /* at the load, and so presumably at the next */
 	bool recovered; /* it has been started before */
 	u64 counter_base[GC_STAT_COUNT]; /* their values at the last reset */
+	u64 counted_since_ms;
 	struct {
 		atomic64_t reads, ns;
 	} timed[2]; /* misses, hits */

@@ -32,6 +32,7 @@ const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_CHECKSUMS] = "checksums",
 	[GC_UNCHECKED_BYTES] = "unchecked_bytes",
 	[GC_OLDEST_DIRTY_SECONDS] = "oldest_dirty_seconds",
+	[GC_COUNTED_SECONDS] = "counted_seconds",
 	[GC_READS] = "reads",
 	[GC_READ_BYTES] = "read_bytes",
 	[GC_READ_HITS] = "read_hits",
@@ -72,6 +73,8 @@ const char *const gc_stat_name[GC_STAT_COUNT] = {
 	[GC_PADDED_BYTES] = "padded_bytes",
 	[GC_FAILED_HITS] = "failed_hits",
 	[GC_CHECKSUM_ERRORS] = "checksum_errors",
+	[GC_EVICTED_BYTES] = "evicted_bytes",
+	[GC_DISPLACED_BYTES] = "displaced_bytes",
 };
 
 static const char *const state_names[] = {
@@ -158,6 +161,7 @@ static void get_levels(const struct gc_cache *cache, u64 *stat)
 	stat[GC_CHECKSUMS] = layout->checksums;
 	stat[GC_UNCHECKED_BYTES] = cache->index.totals.unchecked * block;
 	stat[GC_OLDEST_DIRTY_SECONDS] = gc_dirty_age_ms(&cache->cleaner, gc_env_now_ms()) / 1000;
+	stat[GC_COUNTED_SECONDS] = (gc_env_now_ms() - cache->counted_since_ms) / 1000;
 }
 
 static void get_device_levels(const struct gc_cache *cache, u64 *stat)
@@ -216,6 +220,7 @@ void gc_reset_counters(struct gc_cache *cache)
 
 	spin_lock_irq(&cache->lock);
 	memcpy(stat, cache->counters, sizeof(stat));
+	cache->counted_since_ms = gc_env_now_ms();
 	spin_unlock_irq(&cache->lock);
 	add_unlocked_counters(cache, stat);
 	for (int i = GC_FIRST_COUNTER; i < GC_STAT_COUNT; i++)

@@ -142,6 +142,7 @@ static bool launch(struct gc_engine *engine, struct gc_request *request, struct 
 
 	list_for_each_entry(fill, fills, link) {
 		fill->work.run = read;
+		fill->owner = gc_env_get_owner(request);
 		if (block >= fill->start &&
 		    gc_end_block(request, request->fragment) <= fill->range.end) {
 			fill->request = request;

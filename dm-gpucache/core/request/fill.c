@@ -66,6 +66,7 @@ void gc_fill_free(struct gc_engine *engine, struct gc_fill *fill)
 	engine->fills_ended += fill->ahead ? gc_fill_weight(fill->count) : fill->count;
 	gc_wake_waiters(&engine->fill_waiters, 0);
 	spin_unlock_irq(engine->lock);
+	gc_env_put_owner(fill->owner);
 	gc_env_free(fill);
 }
 
@@ -123,6 +124,7 @@ void gc_fill_store(struct gc_work *work)
 	struct gc_engine *engine = fill->engine;
 	u64 start = fill->start + fill->stored;
 	u32 left = fill->count - fill->stored;
+	struct gc_io write;
 	bool wanted, waits;
 
 	spin_lock_irq(engine->lock);
@@ -144,8 +146,9 @@ void gc_fill_store(struct gc_work *work)
 	}
 	gc_checksums_set(engine->ssd, fill->run, fill->blocks + fill->stored);
 	work->run = insert_run;
-	gc_io_then(engine->disks, &fill->completion,
-		   gc_data_io(engine->ssd, GC_WRITE, fill->run, fill->blocks + fill->stored), work);
+	write = gc_data_io(engine->ssd, GC_WRITE, fill->run, fill->blocks + fill->stored);
+	write.owner = &fill->owner;
+	gc_io_then(engine->disks, &fill->completion, write, work);
 }
 
 static void copy_to_request(const struct gc_fill *fill, struct gc_request *request)
@@ -180,6 +183,7 @@ void gc_fill_read(struct gc_fill *fill, gc_work_fn *then)
 	struct gc_io read = gc_block_io(GC_ORIGIN, GC_READ, fill->start, fill->count, fill->blocks);
 
 	read.request = fill->request;
+	read.owner = &fill->owner;
 	fill->work.run = then;
 	if (gc_blocks_alloc(fill->blocks, fill->count))
 		gc_io_then(fill->engine->disks, &fill->completion, read, &fill->work);
@@ -254,6 +258,7 @@ struct gc_fill *gc_fill_copy_of(struct gc_engine *engine, struct gc_request *req
 	spin_unlock_irq(engine->lock);
 	if (!fill)
 		return NULL;
+	fill->owner = gc_env_get_owner(request);
 	if (!gc_blocks_alloc(fill->blocks, fill->count)) {
 		gc_fill_free(engine, fill);
 		return NULL;

@@ -21,6 +21,7 @@ struct gc_fill {
 	struct gc_range_lock range;
 	struct gc_completion completion;
 	struct gc_request *request; /* that waits for the data, or NULL */
+	struct gc_owner owner; /* of the request that brought it about */
 	u64 start;
 	u32 count;
 	u32 stored; /* blocks */
@@ -35,6 +36,7 @@ struct gc_fill {
 	bool waits; /* for readers, in the engine's list */
 	struct gc_claim claim; /* of the miss that it surrounds */
 	u64 run_blocks; /* of the stream that it continues */
+	struct gc_sweep *sweep;
 	struct list_head readers;
 	struct list_head link; /* in the sweep, and then while it waits */
 	u64 waits_since;

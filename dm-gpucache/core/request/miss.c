@@ -65,6 +65,7 @@ static u64 admit(struct gc_engine *engine, struct gc_request *request,
 	if (!fill)
 		return 0;
 	fill->request = request;
+	fill->owner = gc_env_get_owner(request);
 	gc_fill_begin(fill, gc_fill_load);
 	return end;
 }

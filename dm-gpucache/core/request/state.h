@@ -20,7 +20,10 @@ struct gc_policy;
 
 #define GC_BOUNCE_BLOCKS 8u
 
+#define GC_SWEEPS 8u
+
 struct gc_sweep {
+	const void *cgroup; /* whose fills it has, unless it is idle */
 	struct list_head queue; /* of fills, in origin order */
 	u64 position;
 	u32 in_flight; /* blocks */
@@ -53,7 +56,7 @@ struct gc_engine {
 
 	/* Under the cache's lock. */
 	u32 ahead_blocks; /* in buffers for reading ahead */
-	struct gc_sweep sweep;
+	struct gc_sweep sweeps[GC_SWEEPS];
 	struct list_head held; /* prefetched data that waits for its reader, the oldest first */
 	struct gc_work expiry; /* of that */
 	bool expiry_pending;

@@ -19,9 +19,8 @@ static struct list_head *seek(struct gc_sweep *sweep, struct list_head *at, u64 
 	return at;
 }
 
-static void dispatch(struct gc_engine *engine)
+static void dispatch(struct gc_engine *engine, struct gc_sweep *sweep)
 {
-	struct gc_sweep *sweep = &engine->sweep;
 	u64 most = max_t(u64, MIN_IN_FLIGHT,
 			 (u64)STRIPES_IN_FLIGHT * gc_get_stripe(engine->disks).blocks);
 	struct list_head *at = seek(sweep, sweep->queue.next, sweep->position);
@@ -48,24 +47,47 @@ static void dispatch(struct gc_engine *engine)
 	}
 }
 
+/* A cgroup that is throttled must not hold up the others. Beyond GC_SWEEPS, they share the last. */
+static struct gc_sweep *sweep_for(struct gc_engine *engine, const void *cgroup)
+{
+	struct gc_sweep *idle = NULL;
+
+	for (struct gc_sweep *sweep = engine->sweeps; sweep < engine->sweeps + GC_SWEEPS; sweep++) {
+		if (sweep->cgroup == cgroup)
+			return sweep;
+		if (!idle && !sweep->in_flight)
+			idle = sweep;
+	}
+	if (!idle)
+		return &engine->sweeps[GC_SWEEPS - 1];
+	idle->cgroup = cgroup;
+	return idle;
+}
+
 void gc_sweep_add(struct gc_engine *engine, struct list_head *fills)
 {
-	struct list_head *at = engine->sweep.queue.next;
+	struct gc_sweep *sweep;
+	struct list_head *at;
 
 	lockdep_assert_held(engine->lock);
+	if (list_empty(fills))
+		return;
+	sweep = sweep_for(engine, fill_at(fills->next)->owner.cgroup);
+	at = sweep->queue.next;
 	while (!list_empty(fills)) {
 		struct gc_fill *fill = fill_at(fills->next);
 
-		at = seek(&engine->sweep, at, fill->start);
+		fill->sweep = sweep;
+		at = seek(sweep, at, fill->start);
 		list_del(&fill->link);
 		list_add_tail(&fill->link, at);
 	}
-	dispatch(engine);
+	dispatch(engine, sweep);
 }
 
 void gc_sweep_done(struct gc_engine *engine, const struct gc_fill *fill)
 {
 	lockdep_assert_held(engine->lock);
-	engine->sweep.in_flight -= gc_fill_weight(fill->count);
-	dispatch(engine);
+	fill->sweep->in_flight -= gc_fill_weight(fill->count);
+	dispatch(engine, fill->sweep);
 }

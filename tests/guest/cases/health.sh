@@ -170,7 +170,7 @@ test_pinned_paths() {
 	rm -r mnt/set
 	exits 0 ' missing /run/case/mnt/set' gcache_warm --list
 	shows 1 'pinned path /run/case/mnt/set is missing' '.pinned_paths.missing == 1' 'pinned_paths\S*"missing"} 1'
-	exits 0 'no longer pinned: /run/case/mnt/set' gcache_ctl vol detach
+	exits 0 'next SSD that is attached gets its pins \(1\)' gcache_ctl vol detach
 }
 
 test_answers_while_the_filesystem_hangs() {

@@ -2,12 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # The libraries set $vol, $ssd and $origin.
 # A shared machine: people without root, their jobs, and backups in the idle class.
 
-# as_user TOOL ARGUMENT...: from a copy, since the build may lie in a folder of root's.
-as_user() {
-	cp -u "$(command -v "$1")" /run/"$1"
-	setpriv --reuid=1000 --regid=1000 --clear-groups /run/"$1" "${@:2}"
-}
-
 test_stat_works_without_root_and_takes_a_path() {
 	local keys='{ name, uuid, ssd, origin, state, mode, dirty_bytes, volume_bytes, settings }'
 	test_disks 16M 32M
@@ -69,4 +63,101 @@ test_idle_class_is_served_but_fills_nothing() {
 	expect_status read_hit_bytes = $((1 << 20))
 	expect_status used_bytes = $((1 << 20))
 	expect_whole
+}
+
+# io_stat CGROUP DEVICE KEY
+io_stat() {
+	sed -n "s/^$(stat -Lc %Hr:%Lr "$2") .*\b$3=\([0-9]*\).*/\1/p" "/sys/fs/cgroup/$1/io.stat" | grep . || echo 0
+}
+
+use_io_controller() {
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	echo +io >/sys/fs/cgroup/cgroup.subtree_control
+}
+
+# Loop devices, since Linux counts a cgroup's bytes on only one level of dm devices.
+loop_cache() {
+	use_io_controller
+	ssd=$(loop_disk 64M) origin=$(loop_disk 128M)
+	create_cache "$1" --no-watch
+}
+
+test_fills_and_write_through_are_charged_to_their_job() {
+	loop_cache thru
+	in_cgroup reader dd if="$vol" of=/dev/null bs=1M skip=8 count=24 iflag=direct status=none
+	in_cgroup writer dd if=/dev/zero of="$vol" bs=1M seek=80 count=4 oflag=direct status=none
+	tell vol commit
+	expect_status read_around_bytes -gt $((8 << 20))
+	expect "$(io_stat reader "$origin" rbytes)" -ge $((24 << 20))
+	expect "$(io_stat reader "$ssd" wbytes)" -ge $((24 << 20))
+	expect "$(io_stat writer "$origin" wbytes)" -eq $((4 << 20))
+	expect "$(io_stat writer "$ssd" wbytes)" -eq $((4 << 20))
+	rmdir /sys/fs/cgroup/{reader,writer}
+}
+
+test_throttled_job_is_held_to_its_limit_and_holds_up_no_other() {
+	local slow
+	loop_cache thru
+	mkdir /sys/fs/cgroup/slow
+	in_cgroup slow dd if="$vol" of=/dev/null bs=1M skip=8 count=8 iflag=direct status=none
+	tell vol commit
+	echo "$(stat -Lc %Hr:%Lr "$origin") rbps=4096" >/sys/fs/cgroup/slow/io.max
+	in_cgroup slow dd if="$vol" of=/dev/null bs=1M skip=16 count=24 iflag=direct status=none &
+	slow=$!
+	eventually 30 is disk_wait_ms -gt 0
+	in_cgroup fast timeout 60 dd if="$vol" of=/dev/null bs=1M skip=80 count=16 iflag=direct status=none
+	kill -0 $slow
+	echo "$(stat -Lc %Hr:%Lr "$origin") rbps=max" >/sys/fs/cgroup/slow/io.max
+	wait $slow
+	tell vol commit
+	rmdir /sys/fs/cgroup/{slow,fast}
+}
+
+test_next_boot_is_planned_on_a_mounted_origin() {
+	local uuid
+	test_disks 16M 32M
+	records_on_disk
+	make_fs ext4 "$origin"
+	mkdir home
+	mount "$origin" home
+	uuid=$(blkid -po value -s UUID "$origin")
+	exits 1 'with --at-next-boot' create_cache back
+	echo "$origin /home ext4 defaults 0 2" >fstab
+	LIBMOUNT_FSTAB=fstab unwritten ssd exits 1 "Put UUID=$uuid in its place" create_cache back --at-next-boot
+	echo "UUID=$uuid /home ext4 defaults 0 2" >fstab
+	LIBMOUNT_FSTAB=fstab exits 0 'Reboot when it suits you' create_cache back --at-next-boot
+	gcache_assemble vol
+	expect ! -e "$vol"
+	expect -z "$(gcache_assemble --udev "$origin")"
+	exits 1 'made at the next boot' gcache_load "$ssd"
+	gcache_destroy "$ssd"
+	expect -z "$(gcache_assemble --list)"
+
+	create_cache writeback --at-next-boot --checksums off -s 12m
+	echo since >home/file
+	umount home
+	rm -r /run/gpucache/planned
+	gcache_assemble vol
+	expect_json "$(gcache_stat --json)" '.[0] | .mode == "back" and (.checksums | not) and .cache_bytes < 12e6'
+	mount "$vol" home
+	expect "$(<home/file)" = since
+	umount home
+}
+
+test_deleted_checkpoint_is_neither_written_back_nor_kept() {
+	local options
+	test_disks 32M 64M
+	make_fs ext4 "$origin" -b 4096
+	options=$(create_cache back --no-watch | awk '/^.dev.mapper.vol /{ print $4 }')
+	hold_writeback
+	mount -o "$options" "$vol" mnt
+	head -c 8M /dev/urandom >mnt/checkpoint
+	sync -f mnt
+	expect_status dirty_bytes -ge $((8 << 20))
+	rm mnt/checkpoint
+	sync -f mnt
+	eventually 30 is used_bytes -lt $((4 << 20))
+	drain_cache
+	expect_status cleaned_bytes -lt $((1 << 20))
+	umount mnt
 }

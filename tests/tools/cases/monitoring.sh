@@ -120,7 +120,8 @@ test_dashboard_queries_have_answers() {
 		count=$((count + 1))
 	done < <(jq -r '.panels[].targets[].expr | gsub("\\$(instance|cache)"; ".*") |
 		gsub("\\$__rate_interval"; "4m")' "$TOP/tools/monitoring/dashboard.json")
-	expect $count -ge 11
+	expect $count -ge 14
+	expect_json "$(<"$TOP/tools/monitoring/dashboard.json")" 'all(.panels[]; .description | length > 20)'
 }
 
 test_corruption_and_the_age_of_dirty_data_are_told() {

@@ -7,6 +7,10 @@ test_usage() {
 	exits 2 'expected PATH' gcache_warm --pin
 	exits 2 'only one of' gcache_warm --pin --status .
 	exits 2 'only with plain' gcache_warm --pin --partial .
+	exits 2 'only with --pin' gcache_warm . --run true
+	exits 2 'needs a COMMAND' gcache_warm --pin . --run
+	exits 2 'such as 12h' gcache_warm --pin --for 12 .
+	exits 2 'takes none' gcache_warm --list --from-file list
 	exits 2 'unexpected operand' gcache_warm --list .
 	exits 2 'at least 16' gcache_bench --size 4g5 .
 	exits 2 'at least 16' gcache_bench --size 1m .

@@ -155,7 +155,7 @@ static int wipe(const struct device *ssd)
 	return ssd_erase(ssd) ?: signature_wipe(ssd);
 }
 
-static int make_new(struct gc_super *super)
+int ssd_make_new(struct gc_super *super)
 {
 	if (getrandom(super->uuid, GC_UUID_SIZE, 0) != GC_UUID_SIZE)
 		return cli_fail("cannot make a UUID: %m");
@@ -164,17 +164,22 @@ static int make_new(struct gc_super *super)
 	return 0;
 }
 
-int ssd_format(const struct device *ssd, struct gc_super *super)
+int ssd_write_new(const struct device *ssd, struct gc_super *super)
 {
 	struct backend backend;
 
-	if (make_new(super) || wipe(ssd))
+	if (wipe(ssd))
 		return -1;
 	trim(ssd, (struct gc_area){ 0, super->layout.ssd_blocks });
 	if (gc_format(backend_init(&backend, ssd, NULL), super))
 		return cli_fail("cannot write the cache to %s; check the device", ssd->path);
 	cli_detail("formatted %s as cache %s", ssd->path, text_uuid(super->uuid).text);
 	return 0;
+}
+
+int ssd_format(const struct device *ssd, struct gc_super *super)
+{
+	return ssd_make_new(super) ?: ssd_write_new(ssd, super);
 }
 
 /* At any instant the SSD has the superblock that is there now, or @super. */
@@ -202,7 +207,7 @@ int ssd_renew(const struct device *ssd, struct gc_super *super)
 {
 	if (super->layout.ssd_blocks > ssd->sectors / GC_BLOCK_SECTORS)
 		return ssd_explain(ssd, super, GC_SSD_TOO_SMALL);
-	if (make_new(super))
+	if (ssd_make_new(super))
 		return -1;
 	super->flags |= GC_SUPER_STOPPED;
 	super->epoch = super->dirty_blocks = 0;

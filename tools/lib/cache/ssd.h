@@ -37,6 +37,9 @@ int ssd_explain(const struct device *ssd, const struct gc_super *super, enum gc_
 
 /* Wipes and trims the SSD, and writes @super as an empty cache with a new uuid. */
 int ssd_format(const struct device *ssd, struct gc_super *super);
+/* Its two steps: the first only gives @super its UUID. */
+int ssd_make_new(struct gc_super *super);
+int ssd_write_new(const struct device *ssd, struct gc_super *super);
 /* Makes the cache that @super was read from an empty one with a new uuid, in one atomic step. */
 int ssd_renew(const struct device *ssd, struct gc_super *super);
 int ssd_erase(const struct device *ssd);

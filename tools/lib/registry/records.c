@@ -13,6 +13,7 @@
 #include "format/super.h"
 #include "registry/intent.h"
 #include "registry/pinlist.h"
+#include "registry/planned.h"
 #include "registry/seen.h"
 #include "util/atomic_file.h"
 #include "util/cli.h"
@@ -305,6 +306,22 @@ int records_enter(const struct gc_super *super, const char *name, const struct d
 	return 0;
 }
 
+int records_plan(const struct gc_super *super, const struct device *ssd,
+		 const struct device *origin, const u8 *erased)
+{
+	struct origin_record record = {};
+	struct origins origins;
+	int result = origins_edit(&origins);
+
+	TEXT_COPY(record.name, super->name);
+	describe(&record, super, ssd, origin);
+	record.flags |= ORIGIN_RETIRED;
+	origins_set(&record, PLANNED_KEY, "1");
+	release_conflicting(&origins, &record, origin, erased);
+	origins_put(&origins, &record);
+	return save(&origins, result);
+}
+
 int records_put(const struct origin_record *record)
 {
 	struct origins origins;
@@ -417,19 +434,22 @@ int records_clear_flags(const u8 *uuid, unsigned int flags)
 	return save(&origins, result);
 }
 
-void records_announce(void)
+bool records_announce(void)
 {
 	char program[] = CHANGE_HOOK;
 	char *arguments[] = { program, NULL };
 	int status;
 	pid_t child;
+	bool told;
 
 	if (!has_hook() || geteuid() || !(changed || intent_is_pending("announce", "", NULL)))
-		return;
+		return true;
 	changed = false;
-	if (posix_spawn(&child, program, NULL, NULL, arguments, environ) ||
-	    waitpid(child, &status, 0) < 0 || status)
+	told = !posix_spawn(&child, program, NULL, NULL, arguments, environ) &&
+	       waitpid(child, &status, 0) >= 0 && !status;
+	if (!told)
 		cli_warn("%s failed, so the initramfs may not know of this change; run it again",
 			 program);
 	intent_end("announce", "");
+	return told;
 }

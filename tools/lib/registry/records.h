@@ -37,6 +37,9 @@ bool records_is_stale(const struct gc_super *super);
  */
 int records_enter(const struct gc_super *super, const char *name, const struct device *ssd,
 		  const struct device *origin, const u8 *erased);
+/* Enters a cache for the next boot; see planned.h. */
+int records_plan(const struct gc_super *super, const struct device *ssd,
+		 const struct device *origin, const u8 *erased);
 /* Fails, with nothing changed, where records_enter() would fail for this new cache. */
 int records_check_replaceable(const struct gc_super *super, const char *name,
 			      const struct device *origin);
@@ -62,8 +65,8 @@ int records_clear_flags(const u8 *uuid, unsigned int flags);
 
 /*
  * If this process changed the file, or one that was killed did, lets udev and the initramfs know.
- * Close the devices first.
+ * Close the devices first. False if that has failed.
  */
-void records_announce(void);
+bool records_announce(void);
 
 #endif
