@@ -132,7 +132,8 @@ static void settle_mode(struct creation *creation)
 		cli_usage_error(
 			"--optional-ssd needs -p thru or around: in write-back the origin is not whole without the SSD");
 	if (creation->at_next_boot && (creation->no_load || read_only))
-		cli_usage_error("--at-next-boot goes with neither --no-load nor --read-only-origin");
+		cli_usage_error(
+			"--at-next-boot goes with neither --no-load nor --read-only-origin");
 	if (*creation->dataset_version && !read_only)
 		cli_usage_error("--dataset-version needs --read-only-origin");
 	if (super->settings.value[GC_SET_WRITE_ONLY] && *mode == GC_MODE_AROUND)

@@ -212,7 +212,8 @@ static int run_as_root(const struct request *request, const struct caller *local
 	int result = job_run(request, local);
 
 	if ((request->held || request->seconds) && !warm_socket_wake())
-		cli_warn("no 'gcache_warm --serve' runs, so the pin lasts until the next --list or --pin after its end");
+		cli_warn(
+			"no 'gcache_warm --serve' runs, so the pin lasts until the next --list or --pin after its end");
 	return cli_finish(result);
 }
 

@@ -188,7 +188,8 @@ static void pin_files_of_root_stay_as_they_were(void **state)
 	blockset_add(&blocks, 5, 8);
 	assert_int_equal(pinfile_lock(), 0);
 	assert_int_equal(pinfile_write(&volume, &pin, &blocks), 0);
-	file = fopen(pinlist_name(volume.status.uuid, "34356817a89c0010c88c32141eea9295").text, "r");
+	file = fopen(pinlist_name(volume.status.uuid, "34356817a89c0010c88c32141eea9295").text,
+		     "r");
 	assert_non_null(file);
 	assert_true(fread(text, 1, sizeof(text) - 1, file));
 	assert_string_equal(text, "gpucache-pin 1\n/home/set\n5 3\nend\n");
@@ -201,10 +202,13 @@ static void durations_need_their_units(void **state)
 	static const struct {
 		const char *text;
 		uint64_t seconds;
-	} cases[] = { { "12h", 43200 }, { "1d12H", 129600 }, { "90 min", 5400 },  { "2 days", 172800 },
-		      { "1w", 604800 }, { "12", 0 },	     { "0s", 0 },	  { "1.5h", 0 },
-		      { "-1h", 0 },	{ "3 months", 0 },   { "3651d", 0 },	  { "", 0 },
-		      { "1ms", 0 },	{ "99999999999999999999999s", 0 } };
+	} cases[] = { { "12h", 43200 },	  { "1d12H", 129600 },
+		      { "90 min", 5400 }, { "2 days", 172800 },
+		      { "1w", 604800 },	  { "12", 0 },
+		      { "0s", 0 },	  { "1.5h", 0 },
+		      { "-1h", 0 },	  { "3 months", 0 },
+		      { "3651d", 0 },	  { "", 0 },
+		      { "1ms", 0 },	  { "99999999999999999999999s", 0 } };
 	uint64_t seconds;
 
 	for (size_t i = 0; i < CLI_COUNT(cases); i++)
@@ -243,12 +247,14 @@ static int read_list(struct manifest *manifest, const char *text, size_t size)
 
 static void lists_are_read_as_people_save_them(void **state)
 {
-#define LIST(text) { text, sizeof(text) - 1 }
+#define LIST(text)                                                                                 \
+	{                                                                                          \
+		text, sizeof(text) - 1                                                             \
+	}
 	static const struct {
 		const char *text;
 		size_t size;
-	} same[] = { LIST("listed/a\nlisted/b c\n"),
-		     LIST("\xef\xbb\xbflisted/b c\r\n\r\nlisted/a"),
+	} same[] = { LIST("listed/a\nlisted/b c\n"), LIST("\xef\xbb\xbflisted/b c\r\n\r\nlisted/a"),
 		     LIST("# the set\r  a \r\"b c\"\r./a\r"), LIST("./a\0./b c\0") },
 	  refused[] = { LIST("\xff\xfe\x61\0\n\0"), LIST("\n\n"), LIST("a,3\nb c,4\n") };
 	struct manifest manifest;

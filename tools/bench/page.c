@@ -80,8 +80,8 @@ static struct bar bare_bar(const struct bench *bench, enum bare_test test)
 	const struct fio_result *result = &bench->bare[test].fio;
 
 	return (struct bar){ "Bare origin",
-			     test == BARE_RANDOM ? result->iops : result->bytes_per_second / 1e6, NAN,
-			     true };
+			     test == BARE_RANDOM ? result->iops : result->bytes_per_second / 1e6,
+			     NAN, true };
 }
 
 static void print_fitting_set(FILE *out, const struct bench *bench)

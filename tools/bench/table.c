@@ -25,7 +25,8 @@ struct short_text table_cell(const struct bench *bench, int row, int column)
 	struct short_text out = { "-" };
 
 	if (column == 0)
-		TEXT_COPY(out.text, (bare ? bare_test_name(row - TEST_COUNT) : test_name(row)).title);
+		TEXT_COPY(out.text,
+			  (bare ? bare_test_name(row - TEST_COUNT) : test_name(row)).title);
 	else if (column == 1)
 		out = text_size(result->set_bytes);
 	else if (!isnan(values[column - 2].value))
@@ -74,7 +75,8 @@ void table_print_json(const struct bench *bench)
 	json_add_number(root, "cache_bytes", bench->volume.status.stat[GC_CACHE_BYTES]);
 	json_add_number(root, "unpinned_bytes", bench->unpinned);
 	for (int test = 0; test < TEST_COUNT; test++)
-		json_object_array_add(results, describe(&bench->results[test], test_name(test).key));
+		json_object_array_add(results,
+				      describe(&bench->results[test], test_name(test).key));
 	json_object_object_add(root, "results", results);
 	for (int test = 0; test < bench->bare_count; test++)
 		json_object_array_add(bare, describe(&bench->bare[test], bare_test_name(test).key));

@@ -80,12 +80,8 @@ static int scan(struct job *job)
 {
 	bool fetches = job->request->action != ACTION_STATUS && !job->caller->uid;
 
-	for_each_tree(tree, job)
-		if (open_tree(job, tree))
-			return -1;
-	for_each_tree(tree, job)
-		if (tree_scan(tree, job->caller, fetches))
-			return -1;
+	for_each_tree(tree, job) if (open_tree(job, tree)) return -1;
+	for_each_tree(tree, job) if (tree_scan(tree, job->caller, fetches)) return -1;
 	return 0;
 }
 
@@ -97,7 +93,8 @@ static int prepare(struct job *job)
 	for (size_t i = 0; i < job->group_count; i++)
 		if (load_prepare(&job->groups[i]))
 			return -1;
-	for_each_tree(tree, job) {
+	for_each_tree(tree, job)
+	{
 		if (!tree_is_mapped(tree) && unmapped_prepare(tree, job->request->partial))
 			return -1;
 		tree->pin.until = job->request->seconds ? time(NULL) + job->request->seconds : 0;
@@ -114,9 +111,8 @@ static int load(struct job *job)
 		    (pins(job) && pins_stamp(group)))
 			return -1;
 	}
-	for_each_tree(tree, job)
-		if (!tree_is_mapped(tree) && unmapped_warm(tree, job->caller))
-			return -1;
+	for_each_tree(tree,
+		      job) if (!tree_is_mapped(tree) && unmapped_warm(tree, job->caller)) return -1;
 	return 0;
 }
 
@@ -126,7 +122,8 @@ static int report(struct job *job)
 	const struct request *request = job->request;
 	uint64_t unreadable = 0, displaced = 0;
 
-	for_each_tree(tree, job) {
+	for_each_tree(tree, job)
+	{
 		if (tree_is_mapped(tree) &&
 		    ranges_residency(&tree->mounted->volume, &tree->blocks, &tree->residency))
 			return -1;

@@ -23,7 +23,7 @@ static struct operand {
 	const char *text;
 	bool is_list;
 	struct manifest tops;
-} *operands;
+} * operands;
 
 static int open_top(const char *path, const char *shown)
 {
@@ -60,8 +60,7 @@ static int open_list(struct operand *operand)
 	if (!stream)
 		return cli_fail("cannot open %s: %m", operand->text);
 	copy = cli_allocated(strdup(operand->text));
-	fd = manifest_read(&operand->tops, stream, piped ? "standard input" : operand->text,
-			   dirname(copy)) ?:
+	fd = manifest_read(&operand->tops, stream, piped ? "standard input" : operand->text, dirname(copy)) ?:
 		     fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0);
 	free(copy);
 	if (!piped)

@@ -182,9 +182,11 @@ void output_trees(const struct tree *trees, size_t count, uint64_t displaced, bo
 
 	for (const struct tree *tree = trees; tree < trees + count; tree++) {
 		const struct mounted *mounted = tree->mounted;
-		struct row row = { tree->pin.path,
-				   mounted->has_volume ? mounted->volume.info.name : NULL,
-				   &tree->residency, tree_is_mapped(tree), PIN_OK, NULL };
+		struct row row = {
+			tree->pin.path,	  mounted->has_volume ? mounted->volume.info.name : NULL,
+			&tree->residency, tree_is_mapped(tree),
+			PIN_OK,		  NULL
+		};
 		struct json_object *object = add_row(&output, &row);
 
 		if (object)

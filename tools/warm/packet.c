@@ -70,10 +70,9 @@ struct packet_head packet_of_request(const struct request *request)
 			 request->held * PACKET_HELD | cli_verbose * PACKET_VERBOSE |
 			 progress_can_redraw() * PACKET_TERMINAL;
 
-	return (struct packet_head){
-		PACKET_REQUEST,
-		{ PACKET_VERSION, request->action, flags, request->seconds, request->count }
-	};
+	return (struct packet_head){ PACKET_REQUEST,
+				     { PACKET_VERSION, request->action, flags, request->seconds,
+				       request->count } };
 }
 
 static bool takes_operands(enum action action, uint64_t count)

@@ -131,8 +131,8 @@ static bool is_chosen(const struct choice *choice, const struct pin *pin)
 
 static struct pinlist choose(const struct volume *volume, const struct choice *choice)
 {
-	struct pinlist list = volume->detached ? (struct pinlist){} :
-						 pinlist_read(volume->status.uuid);
+	struct pinlist list =
+		volume->detached ? (struct pinlist){} : pinlist_read(volume->status.uuid);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < list.count; i++)
@@ -164,7 +164,7 @@ static int release_chosen(const struct volume *volume, const struct choice *choi
 	int result = 0;
 
 	if (sorting.chosen.count)
-		result = path_lookup_require_ssd(volume)			?:
+		result = path_lookup_require_ssd(volume)			  ?:
 				 pinfile_each(volume, sort_for_release, &sorting) ?:
 				 release(volume, &sorting.going, &sorting.staying);
 	for (size_t i = 0; i < sorting.chosen.count && !result; i++)
@@ -189,8 +189,9 @@ static int require_pinned(const struct volume_list *list, uid_t user, char *cons
 	}
 	if (found)
 		return 0;
-	return cli_fail("%s is not pinned%s in any loaded cache; 'gcache_warm --list' shows what is",
-			*path, user ? " by you" : "");
+	return cli_fail(
+		"%s is not pinned%s in any loaded cache; 'gcache_warm --list' shows what is", *path,
+		user ? " by you" : "");
 }
 
 int pins_release(uid_t user, char *const *paths, size_t count)

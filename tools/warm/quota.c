@@ -147,8 +147,8 @@ int displacement_allow(void *context, uint64_t *blocks)
 	if (bytes_allowed(displacement) < *blocks * GC_BLOCK_SIZE &&
 	    (ranges_commit(displacement->volume) || displacement_update(displacement)))
 		return -1;
-	*blocks = MIN(*blocks, round_down(bytes_allowed(displacement) / GC_BLOCK_SIZE,
-					  GC_REGION_BLOCKS));
+	*blocks = MIN(*blocks,
+		      round_down(bytes_allowed(displacement) / GC_BLOCK_SIZE, GC_REGION_BLOCKS));
 	displacement->at_limit = !*blocks;
 	return 0;
 }

@@ -33,7 +33,8 @@ static bool advance(struct reading *reading, size_t bytes)
 /* Pages that are in memory would hide the read from the cache, and new ones would crowd others. */
 static ssize_t read_past_page_cache(int fd, void *buffer, size_t bytes, off_t at)
 {
-	ssize_t got = fcntl(fd, F_SETFL, O_DIRECT | walk_no_atime()) ? -1 : pread(fd, buffer, bytes, at);
+	ssize_t got =
+		fcntl(fd, F_SETFL, O_DIRECT | walk_no_atime()) ? -1 : pread(fd, buffer, bytes, at);
 
 	if (got >= 0 || errno != EINVAL)
 		return got;
@@ -85,7 +86,8 @@ int reading_run(const struct manifest *tops, const struct reading_order *order,
 		struct walk_counts *counts)
 {
 	/* Reads take in small holes too, which must not cut short a set that fits. */
-	struct reading reading = { .limit = order->total <= order->limit ? UINT64_MAX : order->limit,
+	struct reading reading = { .limit =
+					   order->total <= order->limit ? UINT64_MAX : order->limit,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct walk_visitor visitor = { .visit = read_file,
 					.context = &reading,

@@ -119,9 +119,10 @@ static void tell_what_is_left_out(const struct scan *scan)
 		cli_note("a part of %s lies on a disk that %s does not cache, and is left out",
 			 tree->pin.path, tree->mounted->volume.info.name);
 	if (scan->foreign)
-		cli_warn("left out %" PRIu64
-			 " files of %s that are on another filesystem than its first; give them a list of their own",
-			 (uint64_t)scan->foreign, tree->pin.path);
+		cli_warn(
+			"left out %" PRIu64
+			" files of %s that are on another filesystem than its first; give them a list of their own",
+			(uint64_t)scan->foreign, tree->pin.path);
 }
 
 int tree_scan(struct tree *tree, const struct caller *caller, bool warming)

@@ -137,8 +137,8 @@ static bool reap_children(struct service *service)
 		for (size_t i = 0; i < MAX_WORKERS; i++) {
 			if (service->workers[i].pid == child) {
 				service->workers[i].pid = 0;
-				service->upkeep_at = fmin(service->upkeep_at,
-							  cli_seconds() + LEASE_SECONDS);
+				service->upkeep_at =
+					fmin(service->upkeep_at, cli_seconds() + LEASE_SECONDS);
 			}
 		}
 	}
@@ -166,8 +166,9 @@ static void serve(struct service *service, bool while_needed)
 
 		if (!service->upkeep && (service->called || wait <= 0))
 			start_upkeep(service);
-		if (poll(&call, 1, reap_children(service) || wait <= 0 ? CHILD_POLL_MS :
-									  1000 * fmin(wait, 1)) > 0) {
+		if (poll(&call, 1,
+			 reap_children(service) || wait <= 0 ? CHILD_POLL_MS :
+							       1000 * fmin(wait, 1)) > 0) {
 			reap_children(service);
 			accept_call(service);
 		}

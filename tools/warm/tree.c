@@ -127,8 +127,8 @@ int tree_open(struct tree *tree, const struct caller *caller)
 
 	if (caller->open(tree->operand, &files))
 		return -1;
-	result = find_path(files.named, tree->pin.path, &status) ?:
-			 find_mounted(tree, files.sample);
+	result =
+		find_path(files.named, tree->pin.path, &status) ?: find_mounted(tree, files.sample);
 	tree->has_name = *tree->pin.path == '/' && status.st_nlink &&
 			 (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 	if (!result && tree->stamped && tree->has_name)

@@ -3,7 +3,7 @@
 # An existing /home gets a cache and loses it again, on a system that was installed from a clone.
 disks=(scsi:a scsi:b scsi:c nvme:ssd)
 
-follow_readme() {
+cache_home() {
 	boot '' "${disks[@]}"
 	check 'make deps brought the headers of the kernels to come' \
 		'dpkg-query -Wf "\${Status}" linux-headers-amd64 | grep "ok installed"'
@@ -14,8 +14,8 @@ follow_readme() {
 		mdadm --detail --scan /dev/md/raid >>/etc/mdadm/mdadm.conf; readlink -e /dev/md/raid >/root/array
 		mkfs.ext4 -q /dev/md/raid; echo "/dev/md/raid  /home  ext4  defaults  0  2" >>/etc/fstab
 		systemctl daemon-reload; mount /home; write_data /home old; export_configuration'
-	check 'README: the quick start, with the fstab line that it prints' "
-		{ $(quick_start | tail -n +2); } | tee /run/said"'
+	check 'an existing /home gets a cache, with the fstab line that is printed' '
+		umount /home; gcache_create -p back home_cached /dev/nvme0n1 /dev/md/raid | tee /run/said
 		sed -i "\,/home,d" /etc/fstab; grep ^/dev/mapper /run/said >>/etc/fstab
 		mount /home; sleep 5; mounted_from /home home_cached; verify_data /home old; gcache_stat'
 	guest 'stay_dirty home_cached; write_data /home new'
@@ -105,7 +105,7 @@ reject_the_signature() {
 
 new_system from_source
 new_disk 64M a b c ssd
-follow_readme
+cache_home
 name_the_array
 lose_the_list
 follow_guide

@@ -21,6 +21,7 @@ upgrade_while_mounted() {
 	check 'the new tools work with the old module' "
 		test \"\$(cat /sys/module/dm_gpucache/version)\" != $version
 		fails 'too old' gcache_ctl home_cached upgrade
+		await 60 systemctl is-active gpucache-warm
 		gcache_stat --check; write_data /home between; is_dirty home_cached; export_configuration"
 	shut_down
 	remake_initramfs after_release 6.1

@@ -144,20 +144,33 @@ test_next_boot_is_planned_on_a_mounted_origin() {
 	umount home
 }
 
-test_deleted_checkpoint_is_neither_written_back_nor_kept() {
-	local options
-	test_disks 32M 64M
-	make_fs ext4 "$origin" -b 4096
-	options=$(create_cache back --no-watch | awk '/^.dev.mapper.vol /{ print $4 }')
-	hold_writeback
-	mount -o "$options" "$vol" mnt
+# forgets_deleted_checkpoint DEVICE OPTIONS
+forgets_deleted_checkpoint() {
+	make_fs ext4 "$1" -b 4096
+	drain_cache
+	tell vol drop_clean
+	tell vol reset_stats
+	mount -o "$2" "$1" mnt
 	head -c 8M /dev/urandom >mnt/checkpoint
 	sync -f mnt
 	expect_status dirty_bytes -ge $((8 << 20))
 	rm mnt/checkpoint
 	sync -f mnt
-	eventually 30 is used_bytes -lt $((4 << 20))
+	eventually 30 is used_bytes -lt $((5 << 20))
 	drain_cache
 	expect_status cleaned_bytes -lt $((1 << 20))
 	umount mnt
+}
+
+test_deleted_checkpoint_is_neither_written_back_nor_kept() {
+	local options
+	test_disks 32M 64M
+	options=$(create_cache back --no-watch | awk '/^.dev.mapper.vol /{ print $4 }')
+	hold_writeback
+	forgets_deleted_checkpoint "$vol" "$options"
+	needs DM_CRYPT
+	head -c 32 /dev/urandom >key
+	cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 --luks2-keyslots-size 1M "$vol" key
+	cryptsetup open --allow-discards -d key "$vol" secret
+	forgets_deleted_checkpoint /dev/mapper/secret "$options"
 }

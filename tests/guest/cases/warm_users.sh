@@ -121,16 +121,16 @@ test_pins_end_with_their_time_or_their_command() {
 test_warm_displaces_no_more_than_the_quota() {
 	local quota report
 	shared_home
-	make_set $home/other/set 32
+	make_set $home/other/set 26
 	make_set $home/user/set 20
-	dataset read $home/other/set files=128 size=256K classes=2
-	gcache_warm --partial $home/other/set
+	gcache_warm $home/other/set
+	dataset read $home/other/set files=104 size=256K classes=2
 	quota=$(($(status_of vol cache_bytes) / 4))
 	report=$(as_user gcache_warm --partial --json $home/user/set 2>said)
 	expect_json "$report" ".displaced_bytes | . > $quota / 2 and . <= $quota"
 	expect_match "$(<said)" 'may displace 7.[0-9] MiB.*this displaced [4-7].[0-9] MiB'
 	exits 1 'is not loaded: your warms may displace' as_user gcache_warm $home/user/set
-	expect_json "$(gcache_warm --status --json $home/other/set)" ".paths[0].cached_bytes > 2.7 * $quota"
+	expect_json "$(gcache_warm --status --json $home/other/set)" ".paths[0].cached_bytes > 2.3 * $quota"
 	exits 0 'this displaced' gcache_warm $home/user/set
 	leave_home
 }

@@ -45,9 +45,10 @@ static bool describe_upper(dev_t upper, const char *subject, struct holder *hold
 		return DESCRIBE(holder, "%s is a member of %s; use that device, or stop it first",
 				subject, sysfs_path(upper).text);
 	if (text_after(uuid, VOLUME_UUID_PREFIX))
-		return DESCRIBE(holder,
-				"%s belongs to the loaded cache %s; run 'gcache_remove %s' first.\nTo share an SSD between caches, give each a partition or logical volume of it.",
-				subject, name, name);
+		return DESCRIBE(
+			holder,
+			"%s belongs to the loaded cache %s; run 'gcache_remove %s' first.\nTo share an SSD between caches, give each a partition or logical volume of it.",
+			subject, name, name);
 	return DESCRIBE(holder, "%s lies under %s; use that device, or remove it first", subject,
 			sysfs_path(upper).text);
 }

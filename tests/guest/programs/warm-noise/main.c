@@ -58,9 +58,11 @@ static void send_files(int count)
 
 static void send_request(enum action action)
 {
-	static const char *const names[] = { "vol", "/dev/mapper/vol", "/run/home/root", "%s%n", "" };
+	static const char *const names[] = { "vol", "/dev/mapper/vol", "/run/home/root", "%s%n",
+					     "" };
 	bool pins = action == ACTION_PIN;
-	uint64_t count = action == ACTION_LIST ? 0 : 1 + (action != ACTION_UNPIN_ALL && by_chance(3));
+	uint64_t count =
+		action == ACTION_LIST ? 0 : 1 + (action != ACTION_UNPIN_ALL && by_chance(3));
 	uint64_t flags = by_chance(2) * PACKET_JSON | (pins && by_chance(2)) * PACKET_HELD;
 
 	send_packet((struct packet_head){ PACKET_REQUEST,
