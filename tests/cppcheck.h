@@ -10,3 +10,4 @@
 #define bio_for_each_bvec bio_for_each_segment
 #define __bio_for_each_segment(vector, bio, iterator, start)                                       \
 	bio_for_each_segment(vector, bio, iterator)
+#define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < 2; (cpu)++)

@@ -20,7 +20,7 @@ static struct cli cli = {
 		"      --list           print each listed cache, its origin, and where it is now\n"
 		"      --list-dirty     print the name of each one that may hold dirty data\n"
 		"      --check-kernels  fail if the next boot may find no module for them\n"
-		"      --attach-planned finish what gcache_create --at-next-boot has begun\n"
+		"      --attach-planned attach the SSDs of caches that were planned for this boot\n"
 		"      --udev DEVICE    print a device's properties for the udev rules\n",
 	.options =
 		(const struct option[]){

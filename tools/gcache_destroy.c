@@ -39,14 +39,16 @@ static void update_record(const u8 *uuid)
 
 	if (discovery_finds_copy(uuid))
 		return;
-	pinlist_forget(uuid);
-	if (records_find(uuid, &record) != 1)
+	if (records_find(uuid, &record) != 1) {
+		pinlist_forget(uuid);
 		return;
+	}
 	origin_lock_preempt(records_origin(&record));
 	if (outlives_its_ssd(&record)) {
 		record.flags = (record.flags & ~ORIGIN_RETIRED) | ORIGIN_DETACHED;
 		records_put(&record);
 	} else {
+		pinlist_forget(uuid);
 		records_forget(uuid);
 	}
 }

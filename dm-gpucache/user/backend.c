@@ -60,7 +60,7 @@ void gc_env_copy_from_request(struct gc_request *request, u32 offset, void *to, 
 
 struct gc_owner gc_env_get_owner(struct gc_request *request __maybe_unused)
 {
-	return (struct gc_owner){ NULL, 0 };
+	return (struct gc_owner){ gc_runtime_hooks.cgroup ? gc_runtime_hooks.cgroup() : NULL, 0 };
 }
 
 void gc_env_put_owner(struct gc_owner owner __maybe_unused)

@@ -37,6 +37,8 @@ struct gc_runtime_hooks {
 	/* Asked when a thread drops its last lock or starts an I/O: switch away from it? */
 	bool (*preempt)(void);
 	bool (*fail_allocation)(void);
+	/* Whose a request is: any pointer that tells owners apart. */
+	void *(*cgroup)(void);
 	/* The program waits and no thread can run: complete an I/O, or return false. */
 	bool (*idle)(void);
 	void (*trace)(enum gc_trace_event event, u64 sector, u32 sectors);

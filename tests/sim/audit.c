@@ -317,10 +317,11 @@ void audit_stopped(void)
 
 	check(!cache->index.reserved && !cache->meta.reserve.writing_blocks &&
 		      !cache->meta.reserve.filling_blocks && !cache->meta.reserve.ahead_blocks &&
-		      !cache->engine.ahead_blocks && !cache->engine.sweep.in_flight &&
-		      !atomic_read(&cache->engine.misses) &&
+		      !cache->engine.ahead_blocks && !atomic_read(&cache->engine.misses) &&
 		      cache->engine.bounce_count == GC_BOUNCE_BLOCKS,
 	      "a reservation outlives its I/O");
+	for (u32 i = 0; i < GC_SWEEPS; i++)
+		check(!cache->engine.sweeps[i].in_flight, "a sweep outlives its I/O");
 	check(extents_in_cells(&cache->index.occupancy) == cache->index.used,
 	      "the cells miscount the extents");
 	check(cache->ssd.state != GC_STATE_OK ||

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "oracle.h"
+#include "request/state.h"
 #include "sim.h"
 
 #define CUTS_PER_SEED 50u
@@ -95,6 +96,14 @@ static unsigned int choose_thread(unsigned int count)
 static bool preempt(void)
 {
 	return !world.inspecting && one_in(world.weather.preempt_odds);
+}
+
+/* More than there are sweeps. */
+static void *choose_cgroup(void)
+{
+	static char cgroups[GC_SWEEPS + 2];
+
+	return one_in(2) ? NULL : &cgroups[random_below(sizeof(cgroups))];
 }
 
 static bool fail_allocation(void)
@@ -261,6 +270,7 @@ int main(int argc, char **argv)
 	gc_runtime_hooks = (struct gc_runtime_hooks){ .choose_thread = choose_thread,
 						      .preempt = preempt,
 						      .fail_allocation = fail_allocation,
+						      .cgroup = choose_cgroup,
 						      .trace = trace,
 						      .virtual_time = true };
 	signal(SIGABRT, crashed);

@@ -2,8 +2,11 @@
 /* The parts of gcache_warm that need no cache. Runs in an empty folder. */
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "registry/pinlist.h"
@@ -354,14 +357,16 @@ static void a_vanishing_file_is_no_error(void **state)
 static void reading_gets_past_4_gib(void **state)
 {
 	struct mounted mounted = { .why_unmapped = "test" };
-	struct tree tree = { .path = "large", .mounted = &mounted };
-	int fd = open(tree.path, O_CREAT | O_WRONLY, 0600);
+	struct caller caller = local_caller((char *[]){ "large" }, 1, 0);
+	struct tree tree = { .mounted = &mounted };
+	int fd = open("large", O_CREAT | O_WRONLY, 0600);
 
 	assert_int_equal(pwrite(fd, "x", 1, 5000 * MIB), 1);
 	assert_int_equal(ftruncate(fd, 10240 * MIB + 4096), 0);
 	alarm(120);
-	assert_int_equal(tree_scan(&tree, true), 0);
-	assert_int_equal(reading_warm(&tree), 0);
+	assert_int_equal(caller.open(0, &(struct operand_files){}), 0);
+	assert_int_equal(tree_scan(&tree, &caller, true), 0);
+	assert_int_equal(unmapped_warm(&tree, &caller), 0);
 	alarm(0);
 	assert_int_equal(tree.counts.files, 1);
 }

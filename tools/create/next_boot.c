@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "blockdev/kernels.h"
+#include "blockdev/lvm.h"
 #include "blockdev/topology.h"
 #include "registry/planned.h"
 #include "registry/records.h"
@@ -129,6 +130,10 @@ int next_boot_check(const struct setup *setup, const struct signature *content)
 		return cli_fail(
 			"%s has partitions, which the boot would not find on the cache; name one of them",
 			origin);
+	if (!strcmp(content->type, "LVM2_member") && lvm_has_devices_file())
+		return cli_fail(
+			"%s is in LVM's devices file, which cannot name it and its cache at once; name a logical volume as the origin",
+			origin);
 	if (records_lie_in_ram())
 		return cli_fail("%s is in RAM, so the next boot would not know of the cache",
 				origins_path());
@@ -157,6 +162,7 @@ int next_boot_write(struct setup *setup)
 {
 	const u8 *old = setup->old.has_super && !setup->old.older ? setup->old.super.uuid : NULL;
 
+	cli_catch_interrupts();
 	if (ssd_make_new(&setup->super) || planned_mark(setup->super.name, setup->origin.number))
 		return -1;
 	if (records_plan(&setup->super, &setup->ssd, &setup->origin, old)) {

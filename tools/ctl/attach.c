@@ -7,6 +7,8 @@
  * 	2. Record it.		An empty cache that the boot waits for.
  * 	3. Map through it.	A cache like any other.
  */
+#include <sys/stat.h>
+
 #include "blockdev/module.h"
 #include "blockdev/topology.h"
 #include "cache/ram.h"
@@ -132,6 +134,22 @@ static int find_ssd(struct device *ssd, const char *path, const struct volume *v
 	return 0;
 }
 
+static bool holds_usr(const struct volume *volume)
+{
+	struct stat status;
+
+	return !stat("/usr", &status) && topology_contains(status.st_dev, volume->info.number);
+}
+
+static int announce(const struct volume *volume)
+{
+	if (records_announce() || !(records_lie_on(volume->info.number) || holds_usr(volume)))
+		return 0;
+	return cli_fail(
+		"%s stays without its SSD: an old initramfs could start the system from the bare origin",
+		volume->info.name);
+}
+
 static int write_and_map(struct volume *volume, struct setup *setup,
 			 const struct origin_record *record)
 {
@@ -144,8 +162,7 @@ static int write_and_map(struct volume *volume, struct setup *setup,
 	if (setup_write(setup))
 		return -1;
 	setup_close(setup);
-	records_announce();
-	if (!map_through_cache(volume, setup))
+	if (!announce(volume) && !map_through_cache(volume, setup))
 		return 0;
 	if (listed)
 		records_put(record);
@@ -221,6 +238,7 @@ int ctl_attach(struct control *control)
 	intent_begin("attach", name, intent);
 	if (!write_and_map(volume, setup, &record))
 		return conclude(volume, setup);
+	pinlist_hand_over(setup->super.uuid, record.uuid);
 	intent_end("attach", name);
 	return -1;
 }

@@ -142,7 +142,9 @@ static int run_on_trees(struct job *job)
 	int result;
 
 	job->trees = cli_allocated(calloc(job->request->count, sizeof(*job->trees)));
-	if (scan(job) || (loads && prepare(job)))
+	result = scan(job);
+	tree_close_filesystems();
+	if (result || (loads && prepare(job)))
 		return -1;
 	result = loads ? load(job) : 0;
 	pinfile_unlock();
@@ -151,21 +153,32 @@ static int run_on_trees(struct job *job)
 	return report(job) | result;
 }
 
-int job_run(const struct request *request, const struct caller *caller)
+static int run_action(struct job *job)
 {
-	/* What it holds lasts until the process ends. */
-	static struct job job;
+	const struct request *request = job->request;
+	uid_t user = job->caller->uid;
 
-	job = (struct job){ .request = request, .caller = caller };
 	switch (request->action) {
 	case ACTION_LIST:
 		upkeep_release();
-		return output_pins(caller->uid, request->json);
+		return output_pins(user, request->json);
 	case ACTION_UNPIN:
-		return pins_release(caller->uid, request->names, request->count);
+		return pins_release(user, request->names, request->count);
 	case ACTION_UNPIN_ALL:
-		return pins_release_all(caller->uid, *request->names);
+		return pins_release_all(user, *request->names);
 	default:
-		return run_on_trees(&job);
+		return run_on_trees(job);
 	}
+}
+
+int job_run(const struct request *request, const struct caller *caller)
+{
+	/* Its memory lasts until the process ends. */
+	static struct job job;
+	int result;
+
+	job = (struct job){ .request = request, .caller = caller };
+	result = run_action(&job);
+	pinfile_unlock();
+	return result;
 }

@@ -22,7 +22,7 @@ static int sort_for_group(const struct pin *pin, const struct blockset *blocks, 
 	for (size_t i = 0; i < group->count && !replaced; i++)
 		replaced = is_same_pin(pin, &group->trees[i]->pin);
 	blockset_add_all(replaced ? &group->outdated : &group->kept, blocks);
-	if (!replaced && pin->owner == group->user) {
+	if (!replaced && group->user && quota_account(pin->owner) == quota_account(group->user)) {
 		blockset_add_all(&group->owned, blocks);
 		group->owned_count++;
 	}
@@ -86,6 +86,20 @@ static int release(const struct volume *volume, const struct blockset *blocks,
 	return result;
 }
 
+/* Two operands may name one path, and need not have been given the same files. */
+static int record_pin(const struct group *group, const struct pin *pin)
+{
+	struct blockset blocks = {};
+	int result;
+
+	for (size_t i = 0; i < group->count; i++)
+		if (is_same_pin(pin, &group->trees[i]->pin))
+			blockset_add_all(&blocks, &group->trees[i]->blocks);
+	result = pinfile_write(group->volume, pin, &blocks);
+	blockset_clear(&blocks);
+	return result;
+}
+
 /* The list always covers what is pinned, so an interrupted run can be repeated or undone. */
 int pins_record(const struct group *group)
 {
@@ -96,8 +110,7 @@ int pins_record(const struct group *group)
 	blockset_add_all(&kept, &group->wanted);
 	result = release(group->volume, &group->outdated, &kept);
 	for (size_t i = 0; i < group->count && !result; i++)
-		result = pinfile_write(group->volume, &group->trees[i]->pin,
-				       &group->trees[i]->blocks);
+		result = record_pin(group, &group->trees[i]->pin);
 	blockset_clear(&kept);
 	return result;
 }
@@ -131,8 +144,7 @@ static bool is_chosen(const struct choice *choice, const struct pin *pin)
 
 static struct pinlist choose(const struct volume *volume, const struct choice *choice)
 {
-	struct pinlist list =
-		volume->detached ? (struct pinlist){} : pinlist_read(volume->status.uuid);
+	struct pinlist list = pinlist_read(volume->status.uuid);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < list.count; i++)

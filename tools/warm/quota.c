@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -16,6 +17,27 @@
 /* The cache keeps some room free, and evicts ahead of need: less than this share, or these bytes. */
 #define LEAD_SHARE 32
 #define MIN_LEAD_BYTES (4 << 20)
+
+uid_t quota_account(uid_t user)
+{
+	FILE *ranges = user ? fopen("/etc/subuid", "re") : NULL;
+	char line[512], name[256];
+	unsigned long first, count;
+	uid_t account = 0;
+
+	while (ranges && !account && fgets(line, sizeof(line), ranges)) {
+		const struct passwd *owner;
+
+		if (sscanf(line, "%255[^:]:%lu:%lu", name, &first, &count) != 3 ||
+		    user - first >= count)
+			continue;
+		owner = getpwnam(name);
+		account = owner ? owner->pw_uid : strtoul(name, NULL, 10);
+	}
+	if (ranges)
+		fclose(ranges);
+	return account ?: user;
+}
 
 static struct pinlist_name quota_name(uid_t user)
 {
@@ -40,7 +62,8 @@ uint64_t quota_bytes(uid_t user, const struct volume *volume)
 
 	if (!user)
 		return UINT64_MAX;
-	if (!read_percent(user, &percent) && !read_percent(QUOTA_DEFAULT_USER, &percent))
+	if (!read_percent(quota_account(user), &percent) &&
+	    !read_percent(QUOTA_DEFAULT_USER, &percent))
 		percent = DEFAULT_PERCENT;
 	return volume->status.stat[GC_CACHE_BYTES] * percent / 100;
 }
@@ -64,7 +87,7 @@ int quota_take_turn(uid_t user)
 {
 	char path[80];
 
-	snprintf(path, sizeof(path), GC_RUN_DIRECTORY "/warm-%u.lock", user);
+	snprintf(path, sizeof(path), GC_RUN_DIRECTORY "/warm-%u.lock", quota_account(user));
 	return user && pinfile_await_lock(path, "waiting for another gcache_warm of yours") < 0 ?
 		       -1 :
 		       0;
@@ -75,7 +98,8 @@ static struct device_path ledger_name(const struct displacement *displacement)
 	struct device_path name;
 
 	snprintf(name.text, sizeof(name.text), GC_RUN_DIRECTORY "/displaced-%s-%u",
-		 text_uuid(displacement->volume->status.uuid).text, displacement->user);
+		 text_uuid(displacement->volume->status.uuid).text,
+		 quota_account(displacement->user));
 	return name;
 }
 

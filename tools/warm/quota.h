@@ -8,6 +8,8 @@
 #define QUOTA_DEFAULT_USER ((uid_t)-1)
 #define QUOTA_UNSET UINT64_MAX
 
+/* Rootless containers give one person 65,536 user IDs, which share one quota. Never root for others. */
+uid_t quota_account(uid_t user);
 /* Root has no limit. */
 uint64_t quota_bytes(uid_t user, const struct volume *volume);
 int quota_set(uid_t user, uint64_t percent);

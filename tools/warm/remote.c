@@ -8,14 +8,22 @@
 #include "service.h"
 #include "util/cli.h"
 
+#define PATIENCE_SECONDS 600
+
 static int client;
+
+static void set_patience(int option, time_t seconds)
+{
+	setsockopt(client, SOL_SOCKET, option, &(struct timeval){ seconds, 0 },
+		   sizeof(struct timeval));
+}
 
 static int refuse(void)
 {
 	if (cli_interrupted())
 		return -1;
 	return cli_fail(
-		"the service did not understand; after an upgrade, it may need to be started again");
+		"the service got no answer that it understands; after an upgrade, it may need to be started again");
 }
 
 /* Only a file may carry one. */
@@ -129,6 +137,8 @@ static int read_operand(size_t operand, const struct reading_order *order,
 {
 	struct packet packet;
 
+	/* The client says nothing while it reads, and by now no filesystem is held open. */
+	set_patience(SO_RCVTIMEO, 0);
 	if (ask((struct packet_head){ PACKET_READ,
 				      { operand, order->total, order->limit, order->quiet } }) ||
 	    receive_type(client, PACKET_DONE, &packet))
@@ -140,5 +150,7 @@ static int read_operand(size_t operand, const struct reading_order *order,
 struct caller remote_caller(int socket, uid_t user, pid_t pid)
 {
 	client = socket;
+	set_patience(SO_RCVTIMEO, PATIENCE_SECONDS);
+	set_patience(SO_SNDTIMEO, PATIENCE_SECONDS);
 	return (struct caller){ user, pid, open_operand, walk_operand, read_operand };
 }

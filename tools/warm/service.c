@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -21,6 +20,7 @@
 #define LEASE_SECONDS 1
 #define IDLE_SECONDS 10
 #define CHILD_POLL_MS 200
+#define CHILD_FD 3
 
 struct service {
 	int socket;
@@ -34,40 +34,27 @@ struct service {
 	bool needed;
 };
 
-/* Rootless containers give one person 65,536 user IDs, which must share one quota. */
-static uid_t account_of(uid_t uid)
-{
-	FILE *ranges = uid ? fopen("/etc/subuid", "re") : NULL;
-	unsigned long first, count;
-	char line[512], name[256];
-
-	while (ranges && fgets(line, sizeof(line), ranges)) {
-		const struct passwd *owner;
-
-		if (sscanf(line, "%255[^:]:%lu:%lu", name, &first, &count) != 3 ||
-		    uid - first >= count)
-			continue;
-		owner = getpwnam(name);
-		/* Nobody becomes root by this. */
-		uid = (owner ? owner->pw_uid : strtoul(name, NULL, 10)) ?: uid;
-		break;
-	}
-	if (ranges)
-		fclose(ranges);
-	return uid;
-}
-
-/* The child keeps @fd, as 3, and no lock or socket of the service. */
+/*
+ * The child takes over @fd, as 3, and keeps no lock or socket of the service. It waits until the
+ * service has closed its own: the last close drops files that were sent, and that can block.
+ */
 static pid_t start_child(int fd)
 {
-	pid_t child = fork();
+	int gate[2] = { -1, -1 };
+	pid_t child = pipe(gate) ?: fork();
+	char nothing;
 
-	if (child)
+	if (child) {
+		close(fd);
+		close(gate[0]);
+		close(gate[1]);
 		return child;
+	}
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (fd >= 0)
-		dup2(fd, STDERR_FILENO + 1);
-	closefrom(STDERR_FILENO + 1 + (fd >= 0));
+	close(gate[1]);
+	if (read(gate[0], &nothing, 1) || (fd >= 0 && dup2(fd, CHILD_FD) < 0))
+		_exit(EXIT_FAILURE);
+	closefrom(CHILD_FD + (fd >= 0));
 	cli_reopen_kernel_log();
 	return 0;
 }
@@ -87,16 +74,17 @@ static struct worker *find_place(struct service *service, uid_t user)
 
 static void start_worker(struct service *service, int fd, const struct ucred *peer)
 {
-	uid_t user = account_of(peer->uid);
-	struct worker *place = find_place(service, user);
-	pid_t child = place ? start_child(fd) : -1;
+	uid_t account = quota_account(peer->uid);
+	struct worker *place = find_place(service, account);
+	pid_t child = start_child(fd);
 
+	if (!child && place)
+		worker_run(CHILD_FD, peer);
 	if (!child)
-		worker_run(STDERR_FILENO + 1, peer, user);
-	if (child > 0)
-		*place = (struct worker){ child, user };
-	else
-		packet_send(fd, (struct packet_head){ .type = PACKET_BUSY }, -1, MSG_DONTWAIT);
+		_exit(!packet_send(CHILD_FD, (struct packet_head){ .type = PACKET_BUSY }, -1,
+				   MSG_DONTWAIT));
+	if (child > 0 && place)
+		*place = (struct worker){ child, account };
 }
 
 /* Root needs no service, and calls only to have the list of pins looked at. */
@@ -108,12 +96,12 @@ static void accept_call(struct service *service)
 
 	if (fd < 0)
 		return;
-	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size)) {
-		service->called |= !peer.uid;
-		if (peer.uid)
-			start_worker(service, fd, &peer);
+	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid) {
+		start_worker(service, fd, &peer);
+	} else {
+		service->called = true;
+		close(fd);
 	}
-	close(fd);
 }
 
 static void end_upkeep(struct service *service, int status)

@@ -10,8 +10,8 @@
 /* service.c. Returns on a signal or, with @while_needed, once there is no cache. */
 int service_run(bool while_needed);
 
-/* worker.c: serves one connection, for the account @user, in a process of its own. */
-_Noreturn void worker_run(int socket, const struct ucred *peer, uid_t user);
+/* worker.c: serves one connection, in a process of its own. */
+_Noreturn void worker_run(int socket, const struct ucred *peer);
 
 /* remote.c: the other end of a socket, of which nothing is believed. */
 int remote_read_request(int socket, struct request *request);

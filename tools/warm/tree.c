@@ -150,3 +150,12 @@ bool tree_holds(const struct tree *tree, int fd, const struct stat *status)
 	return status->st_dev == mounted->files_device ||
 	       device_under(fd, status) == mounted->device;
 }
+
+void tree_close_filesystems(void)
+{
+	for (struct mounted *mounted = known; mounted; mounted = mounted->next) {
+		if (mounted->state)
+			mounted->type->close(mounted->state);
+		mounted->state = NULL;
+	}
+}

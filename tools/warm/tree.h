@@ -45,5 +45,7 @@ int tree_open(struct tree *tree, const struct caller *caller);
 bool tree_holds(const struct tree *tree, int fd, const struct stat *status);
 /* Walks it for its counts, blocks and total. With @warming, large directories are fetched first. */
 int tree_scan(struct tree *tree, const struct caller *caller, bool warming);
+/* After the last scan, so that they can be unmounted and their devices removed. */
+void tree_close_filesystems(void);
 
 #endif

@@ -48,7 +48,9 @@ static int restore_pin(const struct pin *pin, const struct blockset *blocks, voi
 	char path[PATH_MAX];
 
 	blockset_add_all(&group.wanted, blocks);
-	if (load_prepare(&group) || load_group(&group)) {
+	/* Preparing releases the pins that have ended, and this may be one. */
+	if ((load_prepare(&group) || (!lease_has_ended(pin) && load_group(&group))) &&
+	    !lease_has_ended(pin)) {
 		TEXT_COPY(path, pin->path);
 		text_make_harmless(path, false);
 		cli_warn("%s is not pinned whole on the new SSD", path);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "packet.h"
+#include "pinfile.h"
 #include "registry/stamps.h"
 #include "service.h"
 
@@ -45,6 +46,7 @@ static FILE *open_output(uintptr_t file)
 
 static void send_exit_code(int code, void *unused __maybe_unused)
 {
+	pinfile_unlock();
 	fflush(stdout);
 	packet_send(client, (struct packet_head){ PACKET_EXIT, { code } }, -1, 0);
 }
@@ -88,9 +90,9 @@ static int confine(const struct ucred *peer)
 	return 0;
 }
 
-void worker_run(int socket, const struct ucred *peer, uid_t user)
+void worker_run(int socket, const struct ucred *peer)
 {
-	struct caller caller = remote_caller(socket, user, peer->pid);
+	struct caller caller = remote_caller(socket, peer->uid, peer->pid);
 	struct request request;
 	int result;
 

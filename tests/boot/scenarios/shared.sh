@@ -42,18 +42,17 @@ serve_users() {
 		mount_share; cp /share/train.service /etc/systemd/system; umount /share; systemctl daemon-reload'
 	check 'a user sees the cache and warms it, through a service that started by itself' "
 		$as_ada gcache_stat /home; $as_ada gcache_warm /home/ada/data | grep 100.0%"
-	check "the example's unit holds its pin until it is killed, and is counted as a job" "
+	check "the example's unit holds its pin until it is killed, and units are counted as jobs" "
 		systemctl start train; await 60 pgrep -u ada sleep; $as_ada gcache_warm --list | grep ' ada .*imagenet'
-		systemd-run --wait --unit=reader dd if=/home/old of=/dev/null bs=1M iflag=direct
-		$as_ada gcache_stat --by-job"'
+		$as_ada gcache_stat --by-job | grep /test-agent.service"'
 		systemctl kill --signal=KILL train; await 30 eval "same \$(figure home_cached pinned_bytes) 0"'
 }
 
 follow_guide() {
 	check 'guide: a backup brings nothing into the cache' "
-		mkdir /backup; gcache_ctl home_cached drain; gcache_ctl home_cached drop-clean
-		echo 3 >/proc/sys/vm/drop_caches; $(guide 'Backups')"'
-		test "$(figure home_cached used_bytes)" -lt 2000000; tar -tf /backup/home.tar ./old; rm /backup/*'
+		mkdir /backup; gcache_ctl home_cached drain; udevadm settle; gcache_ctl home_cached set read_around=0
+		gcache_ctl home_cached drop-clean; echo 3 >/proc/sys/vm/drop_caches; $(guide 'Backups')"'
+		gcache_stat; test "$(figure home_cached used_bytes)" -lt 2000000; tar -tf /backup/home.tar ./old; rm /backup/*'
 	check "guide: changing the SSD keeps a user's pin" "
 		$as_ada gcache_warm --pin /home/ada/data
 		$(guide 'Changing the SSD' | sed 's,/dev/nvme1n1,/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_spare,')
@@ -92,8 +91,12 @@ cache_root() {
 		root=$(findmnt -no SOURCE /); gcache_ctl data_cached detach
 		fails "/boot lies on" gcache_create -p back --at-next-boot root_cached /dev/ssd/data $root'
 	plug_in nvme:for-root
-	guest 'await 30 test -e /dev/nvme1n1
-		gcache_create -p thru --at-next-boot root_cached /dev/nvme1n1 "$(findmnt -no SOURCE /)"
+	check 'a plan that is called off leaves nothing for the initramfs to wait for' '
+		await 30 test -e /dev/nvme1n1
+		gcache_create -p thru --at-next-boot first /dev/nvme1n1 "$(findmnt -no SOURCE /)"
+		same "$(/usr/lib/gpucache/root-caches)" first; gcache_destroy /dev/nvme1n1
+		same "$(/usr/lib/gpucache/root-caches)" ""'
+	guest 'gcache_create -p thru --at-next-boot root_cached /dev/nvme1n1 "$(findmnt -no SOURCE /)"
 		write_data /root planned; export_configuration'
 	shut_down
 	remake_initramfs installed 6.1

@@ -25,7 +25,9 @@ test_measures_and_cleans_up() {
 		.random_cold < 10 and .sequential_cold < 10 and .epoch_1 < 10)'
 	expect_json "$(<report)" '[.results[] | select(.test == "working_set").hit_percent] |
 		length == 6 and .[0] > 99 and .[5] < 55'
+	expect_json "$(<report)" '.bare_origin | length == 3 and all(.iops > 0 and .hit_percent == null)'
 	expect "$(grep -c '<svg' page.html)" = 5
+	expect "$(grep -c '>Bare origin<' page.html)" = 3
 	expect_match "$(<page.html)" 'mnt/&#60;b&#62;:a&#38;'
 	expect -z "$(ls -A "$directory")"
 	has_free_blocks "$free"

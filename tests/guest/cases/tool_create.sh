@@ -17,7 +17,7 @@ test_busy_devices() {
 	umount mnt
 	unwritten origin exits 1 'holds a filesystem \(ext4.*swap the operands' \
 		gcache_create -f -p back vol "$origin" "$ssd"
-	exits 0 "$vol /mnt/vol ext4 defaults 0 2" create_cache back
+	exits 0 "$vol /mnt/vol ext4 defaults,discard 0 2" create_cache back
 	exits 1 'belongs to the loaded cache vol' gcache_create --wipe -p back new "$ssd" $spare
 	exits 1 'belongs to the loaded cache vol' gcache_create -p back new $spare "$origin"
 	exits 1 'belongs to the loaded cache vol' gcache_destroy --discard-dirty-data "$ssd"
@@ -89,7 +89,7 @@ test_trim_and_fstab() {
 	make_fs ext4 /dev/mapper/origin -L data
 	printf '%s\n' 'LABEL=data /my\040data ext4 noatime 0 2' >/etc/fstab
 	dd if=/dev/zero of="$disk" bs=1M count=16 oflag=direct status=none
-	exits 0 'replace the line.*/dev/mapper/vol /my\\040data ext4 noatime 0 2' \
+	exits 0 'replace the line.*/dev/mapper/vol /my\\040data ext4 noatime,discard 0 2' \
 		gcache_create -p thru -w vol "$disk" /dev/mapper/origin
 	expect "$(stat -c %b "$image")" -lt 4096
 	expect_status write_only = 1

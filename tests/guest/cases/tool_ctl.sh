@@ -7,7 +7,9 @@ test_settings_and_modes() {
 	dirty_cache 2M
 	exits 2 "unknown setting 'speed'.*dirty_limit_percent=1..95" gcache_ctl vol set read_around=0 speed=1
 	exits 2 "out of range.*'dirty_thresh_pct=96'" gcache_ctl vol set dirty_thresh_pct=96
-	exits 2 'without a unit' gcache_ctl vol set writeback_rate_kb=10m
+	exits 2 'unit that only sizes take' gcache_ctl vol set idle_delay_seconds=10m
+	gcache_ctl vol set writeback_rate_kb=10m
+	expect_status writeback_rate_kb = 10240
 	expect_status read_around = 1
 	gcache_ctl vol set skip_seq_thresh_kb=512 writeback_rate_kb=7 zero_stats=1
 	expect_status writes = 0

@@ -95,7 +95,7 @@ test_a_btrfs_mirror_on_two_caches() {
 	echo 'LABEL=data /run/case/mnt btrfs noatime,device=/dev/mapper/origin2 0 0' >/etc/fstab
 	gcache_create --no-watch -p back one /dev/mapper/{ssd1,origin1}
 	line=$(gcache_create --no-watch -p back two /dev/mapper/{ssd2,origin2} | tail -n 1)
-	expect "$line" = '/dev/mapper/two /run/case/mnt btrfs noatime,device=/dev/mapper/one,device=/dev/mapper/two 0 0'
+	expect "$line" = '/dev/mapper/two /run/case/mnt btrfs noatime,discard=async,device=/dev/mapper/one,device=/dev/mapper/two 0 0'
 	# mkfs has put the origins in btrfs's list.
 	mount /dev/mapper/one mnt
 	umount mnt

@@ -65,6 +65,23 @@ test_idle_class_is_served_but_fills_nothing() {
 	expect_whole
 }
 
+test_idle_tar_through_the_page_cache_fills_nothing() {
+	test_disks 16M 32M
+	make_fs ext4 "$origin"
+	mount "$origin" mnt
+	dataset make mnt/set files=16 size=512K
+	umount mnt
+	create_cache back --no-watch
+	mount -o ro "$vol" mnt
+	tell vol drop_clean
+	tell vol reset_stats
+	ionice -c3 tar -C mnt -cf /dev/zero .
+	tell vol commit
+	expect_status read_bytes -gt $((6 << 20))
+	expect_status fill_bytes = 0
+	umount mnt
+}
+
 # io_stat CGROUP DEVICE KEY
 io_stat() {
 	sed -n "s/^$(stat -Lc %Hr:%Lr "$2") .*\b$3=\([0-9]*\).*/\1/p" "/sys/fs/cgroup/$1/io.stat" | grep . || echo 0
@@ -167,6 +184,7 @@ test_deleted_checkpoint_is_neither_written_back_nor_kept() {
 	test_disks 32M 64M
 	options=$(create_cache back --no-watch | awk '/^.dev.mapper.vol /{ print $4 }')
 	hold_writeback
+	tell vol set read_around=0
 	forgets_deleted_checkpoint "$vol" "$options"
 	needs DM_CRYPT
 	head -c 32 /dev/urandom >key

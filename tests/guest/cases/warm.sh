@@ -153,7 +153,9 @@ test_pins() {
 	gcache_warm --list
 
 	gcache_warm --pin mnt/one
-	gcache_ctl vol detach
+	umount mnt
+	gcache_remove --drain vol
+	exits 0 'no longer pinned: /run/case/mnt/one' gcache_destroy "$ssd"
 	expect "$(ls /var/lib/gpucache)" = pins.lock
 }
 

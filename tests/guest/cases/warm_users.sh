@@ -18,8 +18,8 @@ shared_home() {
 }
 
 leave_home() {
-	kill $service
-	wait $service
+	kill "$service"
+	wait "$service"
 	umount $home
 }
 
@@ -174,11 +174,16 @@ test_btrfs_is_pinned_block_for_block() {
 test_service_outlasts_a_client_that_talks_nonsense() {
 	local pinned
 	shared_home
+	install -o 1000 <(head -c 100K /dev/urandom) $home/user/file
+	head -c 3M /dev/urandom >$home/user/large
 	make_set $home/root 1
 	gcache_warm --pin $home/root
 	pinned=$(status_of vol pinned_bytes)
-	install -o 1000 <(head -c 100K /dev/urandom) $home/user/file
 	as_user gcache_warm --list
+	as_user warm-noise twice $home/user/{file,large}
+	as_user gcache_warm --unpin-all vol
+	# What shares a region with the pin of root stays.
+	expect_status pinned_bytes -lt $((pinned + (1 << 20)))
 	note "seed $SEED"
 	(cd $home/user && become 1000 warm-noise talk calls=150 seed="$SEED") >said
 	expect_match "$(tail -n 1 said)" '^[1-9][0-9] succeeded'
@@ -200,11 +205,17 @@ test_service_starts_by_itself_and_new_ssd_gets_the_pins() {
 	mkdir -p $home
 	mount "$vol" $home
 	make_set $home/set 2
+	make_set $home/brief 1
 	as_user gcache_warm --pin --for 1h $home/set
+	become 1000 gcache_warm --pin $home/brief --run sh -c 'touch /run/bin/runs; exec sleep 600' &
+	eventually 30 test -e /run/bin/runs
 	gcache_ctl vol detach
-	exits 0 'pins \(1\) are being warmed again' gcache_ctl vol attach /dev/mapper/second
+	kill $!
+	exits 0 'pins \(2\) are being warmed again' gcache_ctl vol attach /dev/mapper/second
 	eventually 60 eval '! ls /var/lib/gpucache/pins-*/restore'
 	expect_json "$(as_user gcache_warm --list --json)" '.pins[0] | .pinned_bytes == .bytes and .expires and .state == "ok"'
+	as_user gcache_warm --unpin $home/set
+	expect_status pinned_bytes = 0
 	umount $home
 	gcache_remove --drain vol
 	eventually 30 test ! -e /run/gpucache/warm.socket

@@ -40,7 +40,7 @@ test_origin_is_kept_and_gets_its_fstab_line() {
 	blank_images
 	mkfs.ext4 -q origin
 	cp origin before
-	exits 0 '/dev/mapper/vol /mnt/vol ext4 defaults 0 2' format -p back
+	exits 0 '/dev/mapper/vol /mnt/vol ext4 defaults,discard 0 2' format -p back
 	exits 0 '/dev/mapper/vol /mnt/vol ext4 ro 0 0' format --read-only-origin --wipe
 	cmp origin before
 	expect ! -e origins

@@ -94,7 +94,7 @@ history_until() {
 	local step key status
 	for step in {1..6}; do
 		status=$well
-		for key in {read,write,read_hit,write_hit,fill,cleaned}_bytes timed_{hits,misses,hit_ns,miss_ns}; do
+		for key in {read,write,read_hit,write_hit,fill,cleaned}_bytes {,used_}extents timed_{hits,misses,hit_ns,miss_ns}; do
 			status+=" $key=$((step * 1000))"
 		done
 		render prometheus vol "$status" | sed "/^#/d; s/{/{instance=\"node\",/; s/\$/ $(($1 - 360 + step * 60))/"

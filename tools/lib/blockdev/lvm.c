@@ -40,6 +40,15 @@ bool lvm_is_told(void)
 	return !secure_getenv("GCACHE_ORIGINS") && !access(HELPER, X_OK);
 }
 
+bool lvm_has_devices_file(void)
+{
+	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	bool has = run((const char *const[]){ "lvm", "lvmdevices", NULL }, null);
+
+	close(null);
+	return has;
+}
+
 void lvm_list_volumes(void)
 {
 	/* At boot, a unit does this once the volume is there. */

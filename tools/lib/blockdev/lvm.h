@@ -7,6 +7,7 @@
 
 /* Whether the helper that hides origins from LVM is installed, and knows this origins file. */
 bool lvm_is_told(void);
+bool lvm_has_devices_file(void);
 /* Lists the loaded caches in LVM's devices file, in place of their origins. */
 void lvm_list_volumes(void);
 /* Warns if snapshots can be taken beneath the cache @name, and names those that there are. */

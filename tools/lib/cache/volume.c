@@ -176,8 +176,8 @@ int volume_get(const char *name, struct volume *volume)
 
 int volume_look_at(const char *name, struct volume *volume)
 {
+	char known[130] = "";
 	struct stat status;
-	char known[130];
 	int error;
 
 	if (strchr(name, '/')) {

@@ -86,6 +86,15 @@ static bool read_chunks(struct chunk_map *map)
 	return true;
 }
 
+static void close_btrfs(void *state)
+{
+	struct chunk_map *map = state;
+
+	close(map->fd);
+	free(map->chunks);
+	free(map);
+}
+
 static void *open_btrfs(const char *device __attribute__((unused)), int fd)
 {
 	struct chunk_map *map = cli_allocated(malloc(sizeof(*map)));
@@ -94,9 +103,7 @@ static void *open_btrfs(const char *device __attribute__((unused)), int fd)
 				   0 };
 	if (read_chunks(map))
 		return map;
-	close(map->fd);
-	free(map->chunks);
-	free(map);
+	close_btrfs(map);
 	return NULL;
 }
 
@@ -159,4 +166,4 @@ static int map_content(void *state, int fd, const struct stat *status, const str
 	return allocated < 0 ? allocated : 0;
 }
 
-const struct filesystem_type btrfs_type = { open_btrfs, NULL, map_content };
+const struct filesystem_type btrfs_type = { open_btrfs, NULL, map_content, close_btrfs };

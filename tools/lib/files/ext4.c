@@ -80,4 +80,9 @@ static int map_content(void *state, int fd, const struct stat *status, const str
 	return 0;
 }
 
-const struct filesystem_type ext4_type = { open_ext4, map_inode, map_content };
+static void close_ext4(void *state)
+{
+	ext2fs_free(state);
+}
+
+const struct filesystem_type ext4_type = { open_ext4, map_inode, map_content, close_ext4 };

@@ -21,6 +21,7 @@ struct filesystem_type {
 	void (*map_inode)(void *state, uint64_t inode, const struct sink *sink);
 	/* For an open file or directory. Returns 0 or -errno. */
 	int (*map_content)(void *state, int fd, const struct stat *status, const struct sink *sink);
+	void (*close)(void *state);
 };
 
 extern const struct filesystem_type ext4_type, xfs_type, btrfs_type;

@@ -112,4 +112,4 @@ static int map_content(void *state, int fd, const struct stat *status, const str
 	return result < 0 ? result : 0;
 }
 
-const struct filesystem_type xfs_type = { open_xfs, map_inode, map_content };
+const struct filesystem_type xfs_type = { open_xfs, map_inode, map_content, free };

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * usage: warm-noise talk [calls=N] [seed=N]   requests that are mostly right, with files from "."
+ *        warm-noise twice PATH OTHER          pins PATH twice, the first time with OTHER's blocks
  *        warm-noise peek PATH                 asks for the status of a file that it cannot read
  * A client of 'gcache_warm --serve' that misbehaves. It prints what the service says.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +22,7 @@
 static uint64_t state;
 static int service, files[FILE_KINDS];
 static bool noisy;
+static int smuggled = -1; /* goes into the first walk */
 
 static bool by_chance(uint64_t one_in)
 {
@@ -65,12 +68,24 @@ static void send_request(enum action action)
 		action == ACTION_LIST ? 0 : 1 + (action != ACTION_UNPIN_ALL && by_chance(3));
 	uint64_t flags = by_chance(2) * PACKET_JSON | (pins && by_chance(2)) * PACKET_HELD;
 
+	count += smuggled >= 0;
 	send_packet((struct packet_head){ PACKET_REQUEST,
-					  { PACKET_VERSION, action, flags, pins, count } },
+					  { PACKET_VERSION, action, flags, pins && noisy, count } },
 		    "", -1);
 	while ((action == ACTION_UNPIN || action == ACTION_UNPIN_ALL) && count--)
 		send_packet((struct packet_head){ .type = PACKET_NAME },
 			    names[random_below(&state, 5)], -1);
+}
+
+/* A service that has left a packet unread resets the connection before its last words are read. */
+static ssize_t receive(struct packet *packet)
+{
+	ssize_t size;
+
+	do
+		size = recv(service, packet, sizeof(packet->head) + PATH_MAX, 0);
+	while (size < 0 && errno == ECONNRESET);
+	return size;
 }
 
 /* Returns the exit code, or -1. */
@@ -79,14 +94,15 @@ static int converse(void)
 	struct packet packet;
 	ssize_t size;
 
-	while (!by_chance(30) &&
-	       (size = recv(service, &packet, sizeof(packet.head) + PATH_MAX, 0)) > 0) {
+	while (!by_chance(30) && (size = receive(&packet)) > 0) {
 		if (packet.head.type == PACKET_EXIT)
 			return packet.head.number[0];
 		if (packet.head.type == PACKET_OUTPUT)
 			fwrite(packet.text, 1, size - sizeof(packet.head), stdout);
 		if (packet.head.type == PACKET_OPEN || packet.head.type == PACKET_WALK)
 			send_files(2);
+		if (packet.head.type == PACKET_WALK && !packet.head.number[0] && smuggled >= 0)
+			send_packet((struct packet_head){ .type = PACKET_FILE }, "", smuggled);
 		if (packet.head.type == PACKET_WALK || packet.head.type == PACKET_READ)
 			send_packet((struct packet_head){ .type = PACKET_DONE }, "", -1);
 	}
@@ -128,6 +144,11 @@ int main(int argc, char **argv)
 	if (argc == 3 && !strcmp(argv[1], "peek")) {
 		*files = open(argv[2], O_PATH);
 		return call(ACTION_STATUS);
+	}
+	if (argc == 4 && !strcmp(argv[1], "twice")) {
+		*files = open(argv[2], O_RDONLY);
+		smuggled = open(argv[3], O_RDONLY);
+		return call(ACTION_PIN);
 	}
 	options_init(argv + 2, (const char *const[]){ "calls", "seed", NULL });
 	state = option("seed", 1);
