@@ -227,13 +227,13 @@ grow_under_load() {
 	create_cache back --no-watch
 	tell vol set read_around=0 dirty_limit_percent=4
 	mdadm --quiet "$origin" --add /dev/mapper/hdd3
-	# Slow, but in order. In the first stripes md writes where it has only just begun to read, so
-	# disks that reorder there, or suddenly get faster, ruin a bare array too.
+	# In the first stripes md writes where it has only just begun to read. Disks that reorder there,
+	# or writes to those stripes, ruin a bare array too. So these are slow, but keep the order.
 	for member in 0 1 2; do tell hdd$member rate $((3000 - 1000 * member)); done
 	# Apart, since a miss beside a write is not cached, and then gets what the bare array gives.
 	blockio stress "$vol" seed=$RANDOM at=8M threads=8 writes=0 fuas=0 flushes=0 bs=32K >/dev/null &
 	readers=$!
-	start_load length=8M threads=4 reads=0 writes=30 fuas=0 flushes=1 bs=32K
+	start_load at=4M length=4M threads=4 reads=0 writes=30 fuas=0 flushes=1 bs=32K
 	await_progress 10
 	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" "$1"
 	[ "$(status_of vol padding)" = 0 ] || reshape_has_ended

@@ -6,7 +6,7 @@
  * Messages: fail read|write|flush|all [<start> <sectors>]
  *           heal
  *           delay <ms>          each request takes up to this long, so they overtake each other
- *           rate <KiB/s>
+ *           rate <KiB/s>        with no delay, reads and writes then keep their order
  *           ignore_flushes 0|1  and FUA
  *
  * All test disks share one power supply, worked through /sys/module/dm_testdisk/parameters:
@@ -37,6 +37,9 @@ struct disk {
 	} failing[KINDS];
 	unsigned int delay_ms, rate_kb, ignore_flushes;
 	u64 busy_until_ns;
+	/* Timers of their own would not keep requests in order: the wheel rounds them up unevenly. */
+	struct list_head line;
+	struct delayed_work turn;
 	u64 requests[KINDS], bytes[KINDS], errors;
 	sector_t last_write;
 	u64 backward_writes;
@@ -44,6 +47,8 @@ struct disk {
 
 struct disk_io {
 	struct delayed_work work;
+	struct list_head in_line;
+	unsigned long due;
 	struct disk *disk;
 	u64 flush_begun;
 };
@@ -160,9 +165,8 @@ static blk_status_t execute(struct disk_io *io, struct bio *bio)
 	return BLK_STS_OK;
 }
 
-static void serve(struct work_struct *work)
+static void serve(struct disk_io *io)
 {
-	struct disk_io *io = container_of(work, struct disk_io, work.work);
 	struct bio *bio = dm_bio_from_per_bio_data(io, sizeof(*io));
 
 	mutex_lock(&lock);
@@ -172,6 +176,53 @@ static void serve(struct work_struct *work)
 	local_bh_disable();
 	bio_endio(bio);
 	local_bh_enable();
+}
+
+static void serve_alone(struct work_struct *work)
+{
+	serve(container_of(work, struct disk_io, work.work));
+}
+
+/* Returns the first request in line if it is due, and otherwise sets the timer for it. */
+static struct disk_io *take_turn(struct disk *disk)
+{
+	unsigned long now;
+	struct disk_io *io;
+
+	mutex_lock(&lock);
+	now = jiffies;
+	io = list_first_entry_or_null(&disk->line, struct disk_io, in_line);
+	if (io && time_before(now, io->due)) {
+		mod_delayed_work(workqueue, &disk->turn, io->due - now);
+		io = NULL;
+	} else if (io) {
+		list_del(&io->in_line);
+	}
+	mutex_unlock(&lock);
+	return io;
+}
+
+static void serve_line(struct work_struct *work)
+{
+	struct disk *disk = container_of(work, struct disk, turn.work);
+	struct disk_io *io;
+
+	while ((io = take_turn(disk)))
+		serve(io);
+}
+
+static void enqueue(struct disk_io *io, struct bio *bio, unsigned long lag)
+{
+	struct disk *disk = io->disk;
+
+	if (disk->rate_kb && !disk->delay_ms && bio_has_data(bio)) {
+		io->due = jiffies + lag;
+		list_add_tail(&io->in_line, &disk->line);
+		queue_delayed_work(workqueue, &disk->turn, lag);
+	} else {
+		INIT_DELAYED_WORK(&io->work, serve_alone);
+		queue_delayed_work(workqueue, &io->work, lag);
+	}
 }
 
 static unsigned long lag_jiffies(struct disk *disk, struct bio *bio)
@@ -192,7 +243,6 @@ static int disk_map(struct dm_target *ti, struct bio *bio)
 {
 	struct disk_io *io = dm_per_bio_data(bio, sizeof(*io));
 	struct disk *disk = ti->private;
-	unsigned long lag;
 
 	io->disk = disk;
 	io->flush_begun = 0;
@@ -203,10 +253,8 @@ static int disk_map(struct dm_target *ti, struct bio *bio)
 		disk->backward_writes += bio->bi_iter.bi_sector < disk->last_write;
 		disk->last_write = bio->bi_iter.bi_sector;
 	}
-	lag = lag_jiffies(disk, bio);
+	enqueue(io, bio, lag_jiffies(disk, bio));
 	mutex_unlock(&lock);
-	INIT_DELAYED_WORK(&io->work, serve);
-	queue_delayed_work(workqueue, &io->work, lag);
 	return DM_MAPIO_SUBMITTED;
 }
 
@@ -287,6 +335,8 @@ static int disk_ctr(struct dm_target *ti, unsigned int argc, char **argv)
 	if (!disk)
 		return -ENOMEM;
 	medium_init(&disk->medium, sector_size);
+	INIT_LIST_HEAD(&disk->line);
+	INIT_DELAYED_WORK(&disk->turn, serve_line);
 	ti->private = disk;
 	ti->per_io_data_size = sizeof(struct disk_io);
 	ti->num_flush_bios = 1;
@@ -303,6 +353,7 @@ static void disk_dtr(struct dm_target *ti)
 {
 	struct disk *disk = ti->private;
 
+	cancel_delayed_work_sync(&disk->turn);
 	mutex_lock(&lock);
 	list_del(&disk->link);
 	if (list_empty(&disks)) {
