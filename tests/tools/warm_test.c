@@ -14,6 +14,7 @@
 #include "warm/lease.h"
 #include "warm/manifest.h"
 #include "warm/pinfile.h"
+#include "warm/pinlock.h"
 #include "warm/warm.h"
 
 #define SEED 1
@@ -163,7 +164,7 @@ static void pin_files_come_back_whole_or_not_at_all(void **state)
 	pinlist_root = "state";
 	blockset_add(&written, 0, 3);
 	blockset_add(&written, 900, 2000);
-	assert_int_equal(pinfile_lock(), 0);
+	assert_int_equal(pinlock_take(), 0);
 	assert_int_equal(pinfile_write(&volume, &odd_pin, &written), 0);
 	assert_int_equal(pinfile_each(&volume, copy_pin, &read), 0);
 	assert_runs(read, "0-3 900-1000 ");
@@ -189,7 +190,7 @@ static void pin_files_of_root_stay_as_they_were(void **state)
 
 	pinlist_root = "state";
 	blockset_add(&blocks, 5, 8);
-	assert_int_equal(pinfile_lock(), 0);
+	assert_int_equal(pinlock_take(), 0);
 	assert_int_equal(pinfile_write(&volume, &pin, &blocks), 0);
 	file = fopen(pinlist_name(volume.status.uuid, "34356817a89c0010c88c32141eea9295").text,
 		     "r");
@@ -371,6 +372,35 @@ static void reading_gets_past_4_gib(void **state)
 	assert_int_equal(tree.counts.files, 1);
 }
 
+static void turn_passes_to_who_waits_before_it_comes_back(void **state)
+{
+	struct turn turn, elsewhere;
+	pid_t waiter;
+
+	turn_folder = ".";
+	turn = turn_await(1);
+	elsewhere = turn_await(2);
+	assert_true(turn.fd >= 0 && elsewhere.fd >= 0);
+	turn.since -= 3600;
+	assert_false(turn_is_over(&turn));
+	waiter = fork();
+	if (!waiter) {
+		turn_end(&turn);
+		_exit(turn_await(1).fd < 0 || mkdir("had-a-turn", 0700));
+	}
+	alarm(120);
+	while (!turn_is_over(&turn))
+		cli_sleep(0.01);
+	alarm(0);
+	assert_int_equal(access("had-a-turn", F_OK), -1);
+	turn_end(&turn);
+	turn = turn_await(1);
+	assert_int_equal(access("had-a-turn", F_OK), 0);
+	assert_int_equal(waitpid(waiter, NULL, 0), waiter);
+	turn_end(&turn);
+	turn_end(&elsewhere);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -383,6 +413,7 @@ int main(void)
 		cmocka_unit_test(pin_files_of_root_stay_as_they_were),
 		cmocka_unit_test(durations_need_their_units),
 		cmocka_unit_test(lease_ends_with_its_process_even_unreaped),
+		cmocka_unit_test(turn_passes_to_who_waits_before_it_comes_back),
 		cmocka_unit_test(lists_are_read_as_people_save_them),
 		cmocka_unit_test(walks_reach_everything),
 		cmocka_unit_test(a_bottomless_tree_is_cut_off),

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "lease.h"
-#include "pinfile.h"
+#include "pinlock.h"
 #include "warm.h"
 
 struct job {
@@ -88,7 +88,9 @@ static int scan(struct job *job)
 /* Nothing is loaded unless everything fits. No lock is taken while the caller can hold us up. */
 static int prepare(struct job *job)
 {
-	if (quota_take_turn(job->caller->uid) || (pins(job) && pinfile_lock()))
+	uid_t user = job->caller->uid;
+
+	if ((user && quota_take_place(user)) || (pins(job) && pins_lock_for(user)))
 		return -1;
 	for (size_t i = 0; i < job->group_count; i++)
 		if (load_prepare(&job->groups[i]))
@@ -102,13 +104,22 @@ static int prepare(struct job *job)
 	return 0;
 }
 
+static int record_pins(const struct job *job)
+{
+	for (size_t i = 0; i < job->group_count; i++)
+		if (pins_record(&job->groups[i]))
+			return -1;
+	return pinlock_narrow(job->caller->uid);
+}
+
 static int load(struct job *job)
 {
+	if (pins(job) && record_pins(job))
+		return -1;
 	for (size_t i = 0; i < job->group_count; i++) {
 		struct group *group = &job->groups[i];
 
-		if ((pins(job) && pins_record(group)) || load_group(group) ||
-		    (pins(job) && pins_stamp(group)))
+		if (load_group(group) || (pins(job) && pins_stamp(group)))
 			return -1;
 	}
 	for_each_tree(tree,
@@ -147,7 +158,7 @@ static int run_on_trees(struct job *job)
 	if (result || (loads && prepare(job)))
 		return -1;
 	result = loads ? load(job) : 0;
-	pinfile_unlock();
+	pinlock_release();
 	if (cli_interrupted())
 		return cli_fail("interrupted; the same command goes on from here");
 	return report(job) | result;
@@ -179,6 +190,6 @@ int job_run(const struct request *request, const struct caller *caller)
 
 	job = (struct job){ .request = request, .caller = caller };
 	result = run_action(&job);
-	pinfile_unlock();
+	pinlock_release();
 	return result;
 }

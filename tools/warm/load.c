@@ -7,19 +7,52 @@
 
 #define MAX_PASSES 40
 #define MAX_IDLE_PASSES 3
+#define MAX_COUNTS 5
+
+/* What others are loading, with the gaps that they will have chosen to read. */
+static struct blockset find_arriving(const struct group *group)
+{
+	struct capacity all = capacity_available(&group->volume->status, 0, true);
+	struct blockset plan = {}, arriving;
+
+	if (!capacity_plan(&group->arriving, all, &plan))
+		blockset_add_all(&plan, &group->arriving);
+	arriving = blockset_without(&plan, &group->wanted);
+	blockset_clear(&plan);
+	return arriving;
+}
+
+/* They go on pinning meanwhile, so the part counts only if the whole has not changed. */
+static int find_pinned_outside(struct volume *volume, const struct blockset *set, uint64_t *bytes)
+{
+	const u64 *pinned = &volume->status.stat[GC_PINNED_BYTES];
+	struct residency inside;
+	uint64_t before;
+	int tries = 0;
+
+	do {
+		before = *pinned;
+		if (ranges_residency(volume, set, &inside) || volume_refresh(volume))
+			return -1;
+	} while (*pinned != before && ++tries < MAX_COUNTS);
+	*bytes = *pinned - MIN(*pinned, inside.pinned);
+	return 0;
+}
 
 /* Pins count against the capacity unless they are in the set, or about to be released. */
 static int find_pinned_elsewhere(const struct group *group, uint64_t *bytes)
 {
-	struct blockset ours = blockset_without(&group->outdated, &group->kept);
-	uint64_t pinned = group->volume->status.stat[GC_PINNED_BYTES];
-	struct residency residency;
+	struct blockset known = blockset_without(&group->outdated, &group->kept);
+	struct blockset arriving = find_arriving(group);
 	int result;
 
-	blockset_add_all(&ours, &group->wanted);
-	result = ranges_residency(group->volume, &ours, &residency);
-	*bytes = pinned - MIN(pinned, residency.pinned);
-	blockset_clear(&ours);
+	blockset_add_all(&known, &group->wanted);
+	blockset_add_all(&known, &arriving);
+	*bytes = 0;
+	result = find_pinned_outside(group->volume, &known, bytes);
+	*bytes += capacity_needed(&arriving).bytes;
+	blockset_clear(&known);
+	blockset_clear(&arriving);
 	return result;
 }
 
@@ -89,9 +122,34 @@ int load_prepare(struct group *group)
 	return warn_of_dirty_data(group);
 }
 
-static int first_pass(const struct volume *volume, const struct blockset *plan,
-		      const struct pace *pace)
+static int begin_turn(struct group *group)
 {
+	group->turn = turn_await(group->volume->info.number);
+	return displacement_resume(&group->displacement);
+}
+
+static int end_turn(struct group *group)
+{
+	int result = displacement_update(&group->displacement);
+
+	turn_end(&group->turn);
+	return result;
+}
+
+static int allow_batch(void *context, uint64_t *blocks)
+{
+	struct group *group = context;
+
+	if (turn_is_over(&group->turn) &&
+	    (ranges_commit(group->volume) || end_turn(group) || begin_turn(group)))
+		return -1;
+	return displacement_allow(&group->displacement, blocks);
+}
+
+static int first_pass(const struct group *group, const struct pace *pace)
+{
+	const struct volume *volume = group->volume;
+	const struct blockset *plan = &group->plan;
 	struct residency before;
 	struct progress progress;
 	int result;
@@ -100,7 +158,7 @@ static int first_pass(const struct volume *volume, const struct blockset *plan,
 		return -1;
 	progress_start(&progress, "Warming", before.total - before.cached);
 	result = ranges_warm(volume, plan, &progress, pace);
-	if (!result && !((struct displacement *)pace->context)->at_limit)
+	if (!result && !group->displacement.at_limit)
 		progress_update(&progress, progress.total);
 	progress_end(&progress);
 	return result;
@@ -133,7 +191,7 @@ static int stop_at_quota(const struct group *group, uint64_t missing)
  */
 static int load_in_passes(struct group *group)
 {
-	const struct pace pace = { displacement_allow, &group->displacement };
+	const struct pace pace = { allow_batch, group };
 	bool pinning = group->pinning;
 	const struct blockset *plan = &group->plan, *wanted = &group->wanted;
 	const struct volume *volume = group->volume;
@@ -141,7 +199,7 @@ static int load_in_passes(struct group *group)
 	int idle_passes = 0;
 
 	/* What is there already must not make way for the rest. */
-	if ((pinning && ranges_pin(volume, wanted)) || first_pass(volume, plan, &pace))
+	if ((pinning && ranges_pin(volume, wanted)) || first_pass(group, &pace))
 		return -1;
 	for (int pass = 1;; pass++) {
 		if (find_missing(volume, wanted, pinning, &missing))
@@ -168,11 +226,9 @@ int load_group(struct group *group)
 	struct displacement *displacement = &group->displacement;
 	int result;
 
-	if (volume_refresh(group->volume))
-		return -1;
 	displacement_begin(displacement, group->volume, group->user);
-	result = load_in_passes(group);
-	result |= displacement_update(displacement);
+	result = begin_turn(group) ?: load_in_passes(group);
+	result |= end_turn(group);
 	if (displacement->bytes)
 		cli_note("this displaced %s of data that was in use on %s",
 			 text_size(displacement->bytes).text, group->volume->info.name);

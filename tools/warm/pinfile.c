@@ -2,9 +2,7 @@
 #include "pinfile.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,60 +12,11 @@
 
 #define FOOTER "end"
 
-static int lock = -1;
-
-static int make_folder(const char *path, mode_t mode)
+int pinfile_make_folder(const char *path, mode_t mode)
 {
 	if (mkdir(path, mode) ? errno != EEXIST : atomic_file_sync_directory(path))
 		return cli_fail("cannot make %s for the list of pins: %m", path);
 	return 0;
-}
-
-int pinfile_await_lock(const char *path, const char *excuse)
-{
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return cli_fail("cannot open %s: %m", path);
-	for (bool told = false; flock(fd, LOCK_EX | LOCK_NB); told = true) {
-		if (errno != EWOULDBLOCK)
-			cli_error("cannot lock %s: %m", path);
-		if (errno != EWOULDBLOCK || !excuse || cli_interrupted()) {
-			close(fd);
-			return -1;
-		}
-		if (!told)
-			cli_note("%s", excuse);
-		cli_sleep(0.2);
-	}
-	return fd;
-}
-
-static bool take_lock(const char *excuse)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/pins.lock", pinlist_root);
-	if (lock < 0 && !make_folder(pinlist_root, 0755))
-		lock = pinfile_await_lock(path, excuse);
-	return lock >= 0;
-}
-
-int pinfile_lock(void)
-{
-	return take_lock("waiting for another gcache_warm that is changing pins") ? 0 : -1;
-}
-
-bool pinfile_try_lock(void)
-{
-	return take_lock(NULL);
-}
-
-void pinfile_unlock(void)
-{
-	if (lock >= 0)
-		close(lock);
-	lock = -1;
 }
 
 static bool parse_range(char *line, uint64_t limit, struct blockset *blocks)
@@ -166,7 +115,7 @@ int pinfile_write(const struct volume *volume, const struct pin *pin, const stru
 	struct atomic_file file;
 
 	/* The names of users' files are not for everyone. */
-	if (make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
+	if (pinfile_make_folder(pinlist_name(volume->status.uuid, "").text, 0700))
 		return -1;
 	if (atomic_file_begin(&file, name.text))
 		return cli_fail("cannot write %s: %m", name.text);

@@ -12,12 +12,7 @@
 
 typedef int pinfile_visitor(const struct pin *pin, const struct blockset *blocks, void *context);
 
-/* Returns the locked file, or -1. Without an @excuse to give for waiting, it fails quietly. */
-int pinfile_await_lock(const char *path, const char *excuse);
-/* Until pinfile_unlock() or this process's exit, no other one changes any pins. */
-int pinfile_lock(void);
-bool pinfile_try_lock(void);
-void pinfile_unlock(void);
+int pinfile_make_folder(const char *path, mode_t mode);
 /* Stops at the first visit that fails. */
 int pinfile_each(const struct volume *volume, pinfile_visitor *visit, void *context);
 /* These four are durable when they return. */

@@ -5,6 +5,7 @@
 #include "cache/path_lookup.h"
 #include "lease.h"
 #include "pinfile.h"
+#include "pinlock.h"
 #include "warm.h"
 
 #define MAX_USER_PINS 256
@@ -22,6 +23,8 @@ static int sort_for_group(const struct pin *pin, const struct blockset *blocks, 
 	for (size_t i = 0; i < group->count && !replaced; i++)
 		replaced = is_same_pin(pin, &group->trees[i]->pin);
 	blockset_add_all(replaced ? &group->outdated : &group->kept, blocks);
+	if (pinlock_is_loading(pin->owner))
+		blockset_add_all(&group->arriving, blocks);
 	if (!replaced && group->user && quota_account(pin->owner) == quota_account(group->user)) {
 		blockset_add_all(&group->owned, blocks);
 		group->owned_count++;
@@ -129,7 +132,7 @@ struct choice {
 	uid_t user;
 	char *const *paths;
 	size_t count;
-	bool ended; /* and only those that have */
+	bool ended; /* and only those that have, and that can go at once */
 };
 
 static bool is_chosen(const struct choice *choice, const struct pin *pin)
@@ -139,7 +142,7 @@ static bool is_chosen(const struct choice *choice, const struct pin *pin)
 	for (size_t i = 0; i < choice->count && !named; i++)
 		named = !strcmp(pin->path, choice->paths[i]);
 	return named && (!choice->user || pin->owner == choice->user) &&
-	       (!choice->ended || lease_has_ended(pin));
+	       (!choice->ended || (lease_has_ended(pin) && !pinlock_is_loading(pin->owner)));
 }
 
 static struct pinlist choose(const struct volume *volume, const struct choice *choice)
@@ -152,6 +155,45 @@ static struct pinlist choose(const struct volume *volume, const struct choice *c
 			list.pins[kept++] = list.pins[i];
 	list.count = kept;
 	return list;
+}
+
+static bool is_any_loading(const struct volume *volume, const struct choice *choice)
+{
+	struct pinlist chosen = choose(volume, choice);
+	bool loading = false;
+
+	for (size_t i = 0; i < chosen.count && !loading; i++)
+		loading = pinlock_is_loading(chosen.pins[i].owner);
+	free(chosen.pins);
+	return loading;
+}
+
+/* A loader does not need the lock again. Keeping it lets no new one begin, and holds up all. */
+static int wait_for_loader(bool told, bool keep_lock)
+{
+	if (!keep_lock)
+		pinlock_release();
+	if (!told)
+		cli_note("waiting for another gcache_warm that is loading a pin");
+	cli_sleep(0.2);
+	return cli_interrupted() ? -1 : pinlock_take();
+}
+
+static int await_loaded(const struct volume *volume, const struct choice *choice)
+{
+	for (bool told = false; is_any_loading(volume, choice); told = true)
+		if (wait_for_loader(told, !choice->user && !choice->paths))
+			return -1;
+	return 0;
+}
+
+int pins_lock_for(uid_t owner)
+{
+	int result = pinlock_take();
+
+	for (bool told = false; !result && pinlock_is_loading(owner); told = true)
+		result = wait_for_loader(told, false);
+	return result;
 }
 
 struct sorting {
@@ -187,6 +229,11 @@ static int release_chosen(const struct volume *volume, const struct choice *choi
 	return result;
 }
 
+static int release_when_loaded(const struct volume *volume, const struct choice *choice)
+{
+	return await_loaded(volume, choice) ?: release_chosen(volume, choice);
+}
+
 /* The words are the same whether somebody else has pinned it or nobody. */
 static int require_pinned(const struct volume_list *list, uid_t user, char *const *path)
 {
@@ -209,13 +256,13 @@ static int require_pinned(const struct volume_list *list, uid_t user, char *cons
 int pins_release(uid_t user, char *const *paths, size_t count)
 {
 	struct volume_list list = {};
-	int result = pinfile_lock() ?: volume_list(&list);
+	int result = pinlock_take() ?: volume_list(&list);
 
 	for (size_t i = 0; i < count && !result; i++)
 		result = require_pinned(&list, user, &paths[i]);
 	for (size_t i = 0; i < list.count && !result; i++)
-		result = release_chosen(&list.volumes[i],
-					&(struct choice){ user, paths, count, false });
+		result = release_when_loaded(&list.volumes[i],
+					     &(struct choice){ user, paths, count, false });
 	free(list.volumes);
 	return result;
 }
@@ -227,11 +274,12 @@ int pins_release_all(uid_t user, const char *cache)
 	/* A path would be looked up as root. */
 	if (user && text_name_problem(cache))
 		return cli_fail("give the cache's name, as gcache_stat shows it");
-	if (pinfile_lock() || volume_get(cache, &volume) || path_lookup_require_ssd(&volume))
+	if (pinlock_take() || volume_get(cache, &volume) || path_lookup_require_ssd(&volume))
 		return -1;
 	if (user)
-		return release_chosen(&volume, &(struct choice){ .user = user });
-	if (volume_send(&volume, "unpin all") || ranges_commit(&volume))
+		return release_when_loaded(&volume, &(struct choice){ .user = user });
+	if (await_loaded(&volume, &(struct choice){}) || volume_send(&volume, "unpin all") ||
+	    ranges_commit(&volume))
 		return -1;
 	return pinfile_remove_all(&volume);
 }

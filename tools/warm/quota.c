@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "blockdev/origin_lock.h"
-#include "pinfile.h"
+#include "pinlock.h"
+#include "registry/pinlist.h"
 #include "ranges.h"
 #include "util/atomic_file.h"
 
@@ -83,14 +84,12 @@ int quota_set(uid_t user, uint64_t percent)
 	return atomic_file_commit(&file) ? cli_fail("cannot write %s: %m", name.text) : 0;
 }
 
-int quota_take_turn(uid_t user)
+int quota_take_place(uid_t user)
 {
 	char path[80];
 
 	snprintf(path, sizeof(path), GC_RUN_DIRECTORY "/warm-%u.lock", quota_account(user));
-	return user && pinfile_await_lock(path, "waiting for another gcache_warm of yours") < 0 ?
-		       -1 :
-		       0;
+	return pinlock_await_file(path, "waiting for another gcache_warm of yours") < 0 ? -1 : 0;
 }
 
 static struct device_path ledger_name(const struct displacement *displacement)
@@ -108,16 +107,19 @@ void displacement_begin(struct displacement *displacement, struct volume *volume
 	uint64_t now = cli_seconds(), since, earlier;
 	char text[64];
 
-	*displacement = (struct displacement){ .volume = volume,
-					       .user = user,
-					       .counter = volume->status.stat[GC_DISPLACED_BYTES],
-					       .since = now };
+	*displacement = (struct displacement){ .volume = volume, .user = user, .since = now };
 	if (sysfs_read_file(ledger_name(displacement).text, text, sizeof(text)) &&
 	    sscanf(text, "%" SCNu64 " %" SCNu64, &since, &earlier) == 2 &&
 	    now - since < PERIOD_SECONDS) {
 		displacement->since = since;
 		displacement->earlier = earlier;
 	}
+}
+
+int displacement_resume(struct displacement *displacement)
+{
+	displacement->counter = UINT64_MAX;
+	return displacement_update(displacement);
 }
 
 /* After each batch, since the user can end the warm at any time. */
@@ -159,10 +161,8 @@ static uint64_t bytes_allowed(const struct displacement *displacement)
 	return left - MIN(left, stat[GC_FILLING_BYTES] + lead);
 }
 
-int displacement_allow(void *context, uint64_t *blocks)
+int displacement_allow(struct displacement *displacement, uint64_t *blocks)
 {
-	struct displacement *displacement = context;
-
 	if (!displacement->user)
 		return 0;
 	if (displacement_update(displacement))

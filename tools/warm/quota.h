@@ -14,7 +14,7 @@ uid_t quota_account(uid_t user);
 uint64_t quota_bytes(uid_t user, const struct volume *volume);
 int quota_set(uid_t user, uint64_t percent);
 /* Until this process exits, no other one warms for this user. Take it before the lock of pins. */
-int quota_take_turn(uid_t user);
+int quota_take_place(uid_t user);
 
 /* The cache counts what it evicts from data in use, but not for whom: others' writes count too. */
 struct displacement {
@@ -27,8 +27,10 @@ struct displacement {
 };
 
 void displacement_begin(struct displacement *displacement, struct volume *volume, uid_t user);
+/* Counts from now on, and not what was displaced since the last update. */
+int displacement_resume(struct displacement *displacement);
 int displacement_update(struct displacement *displacement);
-/* For struct pace. */
-int displacement_allow(void *displacement, uint64_t *blocks);
+/* Cuts the next batch down to what the quota leaves. */
+int displacement_allow(struct displacement *displacement, uint64_t *blocks);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "lease.h"
 #include "pinfile.h"
+#include "pinlock.h"
 #include "warm.h"
 
 static bool takes_messages(const struct volume *volume)
@@ -22,9 +23,9 @@ static bool release_in(const struct volume *volume)
 		ended |= lease_has_ended(&list.pins[i]);
 	}
 	free(list.pins);
-	if (ended && takes_messages(volume) && pinfile_try_lock()) {
+	if (ended && takes_messages(volume) && pinlock_try()) {
 		pins_release_ended(volume);
-		pinfile_unlock();
+		pinlock_release();
 	}
 	return leased;
 }
@@ -58,6 +59,7 @@ static int restore_pin(const struct pin *pin, const struct blockset *blocks, voi
 	blockset_clear(&group.wanted);
 	blockset_clear(&group.plan);
 	blockset_clear(&group.kept);
+	blockset_clear(&group.arriving);
 	blockset_clear(&group.owned);
 	return cli_interrupted() ? -1 : 0;
 }
@@ -71,12 +73,12 @@ void upkeep_restore(void)
 		struct volume *volume = &list.volumes[i];
 		struct pinlist_name mark = pinlist_restore_mark(volume->status.uuid);
 
-		if (!takes_messages(volume) || access(mark.text, F_OK) || pinfile_lock())
+		if (!takes_messages(volume) || access(mark.text, F_OK) || pinlock_take())
 			continue;
 		pinfile_each(volume, restore_pin, volume);
 		if (!cli_interrupted())
 			unlink(mark.text);
-		pinfile_unlock();
+		pinlock_release();
 	}
 	free(list.volumes);
 }

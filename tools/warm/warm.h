@@ -5,6 +5,7 @@
 #include "capacity.h"
 #include "quota.h"
 #include "tree.h"
+#include "turn.h"
 
 /* The mapped trees on one volume, which are loaded in one pass. */
 struct group {
@@ -18,9 +19,11 @@ struct group {
 	struct blockset plan; /* with the gaps that are read too */
 	struct blockset outdated; /* the blocks of the pins that these replace */
 	struct blockset kept; /* the blocks of all other pins */
-	struct blockset owned; /* of those, the user's */
+	struct blockset arriving; /* of those, the ones whose owners are loading */
+	struct blockset owned; /* and the user's */
 	size_t owned_count;
 	struct displacement displacement;
+	struct turn turn;
 };
 
 /* load.c */
@@ -32,7 +35,9 @@ int load_group(struct group *group);
 
 /* pins.c */
 
-/* Fills in the group's outdated, kept and owned blocks, and holds them against the quota. */
+/* Takes the lock of pins, once none of @owner's are being loaded. */
+int pins_lock_for(uid_t owner);
+/* Fills in the group's blocks of other pins, and holds the owned ones against the quota. */
 int pins_look_up(struct group *group);
 /* Releases what the paths no longer hold, and lists them with their present blocks. */
 int pins_record(const struct group *group);

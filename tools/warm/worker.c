@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "packet.h"
-#include "pinfile.h"
+#include "pinlock.h"
 #include "registry/stamps.h"
 #include "service.h"
 
@@ -46,7 +46,7 @@ static FILE *open_output(uintptr_t file)
 
 static void send_exit_code(int code, void *unused __maybe_unused)
 {
-	pinfile_unlock();
+	pinlock_release();
 	fflush(stdout);
 	packet_send(client, (struct packet_head){ PACKET_EXIT, { code } }, -1, 0);
 }

@@ -156,7 +156,7 @@ test_pins() {
 	umount mnt
 	gcache_remove --drain vol
 	exits 0 'no longer pinned: /run/case/mnt/one' gcache_destroy "$ssd"
-	expect "$(ls /var/lib/gpucache)" = pins.lock
+	expect "$(cd /var/lib/gpucache && echo *)" = 'loading.lock pins.lock'
 }
 
 test_full_cache_and_refusals() {

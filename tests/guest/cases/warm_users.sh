@@ -135,6 +135,59 @@ test_warm_displaces_no_more_than_the_quota() {
 	leave_home
 }
 
+test_long_pin_holds_up_nobody_else_and_has_its_room_set_aside() {
+	local job loader unpin
+	shared_home
+	make_set $home/large 18
+	make_set $home/other/large 6
+	make_set $home/other/small 1
+	as_other gcache_warm --pin $home/other/small
+	become 1001 gcache_warm --pin $home/other/small --run sh -c 'touch /run/bin/runs; exec sleep 600' &
+	job=$!
+	eventually 30 test -e /run/bin/runs
+	gcache_warm --status $home/large $home/other
+	tell origin rate 1024
+	gcache_warm --pin $home/large &
+	loader=$!
+	eventually 30 is filling_bytes -gt $((4 << 20))
+	kill -STOP $loader
+	tell origin rate 0
+	expect_status pinned_bytes -lt $((3 << 20))
+	exits 1 'does not fit.* (18|19|20).[0-9] MiB is pinned for other' as_other gcache_warm --pin $home/other/large
+	kill $job
+	eventually 30 pins_are "[[0,\"$home/large\"],[1001,\"$home/other/small\"]]"
+	as_other gcache_warm --unpin $home/other/small
+	gcache_warm --unpin $home/large 2>said &
+	unpin=$!
+	eventually 30 grep -q 'waiting for another' said
+	kill -CONT $loader
+	wait $loader
+	wait $unpin
+	pins_are '[]'
+	expect_status pinned_bytes = 0
+	leave_home
+}
+
+test_warms_at_once_are_each_charged_their_own() {
+	local loader
+	shared_home
+	make_set $home/set 28
+	make_set $home/user/set 3
+	make_set $home/more 20
+	gcache_warm $home/set
+	dataset read $home/set files=112 size=256K classes=2
+	gcache_warm --status $home/more $home/user/set
+	tell vol reset_stats
+	tell origin rate 2048
+	gcache_warm $home/more &
+	loader=$!
+	eventually 30 is filling_bytes -gt 0
+	expect_json "$(as_user gcache_warm --json $home/user/set)" '.displaced_bytes < 5e6'
+	wait $loader
+	expect_status displaced_bytes -gt $((12 << 20))
+	leave_home
+}
+
 test_list_of_paths_is_one_pin() {
 	shared_home
 	make_set $home/user/set 4
