@@ -29,6 +29,7 @@ void gc_jobs_exit(struct gc_jobs *jobs)
  */
 static u64 cgroup_of(struct bio *bio)
 {
+#ifdef CONFIG_CGROUPS
 	struct cgroup_subsys_state *css = NULL;
 	u64 id;
 
@@ -38,6 +39,9 @@ static u64 cgroup_of(struct bio *bio)
 	id = cgroup_id(css ? css->cgroup : task_dfl_cgroup(current));
 	rcu_read_unlock();
 	return id;
+#else
+	return cgroup_id(NULL);
+#endif
 }
 
 static void add(struct gc_job_counts *sum, const struct gc_job_counts *more, int sign)
