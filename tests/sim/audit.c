@@ -21,7 +21,7 @@ static struct block_view opened[MAX_ORIGIN_BLOCKS], settling[MAX_ORIGIN_BLOCKS];
 static bool may_be_dirty[MAX_ORIGIN_BLOCKS];
 static bool must_be_cached[MAX_ORIGIN_BLOCKS];
 static bool settled;
-static u32 cached_at_open, evictions_at_open;
+static u32 cached_at_open, unverifiable_at_open, evictions_at_open;
 
 static u32 volume_blocks(void)
 {
@@ -144,6 +144,10 @@ void audit_opened(const struct gc_report *report, bool new_cache)
 	world.started_with_loss |= audit_count(GC_LOST) > 0;
 	cached_at_open = audit_count(0);
 	evictions_at_open = world.evictions;
+	unverifiable_at_open = 0;
+	for (u32 block = 0; block < volume_blocks(); block++)
+		if (view[block].ssd_block && !(view[block].flags & GC_DIRTY))
+			unverifiable_at_open += corruption_took_checksum(view[block].ssd_block);
 }
 
 /* An origin may answer as it likes for what it was told to discard, which the head never is. */
@@ -225,8 +229,10 @@ void audit_started(bool first_since_boot, bool adopt)
 	check(world.faulty || !audit_count(GC_LOST), "data is lost, with no fault");
 	if (!first_since_boot)
 		return;
-	check(audit_count(0) == cached_at_open || world.evictions != evictions_at_open ||
-		      world.origin_changed || faults_on(GC_SSD) || faults_on(GC_ORIGIN),
+	/* Writeback begins at once, and drops the padding that it cannot verify. */
+	check(cached_at_open - audit_count(0) <= unverifiable_at_open ||
+		      world.evictions != evictions_at_open || world.origin_changed ||
+		      faults_on(GC_SSD) || faults_on(GC_ORIGIN),
 	      "the start drops cached data, as if the origin had changed");
 	tally[TALLY_RECOVERIES]++;
 	tally[TALLY_RECOVERIES_WITH_LOSS] += audit_count(GC_LOST) > 0;

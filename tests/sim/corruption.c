@@ -54,6 +54,11 @@ void corruption_damage_table(void)
 	mirror_set(&world.disk[GC_SSD], sector, cell_tag(FIRST_WRITE, sector));
 }
 
+bool corruption_took_checksum(u32 ssd_block)
+{
+	return world.table_damaged && stored_checksum(ssd_block) == GC_CHECKSUM_MISSING;
+}
+
 static u32 checksum_on(const struct disk *leg, u32 ssd_block)
 {
 	u8 bytes[GC_BLOCK_SECTORS][GC_SECTOR_SIZE];
@@ -69,6 +74,31 @@ static bool legs_may_differ(void)
 	return world.upgraded && is_mirrored(GC_SSD);
 }
 
+/* A resync may then keep the other. These are the latest checksums that legs had before one. */
+static u32 before_resync[1024], before_resync_count;
+
+void corruption_before_resync(void)
+{
+	const struct mirror *ssd = &world.disk[GC_SSD];
+
+	for (u32 at = 0; legs_may_differ() && at < mirror_sectors(ssd); at++) {
+		if (ssd->leg[0].sector[at].current == ssd->leg[1].sector[at].current)
+			continue;
+		for_each_leg(leg, &world.disk[GC_SSD])
+			before_resync[before_resync_count++ % ARRAY_SIZE(before_resync)] =
+				checksum_on(leg, at / GC_BLOCK_SECTORS);
+		at |= GC_BLOCK_SECTORS - 1;
+	}
+}
+
+static bool fitted_before_resync(u32 checksum)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(before_resync); i++)
+		if (before_resync[i] == checksum)
+			return true;
+	return false;
+}
+
 void corruption_audit_block(u32 ssd_block)
 {
 	u32 stored = stored_checksum(ssd_block), fitting = 0;
@@ -79,7 +109,8 @@ void corruption_audit_block(u32 ssd_block)
 		return;
 	for_each_leg(leg, &world.disk[GC_SSD])
 		fitting += checksum_on(leg, ssd_block) == stored;
-	check(fitting == world.disk[GC_SSD].legs || (fitting && legs_may_differ()),
+	check(fitting == world.disk[GC_SSD].legs ||
+		      (legs_may_differ() && (fitting || fitted_before_resync(stored))),
 	      "block %u of the SSD has the wrong checksum %x", ssd_block, stored);
 	tally[TALLY_CHECKSUM_CHECKS]++;
 }

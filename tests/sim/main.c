@@ -209,9 +209,12 @@ static void end_boot(bool power_cut)
 			else
 				disk_lose_host(disk, tick());
 		}
-		if (one_in(8))
-			mirror_resync(mirror, RANDOM_OF(mirror_sectors(mirror),
-							random_below(mirror_sectors(mirror))));
+		if (!one_in(8))
+			continue;
+		if (mirror == &world.disk[GC_SSD])
+			corruption_before_resync();
+		mirror_resync(mirror, RANDOM_OF(mirror_sectors(mirror),
+						random_below(mirror_sectors(mirror))));
 	}
 	gc_runtime_reset();
 	oracle_crash();

@@ -159,6 +159,8 @@ void corruption_strike(const struct gc_io *io);
 cell_t corruption_read(const struct gc_io *io, const struct disk *leg, u32 sector);
 void corruption_damage_table(void);
 /* After a start: each cached block has the checksum of what the SSD holds. */
+bool corruption_took_checksum(u32 ssd_block);
+void corruption_before_resync(void);
 void corruption_audit_block(u32 ssd_block);
 /* The cache has counted no checksum error without a cause. */
 void corruption_audit_count(const struct gc_status *status);
