@@ -64,6 +64,9 @@ follow_guide() {
 		sleep 8; same "$(systemctl list-units --no-legend --state=active,activating,failed "gpucache*@*")" ""'
 	check 'guide: caching an existing /home' "$(guide 'Caching an existing /home')
 		mounted_from /home home_cached; verify_data /home old new"
+	check 'its scrub stays due through a change of SSD and a reload of systemd' '
+		gcache_ctl home_cached detach; gcache_ctl home_cached attach /dev/nvme0n1
+		udevadm settle; systemctl daemon-reload; sleep 2; systemctl is-active gpucache-scrub@home_cached.timer'
 	guest "$(guide 'Taking the cache away')"
 }
 
