@@ -8,6 +8,8 @@ leave_a_dirty_cache() {
 	blockio write "$origin"
 	create_cache back --no-watch
 	hold_writeback
+	# It would fill this small cache, and the large write would then go to the origin.
+	tell vol set read_around=0
 	stress 150 bs=64K discards=1
 	blockio write "$vol" at=1M length=1M flush=1
 	cut_power_in 0

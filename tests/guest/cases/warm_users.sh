@@ -17,7 +17,7 @@ shared_home() {
 	service=$!
 }
 
-leave_home() {
+unmount_home() {
 	kill "$service"
 	wait "$service"
 	umount $home
@@ -51,7 +51,7 @@ test_users_warm_what_they_can_read_and_no_more() {
 	exits 0 '100.0%' as_user gcache_warm $home/user/link
 	exits 1 'not on a cached volume' as_user gcache_warm /run/bin
 	exits 1 'needs root' as_user gcache_warm --set-quota 100
-	leave_home
+	unmount_home
 	exits 1 'cannot reach the service' as_user gcache_warm --list
 }
 
@@ -83,7 +83,7 @@ test_pins_belong_to_their_owners_within_a_quota() {
 	ln -s $home/other $home/user/dir
 	expect_json "$(as_user gcache_warm --list --json)" '[.pins[].state] == ["missing", "missing"]'
 	exits 0 'GPUCACHE OK' gcache_stat --check
-	leave_home
+	unmount_home
 }
 
 test_pins_end_with_their_time_or_their_command() {
@@ -115,7 +115,7 @@ test_pins_end_with_their_time_or_their_command() {
 	gcache_warm --serve &
 	service=$!
 	eventually 30 is pinned_bytes = 0
-	leave_home
+	unmount_home
 }
 
 test_warm_displaces_no_more_than_the_quota() {
@@ -132,7 +132,7 @@ test_warm_displaces_no_more_than_the_quota() {
 	exits 1 'is not loaded: your warms may displace' as_user gcache_warm $home/user/set
 	expect_json "$(gcache_warm --status --json $home/other/set)" ".paths[0].cached_bytes > 2.3 * $quota"
 	exits 0 'this displaced' gcache_warm $home/user/set
-	leave_home
+	unmount_home
 }
 
 test_long_pin_holds_up_nobody_else_and_has_its_room_set_aside() {
@@ -165,7 +165,7 @@ test_long_pin_holds_up_nobody_else_and_has_its_room_set_aside() {
 	wait $unpin
 	pins_are '[]'
 	expect_status pinned_bytes = 0
-	leave_home
+	unmount_home
 }
 
 test_warms_at_once_are_each_charged_their_own() {
@@ -185,7 +185,7 @@ test_warms_at_once_are_each_charged_their_own() {
 	expect_json "$(as_user gcache_warm --json $home/user/set)" '.displaced_bytes < 5e6'
 	wait $loader
 	expect_status displaced_bytes -gt $((12 << 20))
-	leave_home
+	unmount_home
 }
 
 test_list_of_paths_is_one_pin() {
@@ -202,7 +202,7 @@ test_list_of_paths_is_one_pin() {
 	exits 1 "line 2: left out '/run/home/user/set/gone'" gcache_warm --from-file list
 	as_user gcache_warm --unpin --from-file $home/user/set/train.txt
 	expect_status pinned_bytes = 0
-	leave_home
+	unmount_home
 }
 
 test_btrfs_is_pinned_block_for_block() {
@@ -221,7 +221,7 @@ test_btrfs_is_pinned_block_for_block() {
 	tell vol reset_stats
 	dataset read $home/user/volume/set files=12 size=256K classes=2
 	expect_status read_hit_bytes -ge "$(cat $home/user/volume/set/*/* | wc -c)"
-	leave_home
+	unmount_home
 }
 
 test_service_outlasts_a_client_that_talks_nonsense() {
@@ -245,7 +245,7 @@ test_service_outlasts_a_client_that_talks_nonsense() {
 	pins_are "[[0,\"$home/root\"]]"
 	expect_json "$(gcache_warm --list --json)" '.pins[0] | .pinned_bytes == .bytes'
 	expect_status pinned_bytes -ge "$pinned"
-	leave_home
+	unmount_home
 }
 
 test_service_starts_by_itself_and_new_ssd_gets_the_pins() {
