@@ -22,6 +22,24 @@ test_default_stripe_cache_is_enlarged_and_a_chosen_one_is_kept() {
 	expect "$(<"$(stripe_cache)")" = 4096
 }
 
+test_stripe_cache_stays_small_during_a_reshape() {
+	test_array 8M 12M
+	test_disk hdd3 12M
+	# Far from the start, where reads would wait for the slow reshape.
+	dmsetup create part --uuid TEST-part --table "0 16384 linear $origin 28672"
+	origin=/dev/mapper/part create_cache back --no-load
+	mdadm --quiet "$origin" --add /dev/mapper/hdd3
+	echo 1 | tee "$(md_folder)"/md/sync_speed_{min,max}
+	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" --raid-devices=4
+	gcache_load --no-watch --origin /dev/mapper/part "$ssd"
+	expect "$(<"$(stripe_cache)")" = 256
+	echo 1000000 | tee "$(md_folder)"/md/sync_speed_{max,min}
+	eventually 120 reshape_has_ended
+	gcache_remove vol
+	gcache_load --no-watch "$ssd"
+	expect "$(<"$(stripe_cache)")" = 4096
+}
+
 test_writeback_with_the_default_chunk_reads_nothing() {
 	local reads
 	CHUNK_KIB=512 test_array 64M 16M
@@ -221,14 +239,16 @@ reshape_is_past() {
 # grow_under_load MDADM-OPTION: misses, padding and partial blocks all read the array meanwhile.
 grow_under_load() {
 	local member readers
-	test_array 48M 12M
-	test_disk hdd3 12M
+	# As on real disks, there is more room to move the data into than the stripe cache holds.
+	DATA_OFFSET=8M test_array 48M 19M
+	test_disk hdd3 19M
 	blockio write "$origin" flush=1
 	create_cache back --no-watch
 	tell vol set read_around=0 dirty_limit_percent=4
 	mdadm --quiet "$origin" --add /dev/mapper/hdd3
-	# In the first stripes md writes where it has only just begun to read. Disks that reorder there,
-	# or writes to those stripes, ruin a bare array too. So these are slow, but keep the order.
+	# md writes where it has only just begun to read. A large stripe cache, or disks that reorder,
+	# ruin a bare array too. So this is as the guide says, and these are slow but keep the order.
+	echo 256 >"$(stripe_cache)"
 	for member in 0 1 2; do tell hdd$member rate $((3000 - 1000 * member)); done
 	# Apart, since a miss beside a write is not cached, and then gets what the bare array gives.
 	blockio stress "$vol" seed=$RANDOM at=8M threads=8 writes=0 fuas=0 flushes=0 bs=32K >/dev/null &
@@ -239,7 +259,8 @@ grow_under_load() {
 	[ "$(status_of vol padding)" = 0 ] || reshape_has_ended
 	echo 100000 >"$(md_folder)/md/sync_speed_min"
 	eventually 120 reshape_is_past 8192
-	for member in 0 1 2; do tell hdd$member rate 0; done
+	# With no rate at all, new requests would overtake those that wait.
+	for member in 0 1 2; do tell hdd$member rate 1000000; done
 	await_progress 10
 	stop_load
 	kill "$readers"

@@ -14,7 +14,8 @@ raid5() {
 	local name=$1
 	shift
 	mdadm --create "/dev/md/$name" --run --quiet --assume-clean --bitmap=none --level=5 \
-		--chunk="${CHUNK_KIB:-128}" --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} "$@"
+		--chunk="${CHUNK_KIB:-128}" --raid-devices=$# ${MEMBER_SIZE:+--size="$MEMBER_SIZE"} \
+		${DATA_OFFSET:+--data-offset="$DATA_OFFSET"} "$@"
 }
 
 # md_folder [ARRAY]: its folder in sysfs; by default that of /dev/md/raid.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "blockdev/redundancy.h"
 #include "blockdev/sysfs.h"
 #include "blockdev/topology.h"
 #include "cache/volume.h"
@@ -20,8 +21,14 @@
 static void enlarge_stripe_cache(dev_t array)
 {
 	struct short_text name = sysfs_kernel_name(array);
-	int error = sysfs_write(array, STRIPE_CACHE, WANTED_PAGES);
+	int error;
 
+	/* The more stripes a reshape has under way, the likelier md is to spoil one. */
+	if (redundancy_of(array).reshaping == array) {
+		cli_detail("%s: stripe_cache_size stays, as the array is reshaping", name.text);
+		return;
+	}
+	error = sysfs_write(array, STRIPE_CACHE, WANTED_PAGES);
 	if (error)
 		cli_warn("cannot set /sys/block/%s/" STRIPE_CACHE " to " WANTED_PAGES
 			 ": %s; writeback may be slow until it is",
