@@ -196,7 +196,7 @@ soak_devices_that_do_not_answer() {
 	dmsetup suspend ssd origin
 	dd if="$vol" of=/dev/null bs=4k count=1 iflag=direct &
 	dd if="$vol" of=/dev/null bs=4k count=1 skip=5000 iflag=direct &
-	all_well
+	exits 0 '^GPUCACHE OK' gcache_stat --check
 	eventually 90 is ssd_wait_ms -ge 63000
 	shows 2 'SSD /dev/mapper/ssd has not answered for 1m.*origin /dev/mapper/origin has not answered' \
 		'all(.devices[]; .stalled)' 'device_wait_seconds\S*"ssd"} [6-9][0-9]\.'

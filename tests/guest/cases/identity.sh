@@ -329,6 +329,7 @@ killed_at_each() {
 	local call count
 	for call in $1; do
 		for ((count = 1; ; count++)); do
+			time_limit 120
 			$2
 			if strace -o /dev/null -e "inject=$call:signal=KILL:when=$count" -e "trace=$call" "${@:4}"; then
 				$3
