@@ -103,6 +103,9 @@ file_cuts() {
 	if [ "${4-}" = raid ]; then
 		test_array 6M 24M
 		disk=hdd0
+	elif [[ $1 = xfs && $2 != back ]]; then
+		# XFS takes a block whose first sector is new for whole, so tearing one ruins a bare disk too.
+		test_disks 6M 320M 512 4096
 	else
 		test_disks 6M 320M
 	fi
