@@ -32,7 +32,8 @@ enum gc_error gc_erase(struct gc_disks *disks);
 /*
  * Erases, clears the guard blocks and writes an empty cache. The caller sets uuid (new and random),
  * created, origin_*, layout, settings, name, and the flags READ_ONLY_ORIGIN and OPTIONAL_SSD.
- * A power cut leaves the old cache, none, or the new one.
+ * A power cut leaves the old cache, none, or the new one. If it tears the only superblock, none
+ * reads as GC_SUPER_DAMAGED.
  */
 enum gc_error gc_format(struct gc_disks *disks, struct gc_super *super);
 

@@ -249,6 +249,12 @@ cut_at() {
 		gcache_load --no-watch "$ssd"
 	fi
 	blockio check "$vol" length=256K
+	# The cut may have torn the only superblock, and the volume is then its origin alone.
+	if [[ $2 = attach && $(gcache_check "$ssd" 2>&1 || true) = *'superblocks are damaged'* ]]; then
+		is_detached
+		note "cut $1 tore the superblock"
+		gcache_ctl vol attach --wipe --discard-dirty-data "$ssd"
+	fi
 }
 
 test_power_cuts_in_detach_and_attach() {
