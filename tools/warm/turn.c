@@ -46,8 +46,8 @@ static bool await_byte(int fd, off_t byte)
 
 struct turn turn_await(dev_t volume)
 {
+	struct turn turn = { .fd = -1 };
 	char path[PATH_MAX];
-	struct turn turn;
 
 	snprintf(path, sizeof(path), "%s/warm-turn-%llx.lock", turn_folder,
 		 (unsigned long long)volume);
