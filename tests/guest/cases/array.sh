@@ -25,13 +25,11 @@ test_default_stripe_cache_is_enlarged_and_a_chosen_one_is_kept() {
 test_stripe_cache_stays_small_during_a_reshape() {
 	test_array 8M 12M
 	test_disk hdd3 12M
-	# Far from the start, where reads would wait for the slow reshape.
-	dmsetup create part --uuid TEST-part --table "0 16384 linear $origin 28672"
-	origin=/dev/mapper/part create_cache back --no-load
+	create_cache back --no-load
 	mdadm --quiet "$origin" --add /dev/mapper/hdd3
 	echo 1 | tee "$(md_folder)"/md/sync_speed_{min,max}
 	MDADM_NO_SYSTEMCTL=1 mdadm --grow --quiet "$origin" --raid-devices=4
-	gcache_load --no-watch --origin /dev/mapper/part "$ssd"
+	gcache_load --no-watch "$ssd"
 	expect "$(<"$(stripe_cache)")" = 256
 	echo 1000000 | tee "$(md_folder)"/md/sync_speed_{max,min}
 	eventually 120 reshape_has_ended

@@ -197,6 +197,7 @@ soak_devices_that_do_not_answer() {
 	dd if="$vol" of=/dev/null bs=4k count=1 iflag=direct &
 	dd if="$vol" of=/dev/null bs=4k count=1 skip=5000 iflag=direct &
 	exits 0 '^GPUCACHE OK' gcache_stat --check
+	expect_json "$(gcache_stat --json)" '.[0].notes | length == 1 and (.[0] | startswith("With idle_delay_seconds=0"))'
 	eventually 90 is ssd_wait_ms -ge 63000
 	shows 2 'SSD /dev/mapper/ssd has not answered for 1m.*origin /dev/mapper/origin has not answered' \
 		'all(.devices[]; .stalled)' 'device_wait_seconds\S*"ssd"} [6-9][0-9]\.'
